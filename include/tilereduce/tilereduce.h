@@ -1,0 +1,157 @@
+/* tilereduce: reduce an N-dimensional tensor over any set of axes.
+ *
+ * Every function may be called from many threads at once, and in a forked child. None prints or aborts, and none
+ * keeps a pointer that it was given. */
+#ifndef TILEREDUCE_TILEREDUCE_H
+#define TILEREDUCE_TILEREDUCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifndef TR_API
+#define TR_API __attribute__((visibility("default")))
+#endif
+
+#define TR_VERSION "0.1.0"
+#define TR_MAX_RANK 64
+#define TR_MAX_THREADS 1024
+
+typedef enum tr_status {
+    TR_OK = 0,
+    TR_INVALID_ARGUMENT,
+    TR_AXIS_OUT_OF_RANGE,
+    TR_EMPTY_REDUCTION, /* max or min of nothing, with no initial value */
+    TR_TOO_LARGE,
+    TR_OUT_OF_MEMORY,
+    TR_UNSUPPORTED
+} tr_status;
+
+/* Why this thread's latest failed call failed, such as "axis 3 is out of range for rank 2". The text lasts until
+ * the thread's next failure. */
+TR_API const char *tr_last_error(void);
+
+/* A bool is one byte, and any byte but 0 is true. */
+typedef enum tr_dtype {
+    TR_NO_DTYPE = 0,
+    TR_BOOL,
+    TR_INT8,
+    TR_INT16,
+    TR_INT32,
+    TR_INT64,
+    TR_UINT8,
+    TR_UINT16,
+    TR_UINT32,
+    TR_UINT64,
+    TR_FLOAT16,
+    TR_BFLOAT16,
+    TR_FLOAT32,
+    TR_FLOAT64
+} tr_dtype;
+
+/* NaN spreads through sum, mean, max, min and prod, and is true for any and all. max prefers +0 to -0, min the
+ * reverse. Integer sums and products wrap; an integer mean divides the exact sum. Over no elements, sum is 0, prod
+ * 1, mean NaN, any false and all true. */
+typedef enum tr_op { TR_NO_OP = 0, TR_SUM, TR_MEAN, TR_MAX, TR_MIN, TR_PROD, TR_ANY, TR_ALL } tr_op;
+
+/* NumPy's name for a type or operator, or NULL if there is none. Counting up from 1 until NULL lists them all. */
+TR_API const char *tr_dtype_name(tr_dtype dtype);
+TR_API const char *tr_op_name(tr_op op);
+
+/* Bytes in one element, or 0 for an unknown type. */
+TR_API size_t tr_dtype_size(tr_dtype dtype);
+
+/* A reduction, without its data. Zero the structure and set the first four fields; the others are optional.
+ * Strides are in bytes. Those of the input and the mask may be negative or zero, and nothing need be aligned. */
+typedef struct tr_request {
+    tr_op op;
+    tr_dtype dtype;
+    int rank;
+    const int64_t *shape;
+
+    /* The axes to reduce, in any order; negative ones count from the end. NULL reduces every axis, and a list
+     * with a count of 0 reduces none. */
+    const int *axes;
+    int axis_count;
+
+    /* One per axis, or NULL for dense C order. Gaps between elements may be read, but never change a result. */
+    const int64_t *strides;
+
+    /* The input's byte order is not the machine's. */
+    bool byte_swapped;
+
+    /* One per kept axis, or NULL for dense C order. No two results may share a byte. */
+    const int64_t *output_strides;
+
+    /* For sum, mean and prod: cast each element to this type first, and return this type (NumPy's `dtype`). */
+    tr_dtype cast_to;
+
+    /* For sum, prod, max and min: one value of the result's type, included once in every result. */
+    const void *initial;
+
+    /* Setting this selects elements by a mask of bools (NumPy's `where`): one stride per input axis, 0 along the
+     * axes that the mask is broadcast over. A masked max or min needs `initial`. */
+    const int64_t *mask_strides;
+
+    /* The most threads to use, or 0 for tr_get_num_threads(). No result depends on it. */
+    int threads;
+} tr_request;
+
+typedef struct tr_result_info {
+    tr_dtype dtype;
+    int rank;
+    int64_t shape[TR_MAX_RANK]; /* the kept axes, in the input's order */
+    int64_t count;              /* their product */
+} tr_result_info;
+
+/* Checks a request and describes its result, so that the caller can allocate it. */
+TR_API tr_status tr_describe_result(const tr_request *request, tr_result_info *result);
+
+/* Reduces in one call. `input`, `mask` and `output` point at the element whose indices are all 0; `mask` is NULL
+ * unless the request has mask strides. The output must not overlap the other two, and is untouched on failure. */
+TR_API tr_status tr_reduce(const tr_request *request, const void *input, const void *mask, void *output);
+
+/* A plan repeats one request on new data without allocating. It never changes, so threads may share it, each with
+ * its own workspace. Making a plan starts the worker threads it needs. */
+typedef struct tr_plan tr_plan;
+
+TR_API tr_status tr_plan_create(const tr_request *request, tr_plan **plan);
+
+/* Bounded by tile sizes and the thread count, however large the input is. */
+TR_API size_t tr_plan_workspace_bytes(const tr_plan *plan);
+
+/* As tr_reduce. The workspace needs no alignment and no clearing. */
+TR_API tr_status tr_plan_execute(const tr_plan *plan, const void *input, const void *mask, void *output,
+                                 void *workspace, size_t workspace_bytes);
+
+/* Hears of work done: `done` of `total` steps. Called on the executing thread only. */
+typedef void tr_progress_fn(void *context, int64_t done, int64_t total);
+
+/* As tr_plan_execute, reporting to `progress` between tiles. */
+TR_API tr_status tr_plan_execute_with_progress(const tr_plan *plan, const void *input, const void *mask, void *output,
+                                               void *workspace, size_t workspace_bytes, tr_progress_fn *progress,
+                                               void *context);
+
+/* Accepts NULL. */
+TR_API void tr_plan_free(tr_plan *plan);
+
+/* The process-wide thread count, 1 to TR_MAX_THREADS. Setting 0 restores the default: TILEREDUCE_NUM_THREADS, or
+ * else the cores that CPU affinity and the container's quota allow. */
+TR_API tr_status tr_set_num_threads(int threads);
+TR_API int tr_get_num_threads(void);
+
+/* The instruction set of plans made from now on: "portable", "avx2", "avx512" or "neon". Setting NULL restores the
+ * default: TILEREDUCE_ISA, or else the best that this CPU has. A bad value in either variable fails every request
+ * that relies on it. */
+TR_API tr_status tr_set_isa(const char *name);
+TR_API const char *tr_get_isa(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,11 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+
+# tilereduce_test(name source...) makes a cmocka program that may also use the library's private headers.
+function(tilereduce_test name)
+  add_executable(test_${name} ${ARGN})
+  set_target_properties(test_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(test_${name} PRIVATE tilereduce_static PkgConfig::cmocka m)
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
