@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version}")
 project(tilereduce VERSION ${version} LANGUAGES C DESCRIPTION "Fast, reproducible tensor reductions")
 
 option(TILEREDUCE_TESTS "Build the tests (needs cmocka)" OFF)
+option(TILEREDUCE_PYTHON "Build the Python package (needs NumPy)" OFF)
 option(TILEREDUCE_WERROR "Treat warnings as errors" OFF)
 set(TILEREDUCE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -34,6 +35,9 @@ endif()
 
 include(GNUInstallDirs)
 add_subdirectory(src)
+if(TILEREDUCE_PYTHON)
+  add_subdirectory(python)
+endif()
 if(TILEREDUCE_TESTS)
   enable_testing()
   add_subdirectory(tests)

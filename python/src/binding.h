@@ -1,0 +1,30 @@
+/* What every file of the extension shares: Python's and NumPy's interfaces, and a few helpers over them. */
+#ifndef TILEREDUCE_PYTHON_BINDING_H
+#define TILEREDUCE_PYTHON_BINDING_H
+
+#include <Python.h>
+
+#define PY_ARRAY_UNIQUE_SYMBOL tilereduce_numpy_api
+#ifndef DEFINES_NUMPY_API
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include <tilereduce/tilereduce.h>
+
+/* Throughout, a function that returns false or NULL has set a Python exception, and a returned object is a new
+ * reference, unless its comment says otherwise. */
+#define FAIL(exception, ...) (PyErr_Format(exception, __VA_ARGS__), false)
+
+/* Borrowed, and set when the module is imported. */
+extern PyObject *numpy_module;
+
+/* Raises the library's last error unless `status` is TR_OK. */
+bool check_status(tr_status status);
+
+PyObject *import_from(const char *module, const char *name);
+
+/* Calls a function of tilereduce._glue with one argument, or two if `second` is not NULL. */
+PyObject *call_glue(const char *function, PyObject *first, PyObject *second);
+
+#endif

@@ -1,0 +1,104 @@
+#include "dispatch.h"
+
+#include "reduction.h"
+#include "tensors.h"
+
+static PyObject *call_numpy(const operator_info *info, const arguments *given)
+{
+    PyObject *keywords = PyDict_New();
+    for (int p = ARG_A; keywords && p < PARAMETER_END; p++)
+        if (given->of[p] && PyDict_SetItemString(keywords, parameters[p].name, given->of[p]) < 0)
+            Py_CLEAR(keywords);
+    PyObject *function = keywords ? PyObject_GetAttrString(numpy_module, info->name) : NULL;
+    PyObject *result = function ? call_glue("call_numpy", function, keywords) : NULL;
+    Py_XDECREF(function);
+    Py_XDECREF(keywords);
+    return result;
+}
+
+static bool is_plain_data(PyObject *value)
+{
+    return PyList_CheckExact(value) || PyTuple_CheckExact(value) || PyFloat_CheckExact(value) ||
+           PyLong_CheckExact(value) || PyBool_Check(value) || PyArray_CheckAnyScalarExact(value);
+}
+
+/* An array with the operand's elements, or None if its type has a say in the result. */
+static PyObject *as_array(const operator_info *info, parameter role, PyObject *value, bool *is_tensor)
+{
+    *is_tensor = false;
+    if (PyArray_CheckExact(value))
+        return Py_NewRef(value);
+    if (role == ARG_OUT) {
+        *is_tensor = !PyArray_Check(value);
+        return call_glue("view_output", value, NULL);
+    }
+    if (is_plain_data(value))
+        return PyArray_FromAny(value, role == ARG_WHERE ? PyArray_DescrFromType(NPY_BOOL) : NULL, 0, 0, 0, NULL);
+    PyObject *view = view_tensor(value);
+    *is_tensor = view != Py_None;
+    if (*is_tensor)
+        return view;
+    Py_DECREF(view);
+    PyObject *name = PyUnicode_FromString(info->name);
+    view = name ? call_glue("convert", value, name) : NULL;
+    Py_XDECREF(name);
+    return view;
+}
+
+/* A call on its way to the library or to NumPy. */
+typedef struct operands {
+    arguments owned;       /* what was converted */
+    arguments for_library; /* every operand an array */
+    arguments for_numpy;   /* only tensors replaced */
+    bool needs_numpy;
+} operands;
+
+static bool convert_operands(const operator_info *info, const arguments *given, operands *call)
+{
+    static const parameter roles[] = {ARG_A, ARG_WHERE, ARG_OUT};
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
+        const parameter role = roles[i];
+        if (!given->of[role])
+            continue;
+        bool is_tensor = false;
+        PyObject *array = as_array(info, role, given->of[role], &is_tensor);
+        if (!array)
+            return false;
+        call->owned.of[role] = call->for_library.of[role] = array;
+        if (array == Py_None)
+            call->needs_numpy = true;
+        else if (is_tensor)
+            call->for_numpy.of[role] = array;
+    }
+    if (!given->of[ARG_DTYPE] || call->for_numpy.of[ARG_A] == given->of[ARG_A])
+        return true;
+    PyObject *dtype = call_glue("numpy_dtype", given->of[ARG_DTYPE], NULL);
+    call->owned.of[ARG_DTYPE] = call->for_library.of[ARG_DTYPE] = call->for_numpy.of[ARG_DTYPE] = dtype;
+    return dtype != NULL;
+}
+
+static PyObject *reduce_operands(const operator_info *info, const arguments *given, const operands *call)
+{
+    const bool gives_tensor = call->for_numpy.of[ARG_A] != given->of[ARG_A] && !given->of[ARG_OUT];
+    PyObject *result =
+        call->needs_numpy ? Py_NewRef(Py_NotImplemented) : reduce_array(info, &call->for_library, gives_tensor);
+    if (result == Py_NotImplemented) {
+        Py_DECREF(result);
+        result = call_numpy(info, &call->for_numpy);
+    }
+    const bool filled_tensor = call->for_numpy.of[ARG_OUT] != given->of[ARG_OUT];
+    if (!result || !(gives_tensor || filled_tensor))
+        return result;
+    PyObject *tensor = gives_tensor ? make_tensor(result, given->of[ARG_A]) : Py_NewRef(given->of[ARG_OUT]);
+    Py_DECREF(result);
+    return tensor;
+}
+
+PyObject *dispatch(const operator_info *info, const arguments *given)
+{
+    operands call = {.for_library = *given, .for_numpy = *given};
+    PyObject *result = convert_operands(info, given, &call) ? reduce_operands(info, given, &call) : NULL;
+    for (int p = ARG_A; p < PARAMETER_END; p++)
+        Py_XDECREF(call.owned.of[p]);
+    return result;
+}

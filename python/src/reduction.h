@@ -1,0 +1,11 @@
+/* Reduces an array with the library, by NumPy's rules. */
+#ifndef TILEREDUCE_PYTHON_REDUCTION_H
+#define TILEREDUCE_PYTHON_REDUCTION_H
+
+#include "arguments.h"
+
+/* `a`, `out` and `where` must be arrays. Returns NotImplemented if the library has no kernel for the types. A result
+ * with no axes is a scalar, unless `always_array`. */
+PyObject *reduce_array(const operator_info *info, const arguments *given, bool always_array);
+
+#endif

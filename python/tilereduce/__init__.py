@@ -1,0 +1,35 @@
+"""Fast, accurate and reproducible drop-ins for NumPy's reductions.
+
+>>> tilereduce.sum(np.ones((3000, 2), np.float16), axis=0).tolist()
+[3000.0, 3000.0]
+"""
+
+from tilereduce._core import (
+    __version__,
+    all,
+    any,
+    get_isa,
+    get_num_threads,
+    max,
+    mean,
+    min,
+    prod,
+    set_isa,
+    set_num_threads,
+    sum,
+)
+
+__all__ = [
+    "__version__",
+    "all",
+    "any",
+    "get_isa",
+    "get_num_threads",
+    "max",
+    "mean",
+    "min",
+    "prod",
+    "set_isa",
+    "set_num_threads",
+    "sum",
+]

@@ -1,0 +1,52 @@
+from collections.abc import Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+from numpy.typing import NDArray
+
+# Operands, types and results are left open, as they may be NumPy's, PyTorch's or JAX's.
+_Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+
+__version__: str
+
+def sum(
+    a: object,
+    axis: _Axes = None,
+    dtype: object = None,
+    out: object = None,
+    keepdims: bool = False,
+    initial: object = ...,
+    where: object = True,
+) -> Any: ...
+
+prod = sum
+
+def mean(
+    a: object,
+    axis: _Axes = None,
+    dtype: object = None,
+    out: object = None,
+    keepdims: bool = False,
+    *,
+    where: object = True,
+) -> Any: ...
+def max(
+    a: object,
+    axis: _Axes = None,
+    out: object = None,
+    keepdims: bool = False,
+    initial: object = ...,
+    where: object = True,
+) -> Any: ...
+
+min = max
+
+def any(a: object, axis: _Axes = None, out: object = None, keepdims: bool = False, *, where: object = True) -> Any: ...
+
+all = any
+
+def set_num_threads(threads: int, /) -> None: ...
+def get_num_threads() -> int: ...
+def set_isa(name: str | None, /) -> None: ...
+def get_isa() -> str: ...
+def _view_capsule(capsule: object, /) -> NDArray[Any]: ...
+def _connect_torch(tensor_type: type, exchange_api: object, forward_ad: object, /) -> None: ...

@@ -1,0 +1,47 @@
+"""JAX arrays in and out."""
+
+from typing import Any
+
+import jax
+from numpy.typing import NDArray
+
+from tilereduce import _core
+
+# A jitted identity takes a quarter of device_put's time, but copies; device_put adopts a large result's memory.
+_COPY_UP_TO_BYTES = 1 << 16
+_identity = jax.jit(lambda array: array)
+
+
+def view(array: jax.Array) -> NDArray[Any]:
+    if isinstance(array, jax.core.Tracer):
+        raise TypeError("tilereduce needs concrete values, so it cannot run under jax.jit, jax.grad or jax.vmap")
+    return _core._view_capsule(array.__dlpack__())
+
+
+def view_output(out: jax.Array) -> NDArray[Any]:
+    raise TypeError("out cannot be a JAX array, which is immutable")
+
+
+def _narrow(result: NDArray[Any]) -> NDArray[Any]:
+    """Do what JAX would do to a 64-bit result, unless that changes it."""
+    dtype = jax.dtypes.canonicalize_dtype(result.dtype)
+    if dtype == result.dtype:
+        return result
+    remedy = f"set jax_enable_x64, or pass dtype=np.{dtype}"
+    if result.dtype.kind not in "iu":
+        raise TypeError(f"JAX would round this {result.dtype} result to {dtype}: {remedy}")
+    narrowed = result.astype(dtype)
+    lost = result[narrowed != result]
+    if lost.size:
+        raise OverflowError(f"JAX would wrap the result {lost[0]} to {dtype}: {remedy}")
+    return narrowed
+
+
+def make(result: NDArray[Any], like: jax.Array) -> jax.Array:
+    if result.itemsize >= 8:
+        result = _narrow(result)
+    if like.committed or result.nbytes > _COPY_UP_TO_BYTES:
+        placed: jax.Array = jax.device_put(result, like.device if like.committed else None)
+    else:
+        placed = _identity(result)
+    return placed

@@ -1,0 +1,49 @@
+"""PyTorch tensors that the C extension cannot take as they are."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.autograd import forward_ad
+
+from tilereduce import _core
+
+if hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
+    _core._connect_torch(torch.Tensor, torch.Tensor.__dlpack_c_exchange_api__, forward_ad)
+
+
+def _check(tensor: torch.Tensor) -> None:
+    if (tensor.requires_grad and torch.is_grad_enabled()) or forward_ad.unpack_dual(tensor).tangent is not None:
+        raise RuntimeError("tilereduce computes no gradients, and this tensor needs one: pass tensor.detach()")
+    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise TypeError(f"cannot reduce a {type(tensor).__name__}, which defines its own operations")
+    if not tensor.is_cpu:
+        raise TypeError(f"the tensor is on {tensor.device}, not on the CPU")
+    if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
+        raise TypeError("cannot reduce a sparse, nested or quantized tensor")
+
+
+def view(tensor: torch.Tensor) -> NDArray[Any]:
+    _check(tensor)
+    return _core._view_capsule(tensor.detach().resolve_conj().resolve_neg().__dlpack__())
+
+
+def view_output(out: torch.Tensor) -> NDArray[Any]:
+    if out.is_conj() or out.is_neg():
+        raise ValueError("out has a pending negation or conjugation")
+    array = view(out)
+    # Autograd then notices if a value that it saved has been overwritten.
+    torch.autograd.graph.increment_version(out)
+    return array
+
+
+def make(result: NDArray[Any], like: torch.Tensor) -> torch.Tensor:
+    if result.dtype == ml_dtypes.bfloat16:
+        return torch.from_numpy(result.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(result)
+
+
+def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
+    return np.dtype(str(dtype).removeprefix("torch."))
