@@ -5,7 +5,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "support/npy.h"
@@ -119,6 +121,32 @@ bool cli_output_write(cli_output *output, const void *bytes, size_t size)
     return true;
 }
 
+bool cli_output_is_file(const cli_output *output)
+{
+    return *output->temporary;
+}
+
+/* Asking for more than there is would fill the disk, for everyone, before failing. */
+static bool reserve(int descriptor, size_t size)
+{
+    struct statvfs disk;
+    const bool lacks_room = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks && size / disk.f_frsize > disk.f_bfree;
+    errno = lacks_room ? ENOSPC : posix_fallocate(descriptor, 0, (off_t)size);
+    return errno == 0;
+}
+
+void *cli_output_map(cli_output *output, size_t size)
+{
+    cli_catch_lost_pages();
+    void *const memory = reserve(output->descriptor, size)
+                             ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, output->descriptor, 0)
+                             : MAP_FAILED;
+    if (memory != MAP_FAILED)
+        return memory;
+    cannot_write(output);
+    return NULL;
+}
+
 bool cli_output_finish(cli_output *output, bool keep)
 {
     /* The old contents go only once the new ones are on the disk. */
@@ -126,7 +154,7 @@ bool cli_output_finish(cli_output *output, bool keep)
         keep = cannot_write(output);
     if (close(output->descriptor) != 0 && keep)
         keep = cannot_write(output);
-    if (!*output->temporary)
+    if (!cli_output_is_file(output))
         return keep;
     if (keep && rename(output->temporary, output->target) != 0)
         keep = cannot_write(output);

@@ -25,6 +25,12 @@ bool cli_output_open(const char *path, cli_output *output);
 
 bool cli_output_write(cli_output *output, const void *bytes, size_t size);
 
+/* Whether this is a regular file under its temporary name. */
+bool cli_output_is_file(const cli_output *output);
+
+/* In place of writing to such a file: reserves its whole size and maps it, for the caller to unmap. NULL on failure. */
+void *cli_output_map(cli_output *output, size_t size);
+
 /* Puts the file in place if `keep`, and else discards it. Returns whether it is in place. */
 bool cli_output_finish(cli_output *output, bool keep);
 
