@@ -1,0 +1,120 @@
+"""Race tilereduce against NumPy, PyTorch, JAX and ONNX Runtime, or show a saved race."""
+
+import argparse
+import fnmatch
+import os
+import platform
+import re
+import signal
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from .cases import KIB, MIB, Case, fresh_cases, listed_cases
+from .contenders import LIMIT, ORDINARY, OURS, PEERS, Settings
+from .data import FILLS, takes_fill
+from .heat import run_heat
+from .results import Results, markdown, progress_line, summary
+from .worker import ContenderError, Worker
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m bench.race", description=__doc__)
+    add = parser.add_argument_group("cases").add_argument
+    add("--cases", type=Path, default=ROOT / "bench/cases.csv", metavar="CSV", help="the listed cases")
+    add("--fresh", type=int, default=0, metavar="N", help="also draw N random cases, named fresh-SEED-INDEX")
+    add("--seed", type=int, default=1, help="for the fresh cases (default 1)")
+    add("--only", nargs="+", metavar="GLOB", help="keep cases whose name or description matches, as in 'max int8*'")
+    add = parser.add_argument_group("conditions").add_argument
+    add("--peers", nargs="*", choices=list(PEERS), help="by default, all; none races the limit alone")
+    add("--threads", type=int, metavar="N", help="confine everyone to N cores and N threads")
+    add("--isa", help="force tilereduce's instruction set; the peers keep their best")
+    add("--cold", type=int, nargs="?", const=256, default=0, metavar="MIB", help="cycle through this much data (256)")
+    add("--gap", type=float, nargs="?", const=10, default=0, metavar="MS", help="sleep before each call (10)")
+    add("--fill", choices=list(FILLS), help="race such data against tilereduce on ordinary data")
+    add("--no-retime", action="store_true", help="do not re-time a loser five times, alternating with the peer")
+    add("--limit", type=Path, default=ROOT / "build/libtilereduce_limit.so", metavar="SO", help="the bare pass")
+    add = parser.add_argument_group("results").add_argument
+    add("--json", type=Path, metavar="FILE", help="save the results")
+    add("--load", type=Path, metavar="FILE", help="show saved results instead of racing")
+    add("--table", type=Path, metavar="FILE", help="write a Markdown table")
+    add("--chart", type=Path, metavar="FILE", help="draw a chart, as .svg or .png")
+    return parser.parse_args()
+
+
+def choose_cases(options: argparse.Namespace) -> list[Case]:
+    cases = listed_cases(options.cases) + fresh_cases(options.fresh, options.seed)
+    if options.only:
+        cases = [case for case in cases if any(fnmatch.filter([case.name, str(case)], glob) for glob in options.only)]
+    if options.fill:
+        cases = [case for case in cases if takes_fill(case, options.fill)]
+    if options.cold:  # smaller cases measure call overhead, and would need millions of copies
+        cases = [case for case in cases if case.nbytes >= 32 * KIB]
+    if not cases:
+        raise ValueError("no case is left to race")
+    return cases
+
+
+def take_cores(threads: int | None) -> int:
+    """The workers inherit the affinity, which is also how XLA sizes its pool."""
+    cores = sorted(os.sched_getaffinity(0))
+    if threads is not None and not 1 <= threads <= len(cores):
+        raise ValueError(f"--threads {threads} is not between 1 and the {len(cores)} cores here")
+    os.sched_setaffinity(0, cores[:threads])
+    return threads or len(cores)
+
+
+def describe(settings: Settings) -> str:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    parts = [model[1] if model else platform.machine(), f"{settings.threads} thread{'s' * (settings.threads > 1)}"]
+    parts.append("data not in cache" if settings.cold_bytes else "warm data")
+    if settings.gap_seconds:
+        parts.append(f"calls {settings.gap_seconds * 1e3:g} ms apart")
+    if settings.fill:
+        parts.append(f"every element {settings.fill}")
+    return ", ".join(parts)
+
+
+def race(options: argparse.Namespace) -> Results:
+    cases = choose_cases(options)
+    threads = take_cores(options.threads)
+    limit = str(options.limit.resolve())
+    settings = Settings(threads, options.isa, options.fill, options.cold * MIB, options.gap / 1e3, limit)
+    peers = options.peers if options.peers is not None else [ORDINARY] if options.fill else list(PEERS)
+    os.environ.pop("OPENBLAS_CORETYPE", None)  # which would hold a peer to an older CPU's kernels
+    with ExitStack() as stack:
+        workers = {name: stack.enter_context(closing(Worker(name, settings))) for name in (OURS, *peers, LIMIT)}
+        for worker in workers.values():
+            worker.send("version")
+        results = Results(describe(settings), {name: worker.receive() for name, worker in workers.items()})
+        print(results.caption())
+        for case in cases:
+            results.heats.append(run_heat(case, workers, options.fill, not options.no_retime))
+            print(progress_line(results.heats[-1]), flush=True)
+            if options.json:  # after every case, so that an interrupted race keeps what it has
+                results.save(options.json)
+    return results
+
+
+def main() -> int:
+    options = parse_options()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that frozen workers are not left behind
+    results = Results.load(options.load) if options.load else race(options)
+    for group, heats in results.groups().items():
+        print(f"{group}: {summary(heats)}")
+    if options.table:
+        options.table.write_text(markdown(results), encoding="utf-8")
+    if options.chart:
+        from .chart import draw
+
+        draw(results, options.chart)
+    return int(any(heat.failed for heat in results.heats))
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except (OSError, ValueError, ContenderError) as error:
+        sys.exit(f"race: {error}")

@@ -1,0 +1,98 @@
+"""What is raced: the listed cases, and fresh ones drawn from a seed."""
+
+import csv
+import math
+import random
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+OPERATORS = ("sum", "mean", "max", "min", "prod", "any", "all")
+INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
+FLOATS = ("float16", "bfloat16", "float32", "float64")
+DTYPES = ("bool", *INTEGERS, *FLOATS)
+# Besides C order: Fortran order, and views that step over, crop or reverse the last axis.
+OTHER_LAYOUTS = ("F", "step2", "crop", "reversed")
+KIB = 1 << 10
+MIB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    op: str
+    dtype: str
+    shape: tuple[int, ...]
+    axes: tuple[int, ...]
+    layout: str
+
+    @property
+    def numpy_dtype(self) -> np.dtype[Any]:
+        return np.dtype(ml_dtypes.bfloat16 if self.dtype == "bfloat16" else self.dtype)
+
+    @property
+    def result_dtype(self) -> np.dtype[Any]:
+        dtype: np.dtype[Any] = getattr(np, self.op)(np.ones(1, self.numpy_dtype), keepdims=True).dtype
+        return dtype
+
+    @property
+    def kept_axes(self) -> tuple[int, ...]:
+        return tuple(axis for axis in range(len(self.shape)) if axis not in self.axes)
+
+    @property
+    def result_shape(self) -> tuple[int, ...]:
+        return tuple(self.shape[axis] for axis in self.kept_axes)
+
+    @property
+    def reduced_count(self) -> int:
+        return math.prod(self.shape[axis] for axis in self.axes)
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * self.numpy_dtype.itemsize
+
+    def __str__(self) -> str:
+        shape, axes = "x".join(map(str, self.shape)), ",".join(map(str, self.axes))
+        return f"{self.op} {self.dtype} {shape} over {axes}" + ("" if self.layout == "C" else f" {self.layout}")
+
+
+def listed_cases(path: Path) -> list[Case]:
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return [
+            Case(
+                row["name"],
+                row["op"],
+                row["dtype"],
+                tuple(map(int, row["shape"].split("x"))),
+                tuple(map(int, row["axes"].split())),
+                row["layout"],
+            )
+            for row in csv.DictReader(file)
+        ]
+
+
+def _split(rng: random.Random, elements: float, rank: int) -> tuple[int, ...]:
+    """Cut the logarithm of the size at uniform points. The longest axis makes up for the others' rounding."""
+    cuts = [0, *sorted(rng.random() for _ in range(rank - 1)), 1]
+    shape = [round(elements ** (cuts[axis + 1] - cuts[axis])) for axis in range(rank)]
+    longest = shape.index(max(shape))
+    shape[longest] = round(elements * shape[longest] / math.prod(shape))
+    return tuple(shape)
+
+
+def fresh_cases(count: int, seed: int) -> list[Case]:
+    """A longer draw from the same seed starts with the same cases."""
+    rng = random.Random(seed)
+    cases = []
+    for index in range(count):
+        op, dtype, rank = rng.choice(OPERATORS), rng.choice(DTYPES), rng.randint(1, 5)
+        nbytes = 2 ** rng.uniform(math.log2(64 * KIB), math.log2(256 * MIB))
+        shape = _split(rng, nbytes / np.dtype(dtype).itemsize, rank)
+        axis_set = rng.randrange(1, 1 << rank)
+        axes = tuple(axis for axis in range(rank) if axis_set >> axis & 1)
+        layout = rng.choice(OTHER_LAYOUTS) if rng.random() < 1 / 4 else "C"
+        cases.append(Case(f"fresh-{seed}-{index}", op, dtype, shape, axes, layout))
+    return cases

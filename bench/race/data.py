@@ -1,0 +1,120 @@
+"""A case's input, which every process builds alike, and the check of its answer."""
+
+import math
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from .cases import FLOATS, Case
+
+Array = NDArray[Any]
+
+# The input repeats a random block, which is far quicker than drawing it all. A prime length matches no row.
+BLOCK_ELEMENTS = 65521
+CHECKED_RESULTS = 1 << 14
+CACHE_LINE = 64
+FILLS = {"nan": math.nan, "zero": 0.0}
+
+
+def takes_fill(case: Case, fill: str) -> bool:
+    """NaN needs floats, and no fill may decide any or all early."""
+    return case.dtype in FLOATS and case.op != "any" if fill == "nan" else case.op != "all"
+
+
+def _block(case: Case) -> Array:
+    rng = np.random.default_rng(0)
+    if case.op in ("any", "all"):  # nothing that would allow an early exit
+        return np.full(BLOCK_ELEMENTS, case.op == "all")
+    if case.dtype == "bool":  # on which max, min and prod are any or all
+        return rng.random(BLOCK_ELEMENTS) < {"max": 0, "min": 1, "prod": 1}.get(case.op, 0.5)
+    if case.dtype not in FLOATS:  # odd, so that a product never settles at 0
+        return rng.integers(0 if case.dtype.startswith("u") else -100, 100, BLOCK_ELEMENTS) | 1
+    values = rng.uniform(-1, 1, BLOCK_ELEMENTS)
+    if case.op == "prod":  # stays near 1 or -1, as subnormals would slow the peers
+        values = rng.choice([-1, 1], BLOCK_ELEMENTS) * (1 + values / (2 * case.reduced_count))
+    return values
+
+
+def make_input(case: Case, fill: str | None = None, aligned: bool = False) -> tuple[Array, Array]:
+    """Return the case's view, and the flat memory under it."""
+    *outer, last = case.shape
+    stored = (*outer, {"step2": 2 * last, "crop": last + 2}.get(case.layout, last))
+    nbytes = math.prod(stored) * case.numpy_dtype.itemsize
+    raw = np.empty(nbytes + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE if aligned else 0
+    memory = raw[start : start + nbytes].view(case.numpy_dtype)
+
+    block = (np.full(BLOCK_ELEMENTS, FILLS[fill]) if fill else _block(case)).astype(case.numpy_dtype)
+    whole = memory.size - memory.size % BLOCK_ELEMENTS
+    memory[:whole].reshape(-1, BLOCK_ELEMENTS)[:] = block
+    memory[whole:] = block[: memory.size - whole]
+
+    view = memory.reshape(stored, order="F" if case.layout == "F" else "C")
+    cuts = {"step2": np.s_[::2], "crop": np.s_[1:-1], "reversed": np.s_[::-1]}
+    view = view[..., cuts.get(case.layout, np.s_[:])]
+    if case.op in ("any", "all") and math.prod(case.result_shape) >= 100:
+        # One result differs, so that a constant answer is caught.
+        view[(-1,) * view.ndim] = case.op == "any"
+    return view, memory
+
+
+def _checked_indices(case: Case) -> tuple[Array, ...] | None:
+    """None for all of them; of a large result, a random sample and both ends."""
+    count = math.prod(case.result_shape)
+    if count <= CHECKED_RESULTS:
+        return None
+    flat = np.sort(np.random.default_rng(0).integers(count, size=CHECKED_RESULTS))
+    flat[0], flat[-1] = 0, count - 1
+    return np.unravel_index(flat, case.result_shape)
+
+
+def sample_answer(case: Case, result: Array) -> Array:
+    if result.shape != case.result_shape:
+        raise ValueError(f"the result has shape {result.shape}, not {case.result_shape}")
+    indices = _checked_indices(case)
+    return result.flatten() if indices is None else result[indices]
+
+
+def _tolerance(case: Case, magnitude: Array) -> Array:
+    """One rounding to the result's type, and the errors of float32 work on data of about unit size."""
+    result, count = ml_dtypes.finfo(case.result_dtype), case.reduced_count
+    # float64 gets more than its own epsilon, because the reference adds in sequence along outer axes.
+    step = 1e-10 if case.result_dtype == np.float64 else 1e-7
+    if case.op == "prod":
+        work = magnitude * min(count * step, 0.01)
+    else:
+        work = 32 * step * (magnitude + math.sqrt(count) / (count if case.op == "mean" else 1))
+    tolerance: Array = work + magnitude * float(result.eps) + float(result.smallest_subnormal)
+    return tolerance
+
+
+class Reference:
+    """The answer from NumPy working in float64, and the error allowed around it."""
+
+    def __init__(self, case: Case, fill: str | None) -> None:
+        view, _ = make_input(case, fill)
+        axes = case.axes
+        if indices := _checked_indices(case):
+            view = view.transpose(case.kept_axes + axes)[indices]
+            axes = tuple(range(1, view.ndim))
+        self.dtype = case.result_dtype
+        self.exact = self.dtype.name not in FLOATS or case.op in ("max", "min")
+        if case.dtype in ("float16", "bfloat16"):  # for which NumPy's own loops are slow
+            view = view.astype(np.float32)
+        keywords = {} if self.exact else {"dtype": np.float64}
+        with np.errstate(all="ignore"):
+            expected = np.ravel(getattr(np, case.op)(view, axis=axes, **keywords))
+            self.expected = expected.astype(self.dtype)
+        if not self.exact:
+            self.tolerance = _tolerance(case, np.abs(expected))
+
+    def matches(self, answer: Array) -> bool:
+        floats = self.dtype.name in FLOATS
+        got, expected = (a.astype(np.float64) if floats else a for a in (answer, self.expected))
+        if self.exact:
+            return np.array_equal(got, expected, equal_nan=floats)
+        with np.errstate(invalid="ignore"):
+            close = np.abs(got - expected) <= self.tolerance
+        return bool(np.all(close | (got == expected) | (np.isnan(got) & np.isnan(expected))))
