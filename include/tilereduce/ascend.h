@@ -24,6 +24,12 @@ TR_API const char *tr_ascend_chip_name(tr_ascend_chip chip);
 TR_API const char *tr_ascend_method_name(tr_ascend_method method);
 TR_API const char *tr_ascend_template_name(tr_ascend_template kind);
 
+/* Whether a template reads tr_ascend_tree_tiling. */
+static inline bool tr_ascend_has_tree(tr_ascend_template kind)
+{
+    return kind == TR_ASCEND_BASE || kind == TR_ASCEND_GROUP;
+}
+
 /* Start from tr_ascend_default_platform, then set what the real platform reports: core counts vary by model. */
 typedef struct tr_ascend_platform {
     tr_ascend_chip chip;            /* decides the copy limits and the cost model's figures */
@@ -83,6 +89,70 @@ TR_API tr_status tr_ascend_make_plan(const tr_ascend_platform *platform, const t
  * workspace may be larger than they need be. The request's method is ignored. */
 TR_API tr_status tr_ascend_verify(const tr_ascend_platform *platform, const tr_ascend_request *request,
                                   const tr_ascend_plan *plan);
+
+/* Room for the text of any plan. */
+#define TR_ASCEND_TEXT_BYTES 1280
+
+/* Writes one line for a log: "tilingKey=0 blockDim=64 ... axisShape=[2048,128] ...", with every field under the
+ * vendor's name. Like snprintf, it cuts the text to `size` and returns the full length. */
+TR_API size_t tr_ascend_format(const tr_ascend_plan *plan, char *text, size_t size);
+
+typedef enum tr_ascend_field_type {
+    TR_ASCEND_INT32,
+    TR_ASCEND_INT64,
+    TR_ASCEND_PER_AXIS, /* int64_t[TR_ASCEND_MAX_AXES], of which axis_num are in use */
+    TR_ASCEND_FLOAT
+} tr_ascend_field_type;
+
+typedef struct tr_ascend_field {
+    const char *name;
+    size_t offset; /* in tr_ascend_plan */
+    tr_ascend_field_type type;
+} tr_ascend_field;
+
+/* For bindings and other formats: the fields that tr_ascend_format writes, ending at one whose name is NULL. */
+TR_API const tr_ascend_field *tr_ascend_fields(tr_ascend_template kind);
+
+/* As tr_ascend_format, for the value of one field. */
+TR_API size_t tr_ascend_format_field(const tr_ascend_plan *plan, const tr_ascend_field *field, char *text, size_t size);
+
+#define TR_ASCEND_MAX_REGIONS 8
+
+typedef struct tr_ascend_region {
+    const char *name; /* as in ascend_tiling.h */
+    int count;
+    int64_t bytes; /* of each */
+} tr_ascend_region;
+
+typedef struct tr_ascend_ub_map {
+    int region_count;
+    tr_ascend_region regions[TR_ASCEND_MAX_REGIONS];
+    int64_t total_bytes;
+} tr_ascend_ub_map;
+
+/* A model's figures, for ranking plans. They are not measured times. */
+typedef struct tr_ascend_cost {
+    double launch_us;
+    double memory_us;       /* all traffic, at the bandwidth that cores share */
+    double core_us;         /* the busiest core's copies and vector work, if it had the memory to itself */
+    double second_phase_us; /* Group only, with an assumed 2 us for the barrier */
+    double total_us;        /* launch + hypot(memory, core) + second phase */
+} tr_ascend_cost;
+
+/* Figures about the input are 0 for an empty tensor. */
+typedef struct tr_ascend_assessment {
+    tr_ascend_ub_map ub;
+    int64_t tile_bytes; /* of input in a full tile: the product of the next three */
+    int64_t burst_bytes, bursts_per_copy, copies_per_tile;
+    int tree_levels;
+    int64_t busiest_core_bytes; /* of input */
+    double balance;             /* input bytes / (the platform's cores * busiest_core_bytes): 1 is perfect */
+    tr_ascend_cost cost;
+} tr_ascend_assessment;
+
+/* Verifies any plan, then describes how it uses the chip. */
+TR_API tr_status tr_ascend_assess(const tr_ascend_platform *platform, const tr_ascend_request *request,
+                                  const tr_ascend_plan *plan, tr_ascend_assessment *result);
 
 #ifdef __cplusplus
 }

@@ -60,8 +60,8 @@ typedef struct tr_ascend_tree_tiling {
     int32_t used_core_num; /* Group: a_loop_cnt_total * r_group_cnt */
     int32_t a_split_idx;
     int32_t r_split_idx;
-    int64_t a_ub_factor; /* if it cuts the last axis: a multiple of bs, even if the axis is shorter */
-    int64_t r_ub_factor;
+    int64_t a_ub_factor;       /* if it cuts the last axis: a multiple of bs */
+    int64_t r_ub_factor;       /* the same, or the whole axis */
     int64_t r_ub_factor_align; /* up(r_ub_factor, bs) if it cuts the last axis, else r_ub_factor */
     int64_t inner_a_prod_align;
     int64_t inner_r_prod_align;
@@ -105,7 +105,7 @@ typedef struct tr_ascend_empty_tiling {
 typedef struct tr_ascend_branch_tiling {
     int64_t a1, r, a0;
     int64_t r_chunk;     /* r under full load; at most 255 in ARA */
-    int64_t r_chunk_cnt; /* 1 under full load */
+    int64_t r_chunk_cnt; /* 1 under full load, and for AR rows just too long for it */
     int64_t tile_a0_len; /* 1 in AR; in ARA a multiple of 256 / e, even if a0 is shorter */
     int64_t a0_tile_cnt;
     int64_t item_cnt; /* a1 * a0_tile_cnt */
