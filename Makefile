@@ -1,0 +1,97 @@
+# Shortcuts around CMake. Each kind of build has its own folder under build/.
+
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+WERROR ?= OFF
+FUZZ_SECONDS ?= 30
+VENV ?= .venv
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+
+comma := ,
+bin := $(abspath $(VENV))/bin
+with_python := -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python
+c_files = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
+
+# Each takes the name of a build, then more arguments for its tool.
+configure = cmake -B build/$1 -DTILEREDUCE_TESTS=ON -DTILEREDUCE_WERROR=$(WERROR) $2
+compile = $(call configure,$1,$2) && cmake --build build/$1 -j $(JOBS)
+ctest = cd build/$1 && ctest -j $(JOBS) --output-on-failure --no-tests=error $2
+pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest $2
+
+.PHONY: all demo test test-release test-asan test-full test-slow test-tsan test-neon test-clang fuzz lint format clean
+
+all:
+	cmake -B build
+	cmake --build build -j $(JOBS)
+
+demo: all
+	$(PYTHON) examples/write_images.py build/images.npy
+	build/tilereduce mean build/images.npy --axes 0,1,2
+	build/tilereduce max build/images.npy --axes 1,2 -o build/brightest.npy
+	build/tilereduce min build/brightest.npy --axes 0
+
+test: test-release test-asan
+
+test-release: $(VENV)/test.installed
+	$(call compile,release,$(with_python))
+	$(call ctest,release,-LE slow)
+	$(call pytest,release,tests)
+
+test-asan: $(VENV)/test.installed
+	$(call compile,asan,-DTILEREDUCE_SANITIZE=address$(comma)undefined)
+	$(call ctest,asan,-LE slow)
+	$(call pytest,asan,tests/cli)
+
+test-full: test test-slow test-tsan test-neon test-clang fuzz
+
+test-slow: $(VENV)/test.installed $(VENV)/bench.installed
+	$(call compile,release,$(with_python))
+	$(call ctest,release,-L slow)
+	$(call pytest,release,tests -m '')
+
+test-tsan:
+	.ci/install test
+	$(call compile,tsan,-DTILEREDUCE_SANITIZE=thread)
+	$(call ctest,tsan,-LE slow)
+
+test-neon:
+	.ci/install test neon
+	$(call compile,neon,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-qemu.cmake)
+	$(call ctest,neon,-LE slow)
+
+test-clang: $(VENV)/test.installed
+	.ci/install clang
+	export CC=clang CXX=clang++ && $(call compile,clang,$(with_python) -DTILEREDUCE_WERROR=ON)
+	$(call ctest,clang,-LE slow)
+	$(call pytest,clang,tests)
+
+fuzz:
+	.ci/install test clang
+	export CC=clang CXX=clang++ && $(call configure,clang,-DTILEREDUCE_FUZZ_SECONDS=$(FUZZ_SECONDS))
+	cmake --build build/clang -j $(JOBS) --target fuzz
+
+lint: $(VENV)/test.installed $(VENV)/lint.installed
+	clang-format --dry-run --Werror $(c_files)
+	$(bin)/ruff check .
+	$(bin)/ruff format --check .
+	$(bin)/mypy
+	$(call configure,release,$(with_python))
+	run-clang-tidy -quiet -j $(JOBS) -p build/release -extra-arg=-Wno-unknown-warning-option
+
+format: $(VENV)/lint.installed
+	clang-format -i $(c_files)
+	$(bin)/ruff format .
+
+# Installs what one extra in pyproject.toml needs, but not tilereduce itself: the tests import that from their build.
+$(VENV)/%.installed: pyproject.toml .ci/install
+	PYTHON=$(PYTHON) .ci/install python $*
+	test -x $(bin)/pip || $(PYTHON) -m venv $(VENV)
+	$(bin)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	  print(*project["dependencies"], *project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(bin)/pip install --quiet --disable-pip-version-check -r $@.txt
+	mv $@.txt $@
+
+clean:
+	rm -rf build
