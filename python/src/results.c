@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "allocator.h"
+
 void lay_out_result(const tr_request *request, const axis_list *reduced, bool keepdims, result_layout *layout)
 {
     /* Axes of length 1 and broadcast axes say nothing about memory order, so they keep their places, and the others
@@ -40,9 +42,7 @@ PyObject *new_result(PyArray_Descr *descr, const result_layout *layout)
         strides[layout->order[i]] = (npy_intp)bytes;
         bytes *= (size_t)layout->shape[layout->order[i]];
     }
-    Py_INCREF((PyObject *)descr);
-    return PyArray_NewFromDescr(&PyArray_Type, descr, layout->rank, layout->shape, bytes ? strides : NULL, NULL, 0,
-                                NULL);
+    return allocate_array(descr, layout->rank, layout->shape, strides, bytes);
 }
 
 bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected)

@@ -1,0 +1,133 @@
+#include "allocator.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    /* JAX adopts memory with this alignment instead of copying it, and no vector store straddles two lines. */
+    ALIGNMENT = 64,
+    /* Switching NumPy's allocator costs 0.2 microseconds, which only a result of this size hides. */
+    OWN_ALLOCATOR_FROM_BYTES = 1 << 18,
+    HUGE_PAGES_FROM_BYTES = 1 << 22, /* as in NumPy */
+    /* glibc reuses smaller blocks itself. Larger ones come from the kernel each time, and on Zen 5 writing 64 MiB of
+     * fresh huge pages took 4.0 ms, against 1.8 ms for a spare block. */
+    KEEP_SPARE_FROM_BYTES = (1 << 25) - (1 << 16)
+};
+
+/* Lies just before the data. */
+typedef struct block {
+    void *allocation;
+    size_t capacity;
+} block;
+
+/* The very large block freed last. The kernel may take its pages back whenever it needs them. */
+static _Atomic(block *) spare;
+
+static void advise_whole_pages(block *b, int advice)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t skipped = -(uintptr_t)(b + 1) % page;
+    (void)madvise((char *)(b + 1) + skipped, (b->capacity - skipped) / page * page, advice);
+}
+
+static void free_block(block *b)
+{
+    if (b)
+        free(b->allocation);
+}
+
+static void *allocate(void *Py_UNUSED(context), size_t bytes)
+{
+    block *b = bytes >= KEEP_SPARE_FROM_BYTES ? atomic_exchange(&spare, NULL) : NULL;
+    if (b && bytes <= b->capacity && b->capacity - bytes <= bytes / 4)
+        return b + 1;
+    free_block(b);
+
+    /* NumPy has checked that the size is far from overflowing. */
+    char *allocation = malloc(bytes + sizeof(block) + ALIGNMENT);
+    if (!allocation)
+        return NULL;
+    b = (block *)(allocation + -(uintptr_t)(allocation + sizeof(block)) % ALIGNMENT);
+    *b = (block){allocation, bytes};
+#ifdef MADV_HUGEPAGE
+    if (bytes >= HUGE_PAGES_FROM_BYTES)
+        advise_whole_pages(b, MADV_HUGEPAGE);
+#endif
+    return b + 1;
+}
+
+static void release(void *Py_UNUSED(context), void *data, size_t Py_UNUSED(bytes))
+{
+    block *b = data ? (block *)data - 1 : NULL;
+    if (b && b->capacity >= KEEP_SPARE_FROM_BYTES) {
+        advise_whole_pages(b, MADV_FREE);
+        b = atomic_exchange(&spare, b);
+    }
+    free_block(b);
+}
+
+static void *allocate_zeroed(void *context, size_t count, size_t size)
+{
+    void *data = allocate(context, count * size);
+    return data ? memset(data, 0, count * size) : NULL;
+}
+
+static void *reallocate(void *context, void *old, size_t bytes)
+{
+    void *data = allocate(context, bytes);
+    if (data && old) {
+        const size_t capacity = ((block *)old - 1)->capacity;
+        memcpy(data, old, bytes < capacity ? bytes : capacity);
+        release(context, old, capacity);
+    }
+    return data;
+}
+
+static PyObject *new_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides)
+{
+    Py_INCREF((PyObject *)descr);
+    return PyArray_NewFromDescr(&PyArray_Type, descr, rank, shape, strides, NULL, 0, NULL);
+}
+
+/* Consumes `handler`, and keeps any pending exception. */
+static bool restore_handler(PyObject *handler)
+{
+    PyObject *type = NULL;
+    PyObject *value = NULL;
+    PyObject *traceback = NULL;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *ours = PyDataMem_SetHandler(handler);
+    Py_DECREF(handler);
+    Py_XDECREF(ours);
+    if (type)
+        PyErr_Restore(type, value, traceback);
+    return ours != NULL;
+}
+
+static bool default_handler_is_set(void)
+{
+    PyObject *current = PyDataMem_GetHandler();
+    Py_XDECREF(current);
+    return current == PyDataMem_DefaultHandler;
+}
+
+PyObject *allocate_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides, size_t bytes)
+{
+    if (bytes < OWN_ALLOCATOR_FROM_BYTES || !default_handler_is_set())
+        return new_array(descr, rank, shape, bytes ? strides : NULL);
+
+    static PyDataMem_Handler handler = {"tilereduce", 1, {NULL, allocate, allocate_zeroed, reallocate, release}};
+    static PyObject *capsule;
+    if (!capsule)
+        capsule = PyCapsule_New(&handler, "mem_handler", NULL);
+    PyObject *previous = capsule ? PyDataMem_SetHandler(capsule) : NULL;
+    if (!previous)
+        return NULL;
+    PyObject *array = new_array(descr, rank, shape, strides);
+    if (!restore_handler(previous))
+        Py_CLEAR(array);
+    return array;
+}

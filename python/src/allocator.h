@@ -1,0 +1,10 @@
+/* Memory for large results: aligned to a cache line, and not faulted in afresh by every call. */
+#ifndef TILEREDUCE_PYTHON_ALLOCATOR_H
+#define TILEREDUCE_PYTHON_ALLOCATOR_H
+
+#include "binding.h"
+
+/* An uninitialised array of `bytes` bytes that owns its data. `descr` is borrowed. */
+PyObject *allocate_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides, size_t bytes);
+
+#endif
