@@ -1,5 +1,6 @@
 """JAX arrays in and out."""
 
+import functools
 from typing import Any
 
 import jax
@@ -8,8 +9,13 @@ from numpy.typing import NDArray
 from tilereduce import _core
 
 # A jitted identity takes a quarter of device_put's time, but copies; device_put adopts a large result's memory.
-_COPY_UP_TO_BYTES = 1 << 16
-_identity = jax.jit(lambda array: array)
+_COPY_UP_TO_BYTES = 1 << 18
+
+
+@functools.cache
+def _copier_to(device: Any) -> Any:
+    placement = {"out_shardings": jax.sharding.SingleDeviceSharding(device)} if device else {}
+    return jax.jit(lambda array: array, **placement)
 
 
 def view(array: jax.Array) -> NDArray[Any]:
@@ -40,8 +46,5 @@ def _narrow(result: NDArray[Any]) -> NDArray[Any]:
 def make(result: NDArray[Any], like: jax.Array) -> jax.Array:
     if result.itemsize >= 8:
         result = _narrow(result)
-    if like.committed or result.nbytes > _COPY_UP_TO_BYTES:
-        placed: jax.Array = jax.device_put(result, like.device if like.committed else None)
-    else:
-        placed = _identity(result)
-    return placed
+    device = like.device if like.committed else None
+    return _copier_to(device)(result) if result.nbytes <= _COPY_UP_TO_BYTES else jax.device_put(result, device)
