@@ -1,0 +1,47 @@
+"""Runs the examples in the docstrings and the manual, and holds the stubs to the functions."""
+
+import doctest
+import inspect
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tilereduce
+from support import OPERATORS, ROOT
+
+
+def run_examples(text):
+    test = doctest.DocTestParser().get_doctest(text, {"np": np, "tilereduce": tilereduce}, "examples", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.parametrize("name", [*OPERATORS, "set_num_threads", "get_num_threads", "set_isa", "get_isa"])
+def test_docstring(name):
+    run_examples(getattr(tilereduce, name).__doc__)
+
+
+def test_package_docstring():
+    run_examples(tilereduce.__doc__)
+
+
+MANUAL = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("block", [block.split("```")[0] for block in MANUAL.split("```pycon\n")[1:]], ids=lambda _: "")
+def test_manual(block):
+    for framework in ("torch", "jax"):
+        if f"import {framework}" in block:
+            pytest.importorskip(framework)
+    run_examples(block)
+
+
+def test_the_stubs_match():
+    stubs = {}
+    exec(Path(tilereduce.__file__).with_name("_core.pyi").read_text(), stubs)
+    for name, function in inspect.getmembers(tilereduce._core, inspect.isbuiltin):
+        if not name.startswith("_"):
+            real, stub = (inspect.signature(f).parameters.values() for f in (function, stubs[name]))
+            assert [p.replace(annotation=p.empty) for p in stub] == list(real)

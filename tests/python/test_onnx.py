@@ -1,0 +1,45 @@
+"""The ONNX package's own node tests."""
+
+import importlib
+
+import numpy as np
+import pytest
+
+import tilereduce
+
+onnx = pytest.importorskip("onnx")
+OPERATORS = {"ReduceSum": "sum", "ReduceMean": "mean", "ReduceMax": "max", "ReduceMin": "min", "ReduceProd": "prod"}
+
+
+@np.errstate(divide="ignore")  # their way to make an infinity
+def node_cases():
+    # Importing a module registers its cases. collect_testcases would take many seconds to import every operator's.
+    package = importlib.import_module("onnx.backend.test.case.node")
+    for name in OPERATORS:
+        importlib.import_module(f"{package.__name__}.{name.lower()}")
+    cases = package._NodeTestCases
+    assert {case.model.graph.node[0].op_type for case in cases} == set(OPERATORS)
+    return cases
+
+
+def run_node(node, data, axes=()):
+    attributes = {attribute.name: onnx.helper.get_attribute_value(attribute) for attribute in node.attribute}
+    axes = tuple(attributes.get("axes", axes))
+    keywords = {"axis": axes if axes or attributes.get("noop_with_empty_axes") else None}
+    op = OPERATORS[node.op_type]
+    if op not in ("max", "min"):
+        keywords["dtype"] = data.dtype
+    elif data.dtype == bool:
+        op = {"max": "any", "min": "all"}[op]
+    elif data.dtype.kind == "f":
+        keywords["initial"] = -np.inf if op == "max" else np.inf
+    else:
+        keywords["initial"] = np.iinfo(data.dtype).min if op == "max" else np.iinfo(data.dtype).max
+    return getattr(tilereduce, op)(data, keepdims=attributes.get("keepdims", 1), **keywords)
+
+
+@pytest.mark.parametrize("case", node_cases(), ids=lambda case: case.name)
+def test_node(case):
+    (node,) = case.model.graph.node
+    ((inputs, (expected,)),) = case.data_sets
+    np.testing.assert_allclose(run_node(node, *inputs), expected, case.rtol, case.atol, strict=True)
