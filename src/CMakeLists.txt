@@ -1,14 +1,40 @@
 find_package(Threads REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c)
+set(isas portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  list(APPEND isas avx2 avx512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  list(APPEND isas neon)
+endif()
+set(flags_avx2 -mavx2 -mf16c -mbmi -mbmi2)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mprefer-vector-width=512)
+
+# The kernels are written once and compiled for each instruction set. They rely on inlining, so even a debug build
+# optimises them. Only the element-wise steps are left to the compiler's vectoriser.
+file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
+set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
+set_source_files_properties(cpu/kernels/steps.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
+foreach(isa IN LISTS isas)
+  add_library(tilereduce_${isa} OBJECT ${kernels})
+  target_compile_definitions(tilereduce_${isa} PRIVATE TR_ISA=${isa} TR_ISA_${isa})
+  target_compile_options(tilereduce_${isa} PRIVATE ${flags_${isa}})
+  target_include_directories(tilereduce_${isa} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  list(APPEND objects $<TARGET_OBJECTS:tilereduce_${isa}>)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/*.c runtime/*.c)
 add_library(tilereduce_objects OBJECT ${sources})
 target_include_directories(tilereduce_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
+list(APPEND objects $<TARGET_OBJECTS:tilereduce_objects>)
 
-add_library(tilereduce_shared SHARED $<TARGET_OBJECTS:tilereduce_objects>)
-add_library(tilereduce_static STATIC $<TARGET_OBJECTS:tilereduce_objects>)
+add_library(tilereduce_shared SHARED ${objects})
+add_library(tilereduce_static STATIC ${objects})
 foreach(library tilereduce_shared tilereduce_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME tilereduce)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE Threads::Threads m)
 endforeach()
+
+# The workers run this code for as long as the process lives, so dlclose must leave it mapped.
+target_link_options(tilereduce_shared PRIVATE LINKER:-z,nodelete)

@@ -1,0 +1,100 @@
+/* The entry points for reductions on the CPU. */
+#include <stdlib.h>
+
+#include "api/settings.h"
+#include "core/status.h"
+#include "cpu/execute.h"
+#include "runtime/pool.h"
+
+tr_status tr_describe_result(const tr_request *request, tr_result_info *result)
+{
+    tr_problem problem;
+    TR_TRY(tr_check_request(request, &problem));
+    if (!result)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the place for the result's description is NULL");
+    result->dtype = problem.result_dtype;
+    result->count = problem.kept_count;
+    result->rank = 0;
+    for (int axis = 0; axis < request->rank; axis++)
+        if (!tr_has_axis(problem.reduced, axis))
+            result->shape[result->rank++] = request->shape[axis];
+    return TR_OK;
+}
+
+tr_status tr_plan_create(const tr_request *request, tr_plan **plan)
+{
+    if (!plan)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the place for the plan is NULL");
+    *plan = NULL;
+    tr_problem problem;
+    TR_TRY(tr_check_request(request, &problem));
+    const tr_isa *isa = NULL;
+    TR_TRY(tr_current_isa(&isa));
+    int threads = request->threads;
+    if (threads == 0)
+        TR_TRY(tr_current_threads(&threads));
+
+    tr_plan *made = malloc(sizeof *made);
+    if (!made)
+        return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof *made);
+    const tr_status status = tr_cpu_plan(made, request, &problem, isa, threads);
+    if (status != TR_OK) {
+        free(made);
+        return status;
+    }
+    tr_pool_reserve(made->threads);
+    *plan = made;
+    return TR_OK;
+}
+
+void tr_plan_free(tr_plan *plan)
+{
+    free(plan);
+}
+
+size_t tr_plan_workspace_bytes(const tr_plan *plan)
+{
+    return plan ? tr_cpu_workspace_bytes(plan) : 0;
+}
+
+tr_status tr_plan_execute_with_progress(const tr_plan *plan, const void *input, const void *mask, void *output,
+                                        void *workspace, size_t workspace_bytes, tr_progress_fn *progress,
+                                        void *context)
+{
+    if (!plan)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the plan is NULL");
+    if (mask && !plan->masked)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "a mask was given, but the request has no mask strides");
+    const bool has_elements = plan->results > 0 && plan->reduced_count > 0;
+    const char *missing = has_elements && !input                  ? "input"
+                          : has_elements && plan->masked && !mask ? "mask"
+                          : plan->results > 0 && !output          ? "output"
+                          : !workspace                            ? "workspace"
+                                                                  : NULL;
+    if (missing)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s is NULL", missing);
+    if (workspace_bytes < tr_cpu_workspace_bytes(plan))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the workspace has %zu bytes, and the plan needs %zu", workspace_bytes,
+                       tr_cpu_workspace_bytes(plan));
+    tr_cpu_execute(plan, &(tr_operands){input, mask, output, workspace, progress, context});
+    return TR_OK;
+}
+
+tr_status tr_plan_execute(const tr_plan *plan, const void *input, const void *mask, void *output, void *workspace,
+                          size_t workspace_bytes)
+{
+    return tr_plan_execute_with_progress(plan, input, mask, output, workspace, workspace_bytes, NULL, NULL);
+}
+
+tr_status tr_reduce(const tr_request *request, const void *input, const void *mask, void *output)
+{
+    tr_plan *plan = NULL;
+    TR_TRY(tr_plan_create(request, &plan));
+    const size_t bytes = tr_cpu_workspace_bytes(plan);
+    void *workspace = malloc(bytes);
+    const tr_status status = workspace ? tr_plan_execute(plan, input, mask, output, workspace, bytes)
+                                       : TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", bytes);
+    free(workspace);
+    tr_plan_free(plan);
+    return status;
+}

@@ -1,0 +1,125 @@
+#include "api/settings.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/arithmetic.h"
+#include "core/status.h"
+#include "cpu/isa.h"
+#include "runtime/cores.h"
+
+enum { VALUE_BYTES = 48, MAX_ISAS = 3 };
+
+static atomic_int chosen_threads;
+static const tr_isa *_Atomic chosen_isa;
+
+/* Read once, since the environment may change under other threads. */
+static struct {
+    char threads_text[VALUE_BYTES], isa_text[VALUE_BYTES];
+    int threads; /* 0 or NULL if the text is bad */
+    const tr_isa *isa;
+    int cores;
+    const tr_isa *usable[MAX_ISAS + 1];
+} defaults;
+
+static void read_variable(const char *name, char *text)
+{
+    const char *value = getenv(name); // NOLINT(concurrency-mt-unsafe)
+    while (value && isspace((unsigned char)*value))
+        value++;
+    (void)snprintf(text, VALUE_BYTES, "%s", value ? value : "");
+    for (size_t length = strlen(text); length > 0 && isspace((unsigned char)text[length - 1]);)
+        text[--length] = '\0';
+}
+
+static const tr_isa *find_isa(const char *name)
+{
+    for (const tr_isa *const *isa = defaults.usable; *isa; isa++)
+        if (strcasecmp((*isa)->name, name) == 0)
+            return *isa;
+    return NULL;
+}
+
+static void read_defaults(void)
+{
+    for (int i = 0; i < MAX_ISAS; i++)
+        defaults.usable[i] = tr_usable_isa(i);
+    read_variable("TILEREDUCE_ISA", defaults.isa_text);
+    defaults.isa = *defaults.isa_text ? find_isa(defaults.isa_text) : defaults.usable[0];
+
+    defaults.cores = (int)tr_min(tr_usable_cores(), TR_MAX_THREADS);
+    read_variable("TILEREDUCE_NUM_THREADS", defaults.threads_text);
+    char *rest = NULL;
+    const long threads = strtol(defaults.threads_text, &rest, 10);
+    if (*rest == '\0' && threads >= 0 && threads <= TR_MAX_THREADS)
+        defaults.threads = threads > 0 ? (int)threads : defaults.cores;
+}
+
+static void load_defaults(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_defaults);
+}
+
+static tr_status refuse_isa(const char *origin, const char *name)
+{
+    char list[VALUE_BYTES] = "";
+    for (const tr_isa *const *isa = defaults.usable; *isa; isa++) {
+        const size_t used = strlen(list);
+        (void)snprintf(list + used, sizeof list - used, "%s%s", used ? ", " : "", (*isa)->name);
+    }
+    return TR_FAIL(TR_UNSUPPORTED, "%s \"%s\" is not one that this CPU runs: %s", origin, name, list);
+}
+
+tr_status tr_current_threads(int *threads)
+{
+    load_defaults();
+    const int chosen = atomic_load_explicit(&chosen_threads, memory_order_relaxed);
+    *threads = chosen ? chosen : defaults.threads;
+    if (*threads == 0)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "TILEREDUCE_NUM_THREADS \"%s\" is not a whole number between 0 and %d",
+                       defaults.threads_text, TR_MAX_THREADS);
+    return TR_OK;
+}
+
+tr_status tr_current_isa(const tr_isa **isa)
+{
+    load_defaults();
+    const tr_isa *chosen = atomic_load_explicit(&chosen_isa, memory_order_relaxed);
+    *isa = chosen ? chosen : defaults.isa;
+    return *isa ? TR_OK : refuse_isa("TILEREDUCE_ISA", defaults.isa_text);
+}
+
+tr_status tr_set_num_threads(int threads)
+{
+    if (threads < 0 || threads > TR_MAX_THREADS)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "thread count %d is not between 0 and %d", threads, TR_MAX_THREADS);
+    atomic_store(&chosen_threads, threads);
+    return TR_OK;
+}
+
+int tr_get_num_threads(void)
+{
+    int threads = 0;
+    return tr_current_threads(&threads) == TR_OK ? threads : defaults.cores;
+}
+
+tr_status tr_set_isa(const char *name)
+{
+    load_defaults();
+    const tr_isa *isa = name ? find_isa(name) : NULL;
+    if (name && !isa)
+        return refuse_isa("instruction set", name);
+    atomic_store(&chosen_isa, isa);
+    return TR_OK;
+}
+
+const char *tr_get_isa(void)
+{
+    const tr_isa *isa = NULL;
+    return (tr_current_isa(&isa) == TR_OK ? isa : defaults.usable[0])->name;
+}

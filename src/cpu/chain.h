@@ -1,0 +1,33 @@
+/* Chains of element-wise steps. */
+#ifndef TR_CPU_CHAIN_H
+#define TR_CPU_CHAIN_H
+
+#include <tilereduce/tilereduce.h>
+
+#include "cpu/kernels/kernels.h"
+
+enum {
+    TR_MAX_CHAIN = 12,
+    TR_CHAIN_BLOCK = 1024, /* elements that pass through all the steps at a time */
+    TR_CHAIN_BLOCK_BYTES = TR_CHAIN_BLOCK * 8 + TR_MAX_VECTOR_BYTES,
+    TR_CHAIN_SCRATCH_BYTES = 2 * TR_CHAIN_BLOCK_BYTES
+};
+
+typedef struct tr_chain {
+    uint8_t length;
+    uint8_t steps[TR_MAX_CHAIN];
+} tr_chain;
+
+static inline void tr_chain_add(tr_chain *chain, tr_step step)
+{
+    chain->steps[chain->length++] = (uint8_t)step;
+}
+
+/* Casts as NumPy's astype does. A float that an integer cannot hold goes through INT64_MIN. */
+void tr_chain_add_cast(tr_chain *chain, tr_dtype from, tr_dtype to);
+
+/* Runs one or more steps on at most TR_CHAIN_BLOCK elements. */
+void tr_chain_run(const tr_chain *chain, const tr_isa *isa, char *target, const char *source, int64_t count,
+                  const tr_step_args *args, char *scratch);
+
+#endif

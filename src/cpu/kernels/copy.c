@@ -1,0 +1,116 @@
+/* Copying between a caller's strided tensor and dense scratch memory. */
+#include "core/arithmetic.h"
+#include "cpu/kernels/kernels.h"
+#include "cpu/simd/simd.h"
+
+INLINE void move_element(char *to, const char *from, int size, bool swapped)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, from, (size_t)size);
+    if (swapped)
+        bits = __builtin_bswap64(bits) >> (64 - 8 * size);
+    memcpy(to, &bits, (size_t)size);
+}
+
+INLINE void move_sized(char *dense, tr_patch p, int size, bool inward)
+{
+    for (int64_t row = 0; row < p.rows; row++) {
+        char *element = p.data + row * p.row_stride;
+        for (int64_t column = 0; column < p.columns; column++, element += p.column_stride, dense += size) {
+            if (inward)
+                move_element(dense, element, size, p.swapped);
+            else
+                move_element(element, dense, size, false);
+        }
+    }
+}
+
+INLINE void move_elements(char *dense, const tr_patch *patch, bool inward)
+{
+    if (patch->size == 1)
+        move_sized(dense, *patch, 1, inward);
+    else if (patch->size == 2)
+        move_sized(dense, *patch, 2, inward);
+    else if (patch->size == 4)
+        move_sized(dense, *patch, 4, inward);
+    else
+        move_sized(dense, *patch, 8, inward);
+}
+
+static __attribute__((noinline)) void gather_elements(char *dense, const tr_patch *patch)
+{
+    move_elements(dense, patch, true);
+}
+
+static void gather_dense_rows(char *dense, const tr_patch *patch)
+{
+    const tr_patch p = *patch;
+    const ptrdiff_t bytes = p.columns * p.size;
+    for (int64_t row = 0; row < p.rows; row++, dense += bytes) {
+        const char *from = p.data + row * p.row_stride;
+        if (UNLIKELY(p.end - from < bytes + VEC_BYTES)) {
+            memcpy(dense, from, (size_t)bytes);
+            continue;
+        }
+        for (ptrdiff_t i = 0; i < bytes; i += VEC_BYTES)
+            vec_store(dense + i, vec_load(from + i));
+    }
+}
+
+/* Packs `lines` of `items` each. Items whose two vectors reach outside the tensor go element by element. */
+INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, int unit)
+{
+    const tr_patch p = *patch;
+    const bool whole_rows = packing->whole_rows;
+    const int64_t lines = whole_rows ? 1 : p.rows;
+    const int64_t items = whole_rows ? p.rows : p.columns;
+    const ptrdiff_t item_stride = whole_rows ? p.row_stride : p.column_stride;
+    const ptrdiff_t item_bytes = packing->item_bytes;
+    const int64_t step = packing->items;
+    const vec_picker picker = vec_picker_load(packing->table, unit);
+    const ptrdiff_t lowest = packing->lowest;
+    const size_t safe_starts = (size_t)tr_max(0, p.end - p.begin - (ptrdiff_t)2 * VEC_BYTES + 1);
+
+    for (int64_t line = 0; line < lines; line++, dense += items * item_bytes) {
+        ptrdiff_t start = p.data - p.begin + line * p.row_stride + lowest;
+        for (int64_t item = 0; item < items; item += step, start += step * item_stride) {
+            if (UNLIKELY((size_t)start >= safe_starts)) {
+                tr_patch edge = p;
+                edge.data += line * p.row_stride + item * item_stride;
+                edge.rows = whole_rows ? tr_min(step, items - item) : 1;
+                edge.columns = whole_rows ? p.columns : tr_min(step, items - item);
+                gather_elements(dense + item * item_bytes, &edge);
+                continue;
+            }
+            const char *from = p.begin + start;
+            vec_store(dense + item * item_bytes, vec_pick(vec_load(from), vec_load(from + VEC_BYTES), picker, unit));
+        }
+    }
+}
+
+static void gather(char *dense, const tr_patch *patch, const tr_packing *packing)
+{
+    const bool packs =
+        packing->items > 0 && (!packing->whole_rows || patch->columns * patch->size == packing->item_bytes);
+    if (packs && packing->whole_words)
+        pack(dense, patch, packing, 4);
+    else if (packs)
+        pack(dense, patch, packing, 1);
+    else if (patch->column_stride == patch->size && !patch->swapped)
+        gather_dense_rows(dense, patch);
+    else
+        gather_elements(dense, patch);
+}
+
+static void scatter(const char *dense, const tr_patch *patch)
+{
+    const ptrdiff_t bytes = patch->columns * patch->size;
+    if (patch->column_stride != patch->size || bytes < 16) {
+        move_elements((char *)dense, patch, false);
+        return;
+    }
+    for (int64_t row = 0; row < patch->rows; row++)
+        memcpy(patch->data + row * patch->row_stride, dense + row * bytes, (size_t)bytes);
+}
+
+const tr_copy_kernels ISA_NAME(tr_copy) = {gather, scatter};

@@ -1,0 +1,52 @@
+/* Compiles the loops for every family, on one instruction set. */
+#include "cpu/kernels/columns.h"
+#include "cpu/kernels/fold.h"
+
+#define ALGEBRA(name, lane_bytes, planes, identity, traits)                                                            \
+    static const algebra algebra_##name = {lane_bytes, planes, identity, traits, merge_##name, settle_##name};         \
+    KERNELS(name, {&algebra_##name, NULL, lane_bytes})
+
+#define LOADING_FAMILY(name, algebra_name, load, input_bytes)                                                          \
+    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes})
+
+#define KERNELS(name, ...)                                                                                             \
+    static const family name = __VA_ARGS__;                                                                            \
+    static void short_##name(const tr_tile *tile)                                                                      \
+    {                                                                                                                  \
+        any_short_blocks(&(name), tile);                                                                               \
+    }                                                                                                                  \
+    static bool long_##name(const tr_tile *tile)                                                                       \
+    {                                                                                                                  \
+        return any_long_blocks(&(name), tile);                                                                         \
+    }                                                                                                                  \
+    static bool columns_##name(const tr_tile *tile)                                                                    \
+    {                                                                                                                  \
+        if ((name).algebra->traits & TR_RARE)                                                                          \
+            return long_##name(tile);                                                                                  \
+        return share_tile(&(name), short_##name, long_##name, tile);                                                   \
+    }                                                                                                                  \
+    static void batches_##name(const tr_fold *fold, const tr_source *from, int64_t batches, tr_states to)              \
+    {                                                                                                                  \
+        fold_any_batches(&(name), fold, from, batches, to);                                                            \
+    }                                                                                                                  \
+    static void fold_##name(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states to)                \
+    {                                                                                                                  \
+        fold_blocks(&(name), batches_##name, fold, source, blocks, to);                                                \
+    }                                                                                                                  \
+    static void include_##name(const char *values, tr_states states, int64_t count)                                    \
+    {                                                                                                                  \
+        include(&(name), values, states, count);                                                                       \
+    }
+
+TR_ALGEBRAS(ALGEBRA)
+TR_LOADING_FAMILIES(LOADING_FAMILY)
+
+#define ENTRY(name, ...) [TR_FAMILY_##name] = {columns_##name, fold_##name, include_##name},
+static const tr_family_kernels families[TR_FAMILY_END] = {TR_ALGEBRAS(ENTRY) TR_LOADING_FAMILIES(ENTRY)};
+
+extern tr_step_fn *const ISA_NAME(tr_steps)[];
+extern const tr_copy_kernels ISA_NAME(tr_copy);
+
+#define TEXT(name) #name
+#define NAME(name) TEXT(name)
+const tr_isa ISA_NAME(tr_isa) = {NAME(TR_ISA), VEC_BYTES, families, ISA_NAME(tr_steps), &ISA_NAME(tr_copy)};

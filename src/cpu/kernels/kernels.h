@@ -1,0 +1,128 @@
+/* What the kernels offer the engine. They know pointers, counts and strides, and cannot fail. */
+#ifndef TR_CPU_KERNELS_KERNELS_H
+#define TR_CPU_KERNELS_KERNELS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "cpu/kernels/lists.h"
+
+enum {
+    TR_MAX_VECTOR_BYTES = 64, /* also how far a kernel may write past its last state, so outputs are always scratch */
+    TR_MAX_PLANES = 3,
+    TR_ORDER_LANES = 16, /* of the summation order */
+    TR_LEAF_ROWS = 8,    /* merged in registers */
+    TR_MAX_FOLD_STEPS = 4
+};
+
+#define TR_FAMILY_ID(name, ...) TR_FAMILY_##name,
+typedef enum tr_family {
+    TR_NO_FAMILY,
+    TR_ALGEBRAS(TR_FAMILY_ID) TR_LOADING_FAMILIES(TR_FAMILY_ID) TR_FAMILY_END
+} tr_family;
+
+#define TR_STEP_ID(name) TR_STEP_##name,
+typedef enum tr_step { TR_STEPS(TR_STEP_ID) TR_STEP_END } tr_step;
+
+typedef struct tr_states {
+    char *data;
+    ptrdiff_t plane_stride;
+} tr_states;
+
+/* Kernels load whole vectors and ignore the spare lanes, but touch nothing at or after `end`. */
+typedef struct tr_source {
+    const char *data;
+    ptrdiff_t plane_stride;
+    const char *end;
+} tr_source;
+
+/* Blocks of rows, each reduced to one row of `width` states. Rows merge as a tree of neighbouring pairs. */
+typedef struct tr_tile {
+    tr_source source;
+    tr_states target;
+    int64_t blocks, rows;
+    ptrdiff_t block_stride, row_stride;
+    int64_t width;
+    int64_t last_width; /* the last row stops here, and counts as the identity beyond */
+
+    /* 1, or for a single leaf 2 or 4: deal the rows to that many trees, and fold those in half. */
+    int lanes;
+
+    /* A long block may arrive in pieces of whole leaves, which `cache_tree` and `target` carry over. */
+    int64_t leaves_before;
+    bool unfinished;
+    char *cache_tree;
+    ptrdiff_t cache_tree_stride; /* between planes; a row of the tree is TR_MAX_PLANES of them */
+
+    /* For early exits: all columns feed one result, and `decided`, if there is only that one, tells other threads. */
+    bool one_result;
+    atomic_bool *decided;
+} tr_tile;
+
+/* Shuffles for blocks so small that a vector holds several. Each step halves the rows of the blocks in two vectors,
+ * merging their low and high halves into one vector. */
+typedef struct tr_fold {
+    uint8_t low[TR_MAX_FOLD_STEPS][TR_MAX_VECTOR_BYTES];
+    uint8_t high[TR_MAX_FOLD_STEPS][TR_MAX_VECTOR_BYTES];
+    uint8_t present[TR_MAX_VECTOR_BYTES]; /* masks the high rows that exist, in the first step */
+    int steps;
+    int blocks_per_load;
+    int block_size, folded_size; /* in elements */
+} tr_fold;
+
+typedef struct tr_family_kernels {
+    /* Returns whether the last block ended early, its result being final. */
+    bool (*columns)(const tr_tile *tile);
+    void (*fold)(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states target);
+    /* Merges a vector of input into every state. */
+    void (*include)(const char *values, tr_states states, int64_t count);
+} tr_family_kernels;
+
+typedef struct tr_step_args {
+    ptrdiff_t plane_stride;
+    double zero;            /* added to float results: +0 turns -0 into +0, and -0 changes nothing */
+    double divisor;         /* of a mean, */
+    const double *divisors; /* unless each has its own */
+    const char *mask;
+    uint64_t neutral; /* replaces what the mask excludes */
+} tr_step_args;
+
+/* Reads and writes exactly `count` elements, at any alignment. */
+typedef void tr_step_fn(char *restrict target, const char *restrict source, int64_t count, const tr_step_args *args);
+
+/* A shuffle that packs strided, reversed or byte-swapped items, a vector at a time. An item is an element, or a
+ * whole short row. */
+typedef struct tr_packing {
+    uint8_t table[TR_MAX_VECTOR_BYTES];
+    int items; /* per shuffle; 0 if there is no such shuffle */
+    int item_bytes;
+    bool whole_rows, whole_words;
+    ptrdiff_t lowest; /* where the two vectors start, from the first item */
+} tr_packing;
+
+/* Rows of elements in a caller's tensor, which lies from `begin` to `end`. */
+typedef struct tr_patch {
+    char *data;
+    const char *begin, *end;
+    int64_t rows, columns;
+    ptrdiff_t row_stride, column_stride;
+    int size;
+    bool swapped;
+} tr_patch;
+
+typedef struct tr_copy_kernels {
+    void (*gather)(char *dense, const tr_patch *patch, const tr_packing *packing);
+    void (*scatter)(const char *dense, const tr_patch *patch);
+} tr_copy_kernels;
+
+typedef struct tr_isa {
+    const char *name;
+    int vector_bytes;
+    const tr_family_kernels *families;
+    tr_step_fn *const *steps;
+    const tr_copy_kernels *copy;
+} tr_isa;
+
+#endif

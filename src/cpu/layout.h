@@ -1,0 +1,41 @@
+/* A caller's strided tensor, seen as a flat array in the order that the plan visits it. */
+#ifndef TR_CPU_LAYOUT_H
+#define TR_CPU_LAYOUT_H
+
+#include <tilereduce/tilereduce.h>
+
+#include "cpu/kernels/kernels.h"
+
+typedef struct tr_dim {
+    int64_t size;
+    ptrdiff_t stride;
+} tr_dim;
+
+typedef struct tr_layout {
+    int rank; /* at least 2: padded with size 1 */
+    int element_bytes;
+    bool swapped;
+    bool dense;                /* one stretch of native elements */
+    ptrdiff_t origin;          /* of flat element 0, from the caller's pointer */
+    ptrdiff_t lowest, highest; /* the bytes that the tensor spans, likewise */
+    tr_dim dims[TR_MAX_RANK];  /* innermost first, merged where the strides allow */
+    tr_packing packing;
+} tr_layout;
+
+/* Visits the axes in `order`, outermost first, and those in `backwards` from their last element. */
+void tr_layout_init(tr_layout *layout, const int64_t *shape, const int64_t *strides, const int *order, int order_count,
+                    uint64_t backwards, int element_bytes, bool swapped);
+
+/* Needed before tr_layout_gather. */
+void tr_layout_plan_packing(tr_layout *layout, int vector_bytes);
+
+ptrdiff_t tr_layout_offset(const tr_layout *layout, int64_t index);
+
+/* May write up to a vector past the `count` elements. */
+void tr_layout_gather(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first, int64_t count,
+                      char *dense);
+
+void tr_layout_scatter(const tr_layout *layout, const tr_isa *isa, char *tensor, int64_t first, int64_t count,
+                       const char *dense);
+
+#endif

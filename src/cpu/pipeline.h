@@ -1,0 +1,88 @@
+/* A reduction as a chain of levels.
+ *
+ * The input, in the plan's order, is a flat array. Each level sees the array below it as blocks of rows, and reduces
+ * every block to one row: those rows are the next flat array, and the last is the result. The arrays in between are
+ * never whole in memory. A level asks the one below for a cache-sized range at a time, and only ranges of strided,
+ * cast or masked input are ever copied.
+ *
+ * A run of R by A elements usually takes several levels. Seen as rows of 16 A it gives the 16 lanes of the summation
+ * order, in vectors that are full however narrow A is; the next level folds those. */
+#ifndef TR_CPU_PIPELINE_H
+#define TR_CPU_PIPELINE_H
+
+#include "core/split.h"
+#include "cpu/layout.h"
+#include "cpu/recipe.h"
+
+enum {
+    TR_MAX_LEVELS = 80, /* a level takes a bit or more off 2^56 elements, but for a few that widen or split */
+    TR_MAX_FOLDS = 4,
+    TR_MAX_TIERS = 3 /* the plain kernels, and their rescues */
+};
+
+typedef struct tr_level {
+    tr_family family;
+    const tr_fold *fold; /* NULL for the columns kernel */
+    int lanes;
+    bool one_result;
+
+    /* In elements. A block is cut into `chunks`, each a whole subtree, to share it out or before lanes overflow. */
+    int64_t block, chunk, chunks, width;
+    int64_t outputs;
+    int64_t batch, strip; /* the most chunks, or columns of one chunk, in a kernel call */
+
+    /* Input read in place: blocks are evenly spaced for `period` of them, and columns adjacent for `segment`. */
+    bool direct;
+    int64_t period, segment;
+    ptrdiff_t block_stride, row_stride;
+
+    /* Offsets into a worker's scratch memory, and the bytes of each plane there. */
+    ptrdiff_t buffer, buffer_bytes;
+    ptrdiff_t cache_tree, cache_tree_bytes;
+} tr_level;
+
+/* A level's outputs, cut into tasks. Rows of `row` outputs are cut into `strips` of `strip`, and those dealt evenly. */
+typedef struct tr_tasks {
+    int64_t count;
+    int64_t outputs, row, strip, strips, pieces;
+} tr_tasks;
+
+/* How finely work should be cut. */
+typedef struct tr_demand {
+    int64_t enough, wanted; /* tasks */
+} tr_demand;
+
+typedef struct tr_pipeline {
+    tr_recipe recipe;
+    int tiers, planes;
+    tr_family first_family[TR_MAX_TIERS];
+    tr_chain finish[TR_MAX_TIERS];
+    int level_count, fold_count;
+
+    /* In a Group plan, all threads first compute the outputs of this level into shared memory. -1 in a Base plan. */
+    int shared_level;
+    tr_tasks shared_tasks;
+    ptrdiff_t shared, shared_bytes;
+
+    int64_t grain; /* fewer results than this make a poor task */
+    tr_layout input;
+    tr_fold folds[TR_MAX_FOLDS];
+    tr_level levels[TR_MAX_LEVELS];
+} tr_pipeline;
+
+/* Chooses the levels, once `recipe` and `input` are set. Uses up the pattern. */
+void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *isa, tr_demand demand);
+
+/* Gives the levels their buffers from offset `used` of a worker's scratch memory, and returns the new total. */
+ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, ptrdiff_t used);
+
+tr_tasks tr_cut_tasks(const tr_level *level, int64_t grain, tr_demand demand);
+tr_range tr_task_range(const tr_tasks *tasks, int64_t task);
+
+/* Room for `bytes` of states and the vector that kernels may write after them. */
+static inline ptrdiff_t tr_padded(int64_t bytes)
+{
+    return tr_round_up(bytes, TR_MAX_VECTOR_BYTES) + TR_MAX_VECTOR_BYTES;
+}
+
+#endif

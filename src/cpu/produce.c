@@ -1,0 +1,210 @@
+#include "cpu/produce.h"
+
+#include <string.h>
+
+#include "cpu/family.h"
+
+/* A batch of whole chunks, or a strip of one: what a kernel call covers, in the flat array below the level. */
+typedef struct region {
+    int64_t start;
+    int64_t length; /* of each chunk */
+    int64_t block;  /* that the first chunk is in */
+    int64_t chunks, column, columns;
+} region;
+
+static const tr_family_kernels *kernels_of(const tr_producer *p, int index)
+{
+    const tr_family rescue = p->pipeline->first_family[p->tier];
+    const tr_family family = p->tier == 0 ? p->pipeline->levels[index].family
+                             : index == 0 ? rescue
+                                          : tr_families[rescue].algebra;
+    return &p->plan->isa->families[family];
+}
+
+static bool is_decided(const tr_producer *p)
+{
+    return p->decided && atomic_load_explicit(p->decided, memory_order_relaxed);
+}
+
+/* Dense elements of a caller's tensor: in place if they already are, and otherwise in `room`. */
+static const char *dense_range(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first,
+                               int64_t count, char *room)
+{
+    if (layout->dense)
+        return tensor + layout->origin + first * layout->element_bytes;
+    tr_layout_gather(layout, isa, tensor, first, count, room);
+    return room;
+}
+
+static void stage(const tr_producer *p, int64_t first, int64_t count, char *target)
+{
+    const tr_plan *plan = p->plan;
+    const tr_recipe *recipe = &p->pipeline->recipe;
+    if (recipe->staging.length == 0) {
+        tr_layout_gather(&p->pipeline->input, plan->isa, p->input, first, count, target);
+        return;
+    }
+    tr_staging *room = (tr_staging *)(p->scratch + plan->staging);
+    tr_step_args args = {.neutral = recipe->neutral};
+    for (int64_t done = 0; done < count; done += TR_CHAIN_BLOCK) {
+        const int64_t n = tr_min(count - done, TR_CHAIN_BLOCK);
+        const char *elements = dense_range(&p->pipeline->input, plan->isa, p->input, first + done, n, room->elements);
+        if (plan->masked)
+            args.mask = dense_range(&plan->mask, plan->isa, p->mask, first + done, n, room->mask);
+        tr_chain_run(&recipe->staging, plan->isa, target + done * tr_families[recipe->family].input_bytes, elements, n,
+                     &args, room->chain);
+    }
+}
+
+/* Fills part of a level's buffer. Zeros follow, so that spare lanes raise no floating-point flag. */
+static void fetch(const tr_producer *p, int index, int64_t first, int64_t count, ptrdiff_t offset)
+{
+    const tr_level *level = &p->pipeline->levels[index];
+    char *target = p->scratch + level->buffer + offset;
+    if (index > 0)
+        tr_produce(p, index - 1, first, count, (tr_states){target, level->buffer_bytes});
+    else if (count > 0)
+        stage(p, first, count, target);
+    memset(target + count * tr_families[level->family].input_bytes, 0, TR_MAX_VECTOR_BYTES);
+}
+
+static tr_source buffer_of(const tr_producer *p, const tr_level *level, int64_t bytes)
+{
+    const char *buffer = p->scratch + level->buffer;
+    return (tr_source){buffer, level->buffer_bytes, buffer + bytes + TR_MAX_VECTOR_BYTES};
+}
+
+static tr_source in_place(const tr_producer *p, int index, int64_t start)
+{
+    const tr_pipeline *pipeline = p->pipeline;
+    if (index == 0)
+        return (tr_source){p->input + tr_layout_offset(&pipeline->input, start), 0, p->input + pipeline->input.highest};
+    const char *shared = p->shared + pipeline->shared;
+    const tr_level *level = &pipeline->levels[index];
+    const int64_t size = tr_families[level->family].input_bytes;
+    return (tr_source){shared + start * size, pipeline->shared_bytes,
+                       shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES};
+}
+
+static region next_region(const tr_level *level, int64_t first, int64_t count)
+{
+    const int64_t unit = first / level->width;
+    const int64_t chunk = level->chunks == 1 ? 0 : unit % level->chunks;
+    region r = {.block = level->chunks == 1 ? unit : unit / level->chunks, .chunks = 1};
+    r.column = first - unit * level->width;
+    r.start = r.block * level->block + chunk * level->chunk + r.column;
+    r.length = tr_min(level->chunk, level->block - chunk * level->chunk);
+    r.columns = tr_min(count, level->width - r.column);
+    if (r.columns < level->width || level->batch == 0) {
+        r.columns = tr_min(r.columns, level->strip);
+        if (level->direct && level->segment < level->width)
+            r.columns = tr_min(r.columns, level->segment - r.column % level->segment);
+        return r;
+    }
+    r.chunks = tr_min(count / level->width, level->batch);
+    if (level->chunks > 1)
+        r.chunks = tr_min(r.chunks, tr_max(1, level->chunks - 1 - chunk));
+    else if (level->direct && level->period < INT64_MAX)
+        r.chunks = tr_min(r.chunks, level->period - r.block % level->period);
+    return r;
+}
+
+static void run_fold(const tr_producer *p, int index, region r, tr_states target)
+{
+    const tr_level *level = &p->pipeline->levels[index];
+    const tr_family_facts *facts = &tr_families[level->family];
+    const int64_t start = r.start - r.column;
+    if (!level->direct)
+        fetch(p, index, start, r.chunks * level->block, 0);
+    const tr_source source =
+        level->direct ? in_place(p, index, start) : buffer_of(p, level, r.chunks * level->block * facts->input_bytes);
+    if (r.columns == level->width) {
+        kernels_of(p, index)->fold(level->fold, &source, r.chunks, target);
+        return;
+    }
+    /* Only part of one block's results is wanted. */
+    _Alignas(TR_MAX_VECTOR_BYTES) char whole[TR_MAX_PLANES][TR_MAX_VECTOR_BYTES];
+    kernels_of(p, index)->fold(level->fold, &source, 1, (tr_states){whole[0], sizeof whole[0]});
+    for (int plane = 0; plane < p->pipeline->planes; plane++)
+        memcpy(target.data + plane * target.plane_stride, whole[plane] + r.column * facts->lane_bytes,
+               (size_t)(r.columns * facts->lane_bytes));
+}
+
+/* Feeds a chunk, or a strip of it, through the level's buffer in whole leaves. */
+static void feed_in_pieces(const tr_producer *p, int index, region r, tr_tile *tile)
+{
+    const tr_level *level = &p->pipeline->levels[index];
+    const int64_t size = tr_families[level->family].input_bytes;
+    const bool whole_rows = r.columns == level->width;
+    const int64_t rows = tile->rows;
+    const int64_t last_width = tile->last_width;
+    tile->row_stride = whole_rows ? r.columns * size : tr_padded(r.columns * size);
+    const int64_t room = level->buffer_bytes - (whole_rows ? TR_MAX_VECTOR_BYTES : 0);
+    const int64_t rows_at_once = tr_round_down(room / tile->row_stride, TR_LEAF_ROWS);
+
+    for (int64_t done = 0; done < rows && !is_decided(p); done += tile->rows) {
+        tile->rows = tr_min(rows - done, rows_at_once);
+        tile->leaves_before = done / TR_LEAF_ROWS;
+        tile->unfinished = done + tile->rows < rows;
+        tile->last_width = tile->unfinished ? r.columns : last_width;
+        const int64_t start = r.start + done * level->width;
+        const int64_t full_rows = tile->rows - 1;
+        for (int64_t row = 0; !whole_rows && row < full_rows; row++)
+            fetch(p, index, start + row * level->width, r.columns, row * tile->row_stride);
+        if (whole_rows)
+            fetch(p, index, start, full_rows * r.columns + tile->last_width, 0);
+        else
+            fetch(p, index, start + full_rows * level->width, tile->last_width, full_rows * tile->row_stride);
+        tile->source = buffer_of(p, level, full_rows * tile->row_stride + tile->last_width * size);
+        if (kernels_of(p, index)->columns(tile))
+            return;
+    }
+}
+
+static void run_columns(const tr_producer *p, int index, region r, tr_states target)
+{
+    const tr_level *level = &p->pipeline->levels[index];
+    tr_tile tile = {.target = target,
+                    .blocks = r.chunks,
+                    .rows = tr_max(1, tr_ceil_div(r.length - r.column, level->width)),
+                    .width = r.columns,
+                    .lanes = level->lanes,
+                    .cache_tree = p->scratch + level->cache_tree,
+                    .cache_tree_stride = level->cache_tree_bytes,
+                    .one_result = level->one_result,
+                    .decided = p->decided};
+    tile.last_width = tr_max(0, tr_min(r.length - r.column - (tile.rows - 1) * level->width, r.columns));
+
+    if (level->direct) {
+        /* A strip past the end of a short last chunk has no elements, but still needs a place to point at. */
+        tile.source = in_place(p, index, tile.last_width > 0 ? r.start : 0);
+        tile.row_stride = level->row_stride;
+        tile.block_stride = level->chunks > 1 ? tile.rows * level->row_stride : level->block_stride;
+    } else if (r.columns == level->width && level->batch > 0) {
+        const int64_t size = tr_families[level->family].input_bytes;
+        fetch(p, index, r.start, r.chunks * r.length, 0);
+        tile.source = buffer_of(p, level, r.chunks * r.length * size);
+        tile.row_stride = level->width * size;
+        tile.block_stride = r.length * size;
+    } else {
+        feed_in_pieces(p, index, r, &tile);
+        return;
+    }
+    kernels_of(p, index)->columns(&tile);
+}
+
+void tr_produce(const tr_producer *producer, int level, int64_t first, int64_t count, tr_states target)
+{
+    const tr_level *at = &producer->pipeline->levels[level];
+    while (count > 0 && !is_decided(producer)) {
+        const region r = next_region(at, first, count);
+        if (at->fold)
+            run_fold(producer, level, r, target);
+        else
+            run_columns(producer, level, r, target);
+        const int64_t done = r.chunks * r.columns;
+        first += done;
+        count -= done;
+        target.data += done * tr_families[at->family].lane_bytes;
+    }
+}

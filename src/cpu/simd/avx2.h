@@ -1,0 +1,92 @@
+/* AVX2 and F16C. Included by simd.h, which describes these functions. */
+#include <immintrin.h>
+
+INLINE vec vec_load_widened(const void *p, int from, int to, bool is_signed)
+{
+    if (to == 8 * from) {
+        int32_t four;
+        memcpy(&four, p, sizeof four);
+        const __m128i v = _mm_cvtsi32_si128(four);
+        return is_signed ? _mm256_cvtepi8_epi64(v) : _mm256_cvtepu8_epi64(v);
+    }
+    if (to == 4 * from) {
+        const __m128i v = _mm_loadl_epi64(p);
+        return is_signed ? _mm256_cvtepi16_epi64(v) : _mm256_cvtepu16_epi64(v);
+    }
+    const __m128i v = _mm_loadu_si128(p);
+    if (from == 1)
+        return is_signed ? _mm256_cvtepi8_epi16(v) : _mm256_cvtepu8_epi16(v);
+    if (from == 2)
+        return is_signed ? _mm256_cvtepi16_epi32(v) : _mm256_cvtepu16_epi32(v);
+    return is_signed ? _mm256_cvtepi32_epi64(v) : _mm256_cvtepu32_epi64(v);
+}
+
+INLINE vec vec_load_f16(const void *p)
+{
+    return (vec)_mm256_cvtph_ps(_mm_loadu_si128(p));
+}
+
+INLINE void vec_store_f16(void *p, vec v)
+{
+    _mm_storeu_si128(p, _mm256_cvtps_ph((__m256)v, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE vec vec_load_f32_as_f64(const void *p)
+{
+    return (vec)_mm256_cvtps_pd((__m128)_mm_loadu_si128(p));
+}
+
+INLINE vec vec_extreme_int(vec a, vec b, int bytes, bool is_signed, bool larger)
+{
+    if (bytes == 8)
+        return vec_extreme_by_comparison(a, b, bytes, is_signed, larger);
+#define EXTREME(lanes) (larger ? _mm256_max_##lanes(a, b) : _mm256_min_##lanes(a, b))
+    if (is_signed)
+        return bytes == 1 ? EXTREME(epi8) : bytes == 2 ? EXTREME(epi16) : EXTREME(epi32);
+    return bytes == 1 ? EXTREME(epu8) : bytes == 2 ? EXTREME(epu16) : EXTREME(epu32);
+#undef EXTREME
+}
+
+/* vmin returns its second operand for NaNs and equal zeros, so both orders together keep a NaN and a minus sign.
+ * The maximum negates around that; within a tree the inner negations cancel. */
+INLINE vec vec_extreme_float(vec a, vec b, int bytes, bool larger)
+{
+    const vec flip = vec_splat((uint64_t)larger << (8 * bytes - 1), bytes);
+    a ^= flip;
+    b ^= flip;
+    if (bytes == 4)
+        return ((vec)_mm256_min_ps((__m256)a, (__m256)b) | (vec)_mm256_min_ps((__m256)b, (__m256)a)) ^ flip;
+    return ((vec)_mm256_min_pd((__m256d)a, (__m256d)b) | (vec)_mm256_min_pd((__m256d)b, (__m256d)a)) ^ flip;
+}
+
+INLINE bool vec_any(vec v)
+{
+    return !_mm256_testz_si256(v, v);
+}
+
+/* Byte shuffles stay within 16-byte halves, so narrow lanes take one shuffle for each of a, b and those two with
+ * their halves swapped. Wide lanes need only an index and a blend mask. */
+typedef struct vec_picker {
+    vec part[4];
+} vec_picker;
+
+INLINE vec_picker vec_picker_load(const uint8_t *table, int bytes)
+{
+    const vec index = vec_load(table);
+    if (bytes >= 4)
+        return (vec_picker){{(vec)((u32v)index >> 2), (vec)((u32v)index << 26)}};
+    const u8v source = ((u8v)index & 0x30) ^ ((u8v)~vec_first_bytes(16) & 0x10);
+    return (vec_picker){{index | (vec)(source != 0x00), index | (vec)(source != 0x10), index | (vec)(source != 0x20),
+                         index | (vec)(source != 0x30)}};
+}
+
+INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
+{
+    if (bytes >= 4)
+        return (vec)_mm256_blendv_ps((__m256)_mm256_permutevar8x32_epi32(a, picker.part[0]),
+                                     (__m256)_mm256_permutevar8x32_epi32(b, picker.part[0]), (__m256)picker.part[1]);
+    return _mm256_shuffle_epi8(a, picker.part[0]) |
+           _mm256_shuffle_epi8(_mm256_permute2x128_si256(a, a, 1), picker.part[1]) |
+           _mm256_shuffle_epi8(b, picker.part[2]) |
+           _mm256_shuffle_epi8(_mm256_permute2x128_si256(b, b, 1), picker.part[3]);
+}

@@ -1,0 +1,75 @@
+/* AVX-512 F, BW, DQ, VL and VBMI. Included by simd.h, which describes these functions. */
+#include <immintrin.h>
+
+INLINE vec vec_load_widened(const void *p, int from, int to, bool is_signed)
+{
+    if (to == 8 * from) {
+        const __m128i v = _mm_loadl_epi64(p);
+        return is_signed ? _mm512_cvtepi8_epi64(v) : _mm512_cvtepu8_epi64(v);
+    }
+    if (to == 4 * from) {
+        const __m128i v = _mm_loadu_si128(p);
+        return is_signed ? _mm512_cvtepi16_epi64(v) : _mm512_cvtepu16_epi64(v);
+    }
+    const __m256i v = _mm256_loadu_si256(p);
+    if (from == 1)
+        return is_signed ? _mm512_cvtepi8_epi16(v) : _mm512_cvtepu8_epi16(v);
+    if (from == 2)
+        return is_signed ? _mm512_cvtepi16_epi32(v) : _mm512_cvtepu16_epi32(v);
+    return is_signed ? _mm512_cvtepi32_epi64(v) : _mm512_cvtepu32_epi64(v);
+}
+
+INLINE vec vec_load_f16(const void *p)
+{
+    return (vec)_mm512_cvtph_ps(_mm256_loadu_si256(p));
+}
+
+INLINE void vec_store_f16(void *p, vec v)
+{
+    _mm256_storeu_si256(p, _mm512_cvtps_ph((__m512)v, _MM_FROUND_TO_NEAREST_INT));
+}
+
+INLINE vec vec_load_f32_as_f64(const void *p)
+{
+    return (vec)_mm512_cvtps_pd((__m256)_mm256_loadu_si256(p));
+}
+
+INLINE vec vec_extreme_int(vec a, vec b, int bytes, bool is_signed, bool larger)
+{
+#define EXTREME(lanes) (larger ? _mm512_max_##lanes(a, b) : _mm512_min_##lanes(a, b))
+    if (is_signed)
+        return bytes == 1 ? EXTREME(epi8) : bytes == 2 ? EXTREME(epi16) : bytes == 4 ? EXTREME(epi32) : EXTREME(epi64);
+    return bytes == 1 ? EXTREME(epu8) : bytes == 2 ? EXTREME(epu16) : bytes == 4 ? EXTREME(epu32) : EXTREME(epu64);
+#undef EXTREME
+}
+
+/* vrange orders the zeros but skips NaNs, so unordered lanes keep all ones, which is a NaN. */
+INLINE vec vec_extreme_float(vec a, vec b, int bytes, bool larger)
+{
+    const vec nan = ~(vec){0};
+    if (bytes == 4) {
+        const __mmask16 ordered = _mm512_cmp_ps_mask((__m512)a, (__m512)b, _CMP_ORD_Q);
+        return (vec)(larger ? _mm512_mask_range_ps((__m512)nan, ordered, (__m512)a, (__m512)b, 5)
+                            : _mm512_mask_range_ps((__m512)nan, ordered, (__m512)a, (__m512)b, 4));
+    }
+    const __mmask8 ordered = _mm512_cmp_pd_mask((__m512d)a, (__m512d)b, _CMP_ORD_Q);
+    return (vec)(larger ? _mm512_mask_range_pd((__m512d)nan, ordered, (__m512d)a, (__m512d)b, 5)
+                        : _mm512_mask_range_pd((__m512d)nan, ordered, (__m512d)a, (__m512d)b, 4));
+}
+
+INLINE bool vec_any(vec v)
+{
+    return _mm512_test_epi32_mask(v, v) != 0;
+}
+
+typedef vec vec_picker;
+
+INLINE vec_picker vec_picker_load(const uint8_t *table, int bytes)
+{
+    return bytes >= 4 ? (vec)((u32v)vec_load(table) >> 2) : vec_load(table);
+}
+
+INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
+{
+    return bytes >= 4 ? _mm512_permutex2var_epi32(a, picker, b) : _mm512_permutex2var_epi8(a, picker, b);
+}

@@ -1,0 +1,73 @@
+/* 64-bit Arm. Included by simd.h, which describes these functions. */
+#include <arm_neon.h>
+
+INLINE vec vec_load_low(const void *p, int bytes)
+{
+    long long low = 0;
+    memcpy(&low, p, (size_t)bytes);
+    return (vec){low, 0};
+}
+
+INLINE vec vec_load_widened(const void *p, int from, int to, bool is_signed)
+{
+    vec v = vec_load_low(p, VEC_BYTES * from / to);
+    if (from == 1)
+        v = is_signed ? (vec)vmovl_s8(vget_low_s8((int8x16_t)v)) : (vec)vmovl_u8(vget_low_u8((uint8x16_t)v));
+    if (from <= 2 && to >= 4)
+        v = is_signed ? (vec)vmovl_s16(vget_low_s16((int16x8_t)v)) : (vec)vmovl_u16(vget_low_u16((uint16x8_t)v));
+    if (to == 8)
+        v = is_signed ? (vec)vmovl_s32(vget_low_s32((int32x4_t)v)) : (vec)vmovl_u32(vget_low_u32((uint32x4_t)v));
+    return v;
+}
+
+INLINE vec vec_load_f16(const void *p)
+{
+    return (vec)vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(p)));
+}
+
+INLINE void vec_store_f16(void *p, vec v)
+{
+    vst1_u8(p, vreinterpret_u8_f16(vcvt_f16_f32((float32x4_t)v)));
+}
+
+INLINE vec vec_load_f32_as_f64(const void *p)
+{
+    return (vec)vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8(p)));
+}
+
+#define EXTREME(suffix, type) (vec)(larger ? vmaxq_##suffix((type)a, (type)b) : vminq_##suffix((type)a, (type)b))
+
+INLINE vec vec_extreme_int(vec a, vec b, int bytes, bool is_signed, bool larger)
+{
+    if (bytes == 8)
+        return vec_extreme_by_comparison(a, b, bytes, is_signed, larger);
+    if (is_signed)
+        return bytes == 1 ? EXTREME(s8, int8x16_t) : bytes == 2 ? EXTREME(s16, int16x8_t) : EXTREME(s32, int32x4_t);
+    return bytes == 1 ? EXTREME(u8, uint8x16_t) : bytes == 2 ? EXTREME(u16, uint16x8_t) : EXTREME(u32, uint32x4_t);
+}
+
+INLINE vec vec_extreme_float(vec a, vec b, int bytes, bool larger)
+{
+    return bytes == 4 ? EXTREME(f32, float32x4_t) : EXTREME(f64, float64x2_t);
+}
+
+#undef EXTREME
+
+INLINE bool vec_any(vec v)
+{
+    return vmaxvq_u32((uint32x4_t)v) != 0;
+}
+
+typedef uint8x16_t vec_picker;
+
+INLINE vec_picker vec_picker_load(const uint8_t *table, int bytes)
+{
+    (void)bytes;
+    return vld1q_u8(table);
+}
+
+INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
+{
+    (void)bytes;
+    return (vec)vqtbl2q_u8((uint8x16x2_t){{(uint8x16_t)a, (uint8x16_t)b}}, picker);
+}

@@ -1,0 +1,110 @@
+/* The vector layer. Arithmetic uses the compilers' vector operators; each instruction set's header adds only what
+ * those cannot express well. Sizes and signedness are always constants, so their tests fold away.
+ *
+ *   vec_load_widened(p, from, to, is_signed)   a vector's worth of `to`-byte lanes from `from`-byte integers
+ *   vec_load_f16(p), vec_store_f16(p, v)       float32 lanes from and to float16, rounding to nearest even
+ *   vec_load_f32_as_f64(p)
+ *   vec_extreme_int(a, b, bytes, is_signed, larger)
+ *   vec_extreme_float(a, b, bytes, larger)     NaN if either is; +0 is larger than -0
+ *   vec_any(v)                                 is any bit set?
+ *   vec_picker_load(table, bytes)              prepares byte indices into two vectors, which move whole lanes
+ *   vec_pick(a, b, picker, bytes)
+ */
+#ifndef TR_CPU_SIMD_SIMD_H
+#define TR_CPU_SIMD_SIMD_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#if defined(TR_ISA_avx512)
+#define VEC_BYTES 64
+#elif defined(TR_ISA_avx2)
+#define VEC_BYTES 32
+#else
+#define VEC_BYTES 16
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 16")
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+/* A name that differs by instruction set, such as tr_steps_avx2. */
+#define ISA_NAME(name) ISA_JOIN(name, TR_ISA)
+#define ISA_JOIN(name, isa) ISA_PASTE(name, isa)
+#define ISA_PASTE(name, isa) name##_##isa
+
+#define VECTOR __attribute__((vector_size(VEC_BYTES)))
+typedef long long vec VECTOR;
+typedef int8_t i8v VECTOR;
+typedef int16_t i16v VECTOR;
+typedef int32_t i32v VECTOR;
+typedef int64_t i64v VECTOR;
+typedef uint8_t u8v VECTOR;
+typedef uint16_t u16v VECTOR;
+typedef uint32_t u32v VECTOR;
+typedef uint64_t u64v VECTOR;
+typedef float f32v VECTOR;
+typedef double f64v VECTOR;
+
+/* `a op b`, on unsigned or float lanes of the given size. */
+#define VEC_INT(a, op, b, bytes)                                                                                       \
+    ((bytes) == 1   ? (vec)((u8v)(a)op(u8v)(b))                                                                        \
+     : (bytes) == 2 ? (vec)((u16v)(a)op(u16v)(b))                                                                      \
+     : (bytes) == 4 ? (vec)((u32v)(a)op(u32v)(b))                                                                      \
+                    : (vec)((u64v)(a)op(u64v)(b)))
+#define VEC_FLOAT(a, op, b, bytes) ((bytes) == 4 ? (vec)((f32v)(a)op(f32v)(b)) : (vec)((f64v)(a)op(f64v)(b)))
+
+INLINE vec vec_load(const void *p)
+{
+    vec v;
+    memcpy(&v, p, sizeof v);
+    return v;
+}
+
+INLINE void vec_store(void *p, vec v)
+{
+    memcpy(p, &v, sizeof v);
+}
+
+INLINE vec vec_splat(uint64_t lane, int bytes)
+{
+    const uint64_t ones = UINT64_MAX >> (64 - 8 * bytes);
+    return (vec)((u64v){0} + (lane & ones) * (UINT64_MAX / ones));
+}
+
+INLINE vec vec_select(vec mask, vec if_set, vec if_clear)
+{
+    return (mask & if_set) | (~mask & if_clear);
+}
+
+/* A mask of the first 0 to VEC_BYTES bytes. */
+INLINE vec vec_first_bytes(ptrdiff_t count)
+{
+    static const int64_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
+    return vec_load((const char *)edge + 64 - count);
+}
+
+/* vec_extreme_int, for lanes that have no such instruction. */
+INLINE vec vec_extreme_by_comparison(vec a, vec b, int bytes, bool is_signed, bool larger)
+{
+    const vec above = !is_signed   ? VEC_INT(a, >, b, bytes)
+                      : bytes == 1 ? (vec)((i8v)a > (i8v)b)
+                      : bytes == 2 ? (vec)((i16v)a > (i16v)b)
+                      : bytes == 4 ? (vec)((i32v)a > (i32v)b)
+                                   : (vec)((i64v)a > (i64v)b);
+    return larger ? vec_select(above, a, b) : vec_select(above, b, a);
+}
+
+#if defined(TR_ISA_avx512)
+#include "cpu/simd/avx512.h"
+#elif defined(TR_ISA_avx2)
+#include "cpu/simd/avx2.h"
+#elif defined(TR_ISA_neon)
+#include "cpu/simd/neon.h"
+#else
+#include "cpu/simd/portable.h"
+#endif
+
+#endif

@@ -1,0 +1,35 @@
+/* The CPU planner's numbers, measured with bench/ on two Zen 5 cores (48 KiB of L1 and 1 MiB of L2 each). None
+ * changes a result. */
+#ifndef TR_CPU_TUNING_H
+#define TR_CPU_TUNING_H
+
+enum {
+    KIB = 1024,
+
+    /* A level that has shrunk the data little hands it on in pieces that stay in L1. After RATIO_FOR_L2 times, long
+     * runs of input matter more than where the few results live. */
+    TR_L1_PIECE_BYTES = 16 * KIB,
+    TR_L2_PIECE_BYTES = 128 * KIB,
+    TR_RATIO_FOR_L2 = 32,
+
+    /* Wide columns go in strips: long enough for the hardware prefetcher, short enough for their states to stay in L1.
+     */
+    TR_MIN_STRIP_BYTES = 4 * KIB,
+    TR_MAX_STRIP_BYTES = 16 * KIB,
+
+    /* Strided input is read in place if one kernel call covers this much; otherwise it is packed first. */
+    TR_MIN_DIRECT_BYTES = 1 * KIB,
+
+    /* Less work than this does not pay for another spinning thread, for waking one, or for another task. */
+    TR_BYTES_PER_THREAD = 64 * KIB,
+    TR_BYTES_TO_WAKE = 768 * KIB,
+    TR_MIN_TASK_BYTES = 32 * KIB,
+
+    /* Each thread gets at least the first number of tasks, so that others can take over from a slow one, and up to
+     * the second as they reach the size. */
+    TR_MIN_TASKS_PER_THREAD = 4,
+    TR_MAX_TASKS_PER_THREAD = 32,
+    TR_TASK_BYTES = 1024 * KIB
+};
+
+#endif

@@ -1,0 +1,163 @@
+#include "cpu/view.h"
+
+#include <string.h>
+
+#include "cpu/family.h"
+#include "cpu/tuning.h"
+
+/* Tries to describe the level's blocks and rows by strides in the caller's tensor. */
+static bool read_in_place(tr_level *level, const tr_layout *layout)
+{
+    const int64_t size = layout->element_bytes;
+    const tr_dim *dim = layout->dims;
+    const int64_t stretch = dim->size;
+    level->period = level->segment = INT64_MAX;
+    level->row_stride = level->width * size;
+    level->block_stride = level->block * size;
+    if (layout->dense)
+        return true;
+    if (dim->stride != size || layout->swapped)
+        return false;
+
+    int64_t inside = stretch; /* elements within one step of the next dimension */
+    if (stretch % level->block != 0) {
+        /* A row must be whole steps of some dimension, and a block lie within that dimension. */
+        for (dim++; level->width % inside == 0 && inside * dim->size % level->block != 0; dim++)
+            inside *= dim->size;
+        if (level->fold || level->width % inside != 0)
+            return false;
+        level->row_stride = level->width / inside * dim->stride;
+        level->block_stride = level->block / inside * dim->stride;
+        inside *= dim->size;
+        if (level->width > stretch) {
+            level->segment = stretch;
+            return stretch * size >= TR_MIN_DIRECT_BYTES / 2;
+        }
+    }
+    level->period = inside / level->block;
+    if (level->period == 1 && !level->fold && dim + 1 < layout->dims + layout->rank) {
+        level->period = dim[1].size;
+        level->block_stride = dim[1].stride;
+    }
+    return level->period * level->block * size >= TR_MIN_DIRECT_BYTES;
+}
+
+static void set_lane(uint8_t *table, int lane_bytes, int64_t lane, int64_t from)
+{
+    const uint64_t bytes = (uint64_t)(from * lane_bytes) * 0x0101010101010101 + 0x0706050403020100;
+    if (lane_bytes == 1)
+        table[lane] = (uint8_t)bytes;
+    else if (lane_bytes == 2)
+        memcpy(table + 2 * lane, &bytes, 2);
+    else if (lane_bytes == 4)
+        memcpy(table + 4 * lane, &bytes, 4);
+    else
+        memcpy(table + 8 * lane, &bytes, 8);
+}
+
+/* Blocks count as padded to a power of two of rows, which halves as the summation order does. */
+static int64_t plan_fold(tr_fold *fold, tr_slab slab, int64_t lanes, int lane_bytes)
+{
+    const int halvings = tr_ceil_log2(slab.rows);
+    int64_t half = slab.columns << (halvings - 1);
+    int64_t blocks = lanes / (2 * half);
+    int64_t pitch = slab.rows * slab.columns;
+    fold->steps = (int)tr_min(halvings, TR_MAX_FOLD_STEPS);
+    fold->blocks_per_load = (int)blocks;
+    fold->block_size = (int)pitch;
+    memset(fold->low, 0, sizeof fold->low);
+    memset(fold->high, 0, sizeof fold->high);
+    memset(fold->present, 0, sizeof fold->present);
+
+    for (int step = 0; step < fold->steps; step++, pitch = half, half /= 2, blocks *= 2) {
+        int64_t lane = 0;
+        for (int64_t block = 0; block < 2 * blocks; block++) {
+            const int64_t start = block < blocks ? block * pitch : lanes + (block - blocks) * pitch;
+            for (int64_t i = 0; i < half; i++, lane++) {
+                const bool present = half + i < pitch;
+                set_lane(fold->low[step], lane_bytes, lane, start + i);
+                set_lane(fold->high[step], lane_bytes, lane, present ? start + half + i : 0);
+                for (int byte = 0; step == 0 && present && byte < lane_bytes; byte++)
+                    fold->present[lane * lane_bytes + byte] = 0xff;
+            }
+        }
+        /* Spare lanes repeat the first, so that they raise no floating-point flag of their own. */
+        for (; lane < lanes; lane++) {
+            set_lane(fold->low[step], lane_bytes, lane, 0);
+            set_lane(fold->high[step], lane_bytes, lane, half);
+        }
+    }
+    fold->folded_size = (int)pitch;
+    return pitch / slab.columns;
+}
+
+/* Roughly the vector loads and stores that one block takes when `side_by_side` of its rows are seen as one. */
+static int64_t view_cost(tr_slab slab, int shift, int lane_shift, int64_t row_width)
+{
+    const int64_t lanes = (int64_t)1 << lane_shift;
+    const int64_t width = slab.columns << shift;
+    const int64_t rows = ((slab.rows - 1) >> shift) + 1;
+    const int64_t vectors = (width + lanes - 1) >> lane_shift;
+    int64_t cost = vectors * (rows + (vectors > 1 ? 2 : 1));
+    if (rows > TR_LEAF_ROWS)
+        cost += vectors * 5 + (width == row_width ? 0 : rows / TR_LEAF_ROWS * (width & (lanes - 1) ? 8 : 2));
+    if (shift == 0)
+        return cost;
+    if (width <= lanes)
+        return cost + 2;
+    const int64_t final_vectors = (slab.columns + lanes - 1) >> lane_shift;
+    return cost + (2 * slab.columns <= lanes ? vectors + 4 : final_vectors * ((1 << shift) + 2));
+}
+
+static void set_columns(tr_level *level, tr_slab slab, int shift, bool ordered)
+{
+    level->width = slab.columns << shift;
+    level->lanes = ordered ? (int)tr_min(TR_ORDER_LANES >> shift, 4) : 1;
+}
+
+static int64_t plan_columns(tr_level *level, tr_slab slab, int64_t lanes, const tr_layout *in_place)
+{
+    const tr_family_facts *facts = &tr_families[level->family];
+    const bool ordered = facts->traits & TR_ORDERED;
+    const int lane_shift = tr_floor_log2(lanes);
+    int best = -1;
+    int64_t best_cost = INT64_MAX;
+    for (int shift = 0; shift == 0 || slab.rows > (int64_t)1 << shift; shift++) {
+        if (ordered ? 1 << shift > TR_ORDER_LANES
+                    : shift > 0 && (shift > 6 || (slab.columns << shift) * facts->lane_bytes > TR_MIN_STRIP_BYTES))
+            break;
+        /* Only a single leaf can hold lanes of the order that are not side by side. */
+        if (ordered && 1 << shift < TR_ORDER_LANES && slab.rows > (int64_t)TR_LEAF_ROWS << shift)
+            continue;
+        int64_t cost = view_cost(slab, shift, lane_shift, ordered ? TR_ORDER_LANES : lanes);
+        set_columns(level, slab, shift, ordered);
+        if (in_place && !read_in_place(level, in_place))
+            cost += (2 * level->block >> lane_shift) + 1;
+        if (cost < best_cost) {
+            best = shift;
+            best_cost = cost;
+        }
+    }
+    set_columns(level, slab, best, ordered);
+    level->one_result = slab.columns == 1 && level->width % lanes == 0;
+    return (int64_t)1 << best;
+}
+
+int64_t tr_choose_view(tr_level *level, tr_slab slab, int vector_bytes, const tr_layout *in_place, tr_fold *fold)
+{
+    const int lane_bytes = tr_families[level->family].lane_bytes;
+    const int64_t lanes = vector_bytes / lane_bytes;
+    int64_t rows_left = 0;
+    level->block = slab.rows * slab.columns;
+
+    /* Working out the shuffles costs more than a few blocks do without them. */
+    if (fold && slab.rows > 1 && slab.columns << tr_ceil_log2(slab.rows) <= lanes && slab.blocks >= 32) {
+        level->fold = fold;
+        rows_left = plan_fold(fold, slab, lanes, lane_bytes);
+        level->width = fold->folded_size;
+    } else {
+        rows_left = plan_columns(level, slab, lanes, in_place);
+    }
+    level->direct = in_place && read_in_place(level, in_place);
+    return rows_left;
+}

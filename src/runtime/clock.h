@@ -1,0 +1,14 @@
+#ifndef TR_RUNTIME_CLOCK_H
+#define TR_RUNTIME_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+static inline int64_t tr_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+#endif

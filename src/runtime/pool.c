@@ -1,0 +1,267 @@
+#include "runtime/pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include <tilereduce/tilereduce.h>
+
+#include "core/split.h"
+#include "runtime/clock.h"
+#include "runtime/fp_state.h"
+
+enum {
+    CACHE_LINE = 128, /* or the pair that a prefetcher fetches together */
+    SPIN_NS = 100000, /* several times the cost of a sleep and a wake-up */
+    YIELD_AFTER_NS = 20000,
+    TASK_BITS = 20
+};
+
+/* A worker's unstarted tasks, in one word: the job's number, the end, and the next. The owner takes from the front and
+ * others from the back. Taking one proves that the job is still running, so only then is the job looked at. */
+typedef uint64_t queue;
+#define TASK_MASK (((queue)1 << TASK_BITS) - 1)
+
+typedef struct sleeper {
+    atomic_bool asleep;
+    sem_t alarm;
+} sleeper;
+
+typedef struct worker {
+    _Alignas(CACHE_LINE) _Atomic queue tasks;
+    atomic_int threads; /* of the job */
+    const tr_job *job;
+    _Alignas(CACHE_LINE) sleeper sleeper;
+} worker;
+
+static struct {
+    _Alignas(CACHE_LINE) atomic_bool held;
+    atomic_int size; /* the workers started */
+    uint32_t jobs;
+    int64_t declined_ns;
+    _Alignas(CACHE_LINE) _Atomic int64_t unfinished;
+    worker workers[TR_MAX_THREADS];
+} pool;
+
+static uint32_t job_of(queue tasks)
+{
+    return (uint32_t)(tasks >> 2 * TASK_BITS);
+}
+
+static void relax(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+static void wake(sleeper *s)
+{
+    if (atomic_load(&s->asleep) && atomic_exchange(&s->asleep, false))
+        sem_post(&s->alarm);
+}
+
+/* Spins, then sleeps, until `ready`. Whoever makes that true must then call wake. */
+static inline void await(sleeper *s, bool (*ready)(const void *), const void *context)
+{
+    int64_t start = 0;
+    for (unsigned spins = 1; !ready(context); spins++) {
+        relax();
+        if (spins % 32 != 0)
+            continue;
+        const int64_t now = tr_now_ns();
+        start = start ? start : now;
+        if (now - start < SPIN_NS) {
+            if (now - start > YIELD_AFTER_NS)
+                sched_yield();
+            continue;
+        }
+        atomic_store(&s->asleep, true);
+        if (!ready(context) || !atomic_exchange(&s->asleep, false))
+            while (sem_wait(&s->alarm) != 0)
+                continue;
+        start = 0;
+    }
+}
+
+/* Returns a task of job number `job`, or -1. */
+static int64_t take(worker *from, uint32_t job, bool own)
+{
+    queue tasks = atomic_load_explicit(&from->tasks, memory_order_relaxed);
+    for (;;) {
+        const queue next = tasks & TASK_MASK;
+        const queue end = tasks >> TASK_BITS & TASK_MASK;
+        if (job_of(tasks) != job || next == end)
+            return -1;
+        if (atomic_compare_exchange_weak_explicit(&from->tasks, &tasks, own ? tasks + 1 : tasks - (TASK_MASK + 1),
+                                                  memory_order_acquire, memory_order_relaxed))
+            return (int64_t)(own ? next : end - 1);
+    }
+}
+
+/* Waking spreads down a binary tree, so that the caller pays for only one. */
+static void wake_children(int index, int threads)
+{
+    for (int child = index ? 2 * index : 1; child <= 2 * index + 1 && child < threads; child++)
+        wake(&pool.workers[child].sleeper);
+}
+
+static void finished(int64_t tasks)
+{
+    if (tasks > 0 && atomic_fetch_sub(&pool.unfinished, tasks) == tasks)
+        wake(&pool.workers[0].sleeper);
+}
+
+static void work(int index, uint32_t job_number, int threads)
+{
+    int64_t done = 0;
+    for (int turn = 0; turn < threads; turn++) {
+        worker *owner = &pool.workers[(index + turn) % threads];
+        for (int64_t task = 0; (task = take(owner, job_number, turn == 0)) >= 0;) {
+            const tr_job *job = owner->job;
+            job->run(job->context, index, task);
+            done++;
+            if (!job->report)
+                continue;
+            if (index == 0)
+                job->report(job->context, job->tasks - atomic_load(&pool.unfinished) + 1);
+            finished(done);
+            done = 0;
+        }
+    }
+    finished(done);
+}
+
+typedef struct watch {
+    const worker *worker;
+    uint32_t last_job;
+} watch;
+
+static bool has_new_job(const void *context)
+{
+    const watch *w = context;
+    return job_of(atomic_load(&w->worker->tasks)) != w->last_job;
+}
+
+static void *worker_main(void *argument)
+{
+    worker *self = argument;
+    const int index = (int)(self - pool.workers);
+    watch w = {self, 0};
+    tr_fp_enter();
+    for (;;) {
+        await(&self->sleeper, has_new_job, &w);
+        w.last_job = job_of(atomic_load(&self->tasks));
+        const int threads = atomic_load_explicit(&self->threads, memory_order_relaxed);
+        wake_children(index, threads);
+        work(index, w.last_job, threads);
+    }
+    return NULL;
+}
+
+static void forget_workers(void)
+{
+    memset(pool.workers, 0, (size_t)(atomic_load(&pool.size) + 1) * sizeof(worker));
+    atomic_store(&pool.size, 0);
+    atomic_store(&pool.held, false);
+}
+
+static void watch_for_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_workers);
+}
+
+static bool start_worker(worker *w)
+{
+    pthread_attr_t attributes;
+    if (sem_init(&w->sleeper.alarm, 0, 0) != 0 || pthread_attr_init(&attributes) != 0)
+        return false;
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_t thread;
+    const bool started = pthread_create(&thread, &attributes, worker_main, w) == 0;
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+void tr_pool_reserve(int threads)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (threads - 1 <= atomic_load_explicit(&pool.size, memory_order_relaxed))
+        return;
+    pthread_once(&once, watch_for_forks);
+    if (atomic_exchange(&pool.held, true))
+        return;
+
+    /* Workers inherit this mask. The program's signals are not theirs to take, but their own faults are. */
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGILL);
+    sigdelset(&blocked, SIGFPE);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int size = atomic_load(&pool.size);
+    if (size > 0 || sem_init(&pool.workers[0].sleeper.alarm, 0, 0) == 0)
+        while (size < threads - 1 && start_worker(&pool.workers[size + 1]))
+            atomic_store(&pool.size, ++size);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    atomic_store(&pool.held, false);
+}
+
+/* A small job would be over before a sleeping worker arrived; but if they come one after another, the next gains. */
+static bool should_share(const tr_job *job)
+{
+    if (job->worth_waking || !atomic_load_explicit(&pool.workers[1].sleeper.asleep, memory_order_relaxed))
+        return true;
+    const int64_t before = pool.declined_ns;
+    pool.declined_ns = tr_now_ns();
+    return pool.declined_ns - before < SPIN_NS;
+}
+
+static bool all_finished(const void *context)
+{
+    (void)context;
+    return atomic_load(&pool.unfinished) == 0;
+}
+
+static void share(const tr_job *job, int threads)
+{
+    pool.jobs = pool.jobs % ((1U << (64 - 2 * TASK_BITS)) - 1) + 1;
+    atomic_store_explicit(&pool.unfinished, job->tasks, memory_order_relaxed);
+    for (int i = threads - 1; i >= 0; i--) {
+        worker *w = &pool.workers[i];
+        const tr_range range = tr_even_split(job->tasks, threads, i);
+        w->job = job;
+        atomic_store_explicit(&w->threads, threads, memory_order_relaxed);
+        atomic_store(&w->tasks, (queue)pool.jobs << 2 * TASK_BITS | (queue)(range.first + range.count) << TASK_BITS |
+                                    (queue)range.first);
+    }
+    wake_children(0, threads);
+    work(0, pool.jobs, threads);
+    await(&pool.workers[0].sleeper, all_finished, NULL);
+}
+
+void tr_pool_run(const tr_job *job)
+{
+    const int size = atomic_load_explicit(&pool.size, memory_order_relaxed);
+    const int threads = (int)tr_min(tr_min(job->threads, size + 1), job->tasks);
+    if (threads > 1 && !atomic_exchange_explicit(&pool.held, true, memory_order_acquire)) {
+        const bool shared = should_share(job);
+        if (shared)
+            share(job, threads);
+        atomic_store_explicit(&pool.held, false, memory_order_release);
+        if (shared)
+            return;
+    }
+    for (int64_t task = 0; task < job->tasks; task++) {
+        job->run(job->context, 0, task);
+        if (job->report)
+            job->report(job->context, task + 1);
+    }
+}
