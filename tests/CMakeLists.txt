@@ -9,3 +9,5 @@ function(tilereduce_test name)
   target_link_libraries(test_${name} PRIVATE tilereduce_static PkgConfig::cmocka m)
   add_test(NAME ${name} COMMAND test_${name})
 endfunction()
+
+add_subdirectory(engine)

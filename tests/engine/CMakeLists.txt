@@ -1,0 +1,18 @@
+find_package(Threads REQUIRED)
+
+add_library(engine_support OBJECT values.c reference.c trial.c)
+target_link_libraries(engine_support PRIVATE tilereduce_static PkgConfig::cmocka)
+
+foreach(name random shapes values api threads)
+  tilereduce_test(engine_${name} test_${name}.c $<TARGET_OBJECTS:engine_support>)
+endforeach()
+target_link_libraries(test_engine_threads PRIVATE Threads::Threads)
+target_link_options(test_engine_api PRIVATE LINKER:--wrap=malloc)
+
+tilereduce_test(engine_huge test_huge.c)
+add_test(NAME engine_random_long COMMAND test_engine_random 20)
+set_tests_properties(engine_huge engine_random_long PROPERTIES LABELS slow)
+
+if(TILEREDUCE_SANITIZE OR CMAKE_CROSSCOMPILING)
+  target_compile_definitions(test_engine_threads PRIVATE FOREIGN_RUNTIME)
+endif()

@@ -1,0 +1,10 @@
+#ifndef TESTS_ENGINE_REFERENCE_H
+#define TESTS_ENGINE_REFERENCE_H
+
+#include "values.h"
+
+/* The slow and obvious reduction: one element at a time, floats in the order of order.py. The request must give its
+ * axes and strides. Results are in C order. */
+void reference_reduce(const tr_request *request, const char *input, const char *mask, element *results);
+
+#endif

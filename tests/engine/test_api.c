@@ -1,0 +1,212 @@
+/* Errors, plans and settings. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runtime/cores.h"
+#include "trial.h"
+
+/* The linker sends the library's allocations here. */
+static int allocations, failing_allocation;
+void *__real_malloc(size_t bytes); // NOLINT(bugprone-reserved-identifier,cert-*)
+void *__wrap_malloc(size_t bytes); // NOLINT(bugprone-reserved-identifier,cert-*)
+void *__wrap_malloc(size_t bytes)  // NOLINT(bugprone-reserved-identifier,cert-*)
+{
+    return ++allocations == failing_allocation ? NULL : __real_malloc(bytes);
+}
+
+static const int64_t shape[] = {2, 3};
+static const float input[] = {1, 2, 3, 4, 5, 6};
+static const tr_request sum = {.op = TR_SUM, .dtype = TR_FLOAT32, .rank = 2, .shape = shape};
+
+static void expect_error(tr_status status, tr_status expected, const char *words)
+{
+    assert_int_equal(status, expected);
+    if (!strstr(tr_last_error(), words))
+        fail_msg("\"%s\" lacks \"%s\"", tr_last_error(), words);
+}
+
+#define REFUSED(expected, words, ...)                                                                                  \
+    do {                                                                                                               \
+        tr_request r = sum;                                                                                            \
+        float output[6] = {-1};                                                                                        \
+        expect_error((__VA_ARGS__, tr_reduce(&r, input, NULL, output)), expected, words);                              \
+        assert_true(output[0] == -1);                                                                                  \
+    } while (0)
+
+static void bad_shapes_and_axes_are_named(void **state)
+{
+    (void)state;
+    REFUSED(TR_INVALID_ARGUMENT, "99 is not an operator", r.op = (tr_op)99);
+    REFUSED(TR_INVALID_ARGUMENT, "0 is not an element type", r.dtype = TR_NO_DTYPE);
+    REFUSED(TR_INVALID_ARGUMENT, "rank 65", r.rank = 65);
+    REFUSED(TR_INVALID_ARGUMENT, "shape is NULL", r.shape = NULL);
+    REFUSED(TR_INVALID_ARGUMENT, "size -3 of axis 1", r.shape = (int64_t[]){2, -3});
+    REFUSED(TR_AXIS_OUT_OF_RANGE, "axis -3 is out of range for rank 2", r.axes = (int[]){-3}, r.axis_count = 1);
+    REFUSED(TR_INVALID_ARGUMENT, "axis 0 is named twice", r.axes = (int[]){0, -2}, r.axis_count = 2);
+    REFUSED(TR_INVALID_ARGUMENT, "axes is NULL", r.axis_count = 1);
+    REFUSED(TR_EMPTY_REDUCTION, "axis 1 has size 0", r.op = TR_MAX, r.shape = (int64_t[]){2, 0});
+}
+
+static void impossible_sizes_are_named(void **state)
+{
+    (void)state;
+    REFUSED(TR_TOO_LARGE, "size 9223372036854775807 of axis 1", r.shape = (int64_t[]){2, INT64_MAX});
+    REFUSED(TR_TOO_LARGE, "stride -9223372036854775808 of axis 0", r.strides = (int64_t[]){INT64_MIN, 4});
+    REFUSED(TR_TOO_LARGE, "limit of 2^41", r.op = TR_PROD, r.shape = (int64_t[]){1 << 21, 1 << 21});
+}
+
+static void bad_options_are_named(void **state)
+{
+    (void)state;
+    REFUSED(TR_INVALID_ARGUMENT, "thread count -1", r.threads = -1);
+    REFUSED(TR_INVALID_ARGUMENT, "max takes no type", r.op = TR_MAX, r.cast_to = TR_INT8);
+    REFUSED(TR_INVALID_ARGUMENT, "mean takes no initial", r.op = TR_MEAN, r.initial = input);
+    REFUSED(TR_INVALID_ARGUMENT, "needs an initial", r.op = TR_MIN, r.mask_strides = shape);
+    REFUSED(TR_INVALID_ARGUMENT, "the mask is NULL", r.mask_strides = shape);
+    REFUSED(TR_INVALID_ARGUMENT, "output stride 2 of axis 1", r.axes = (int[]){0}, r.axis_count = 1,
+            r.output_strides = (int64_t[]){2});
+
+    float output = 0;
+    expect_error(tr_reduce(NULL, input, NULL, &output), TR_INVALID_ARGUMENT, "request is NULL");
+    expect_error(tr_reduce(&sum, NULL, NULL, &output), TR_INVALID_ARGUMENT, "input is NULL");
+    expect_error(tr_reduce(&sum, input, NULL, NULL), TR_INVALID_ARGUMENT, "output is NULL");
+    expect_error(tr_reduce(&sum, input, input, &output), TR_INVALID_ARGUMENT, "no mask strides");
+    expect_error(tr_set_num_threads(1025), TR_INVALID_ARGUMENT, "1025");
+    expect_error(tr_set_isa("mmx"), TR_UNSUPPORTED, "\"mmx\"");
+}
+
+static void each_allocation_may_fail(void **state)
+{
+    (void)state;
+    float output = 0;
+    tr_status status = TR_OUT_OF_MEMORY;
+    int failures = -1;
+    for (; status == TR_OUT_OF_MEMORY; failures++) {
+        allocations = 0;
+        failing_allocation = failures + 2;
+        status = tr_reduce(&sum, input, NULL, &output);
+    }
+    failing_allocation = 0;
+    assert_true(failures > 0 && status == TR_OK && output == 21);
+}
+
+static void note_progress(void *context, int64_t done, int64_t total)
+{
+    int64_t *reports = context;
+    assert_true(done > reports[1] && done <= total);
+    reports[0]++;
+    reports[1] = done;
+}
+
+static void a_plan_runs_again_without_allocating(void **state)
+{
+    (void)state;
+    const tr_request request = {.op = TR_SUM,
+                                .dtype = TR_INT32,
+                                .rank = 1,
+                                .shape = (int64_t[]){1 << 24},
+                                .strides = (int64_t[]){0},
+                                .threads = 2};
+    tr_plan *plan = NULL;
+    assert_int_equal(tr_plan_create(&request, &plan), TR_OK);
+    const size_t bytes = tr_plan_workspace_bytes(plan);
+    char *workspace = malloc(bytes + 1);
+    int64_t total = 0;
+    int64_t reports[2] = {0};
+    allocations = 0;
+    assert_int_equal(tr_plan_execute(plan, &(int32_t){3}, NULL, &total, workspace + 1, bytes), TR_OK);
+    assert_int_equal(total, 3 << 24);
+    assert_int_equal(
+        tr_plan_execute_with_progress(plan, &(int32_t){-1}, NULL, &total, workspace, bytes, note_progress, reports),
+        TR_OK);
+    assert_true(total == -(1 << 24) && reports[0] > 0);
+    assert_int_equal(allocations, 0);
+    expect_error(tr_plan_execute(plan, input, NULL, &total, workspace, 7), TR_INVALID_ARGUMENT, "has 7 bytes");
+    free(workspace);
+    tr_plan_free(plan);
+}
+
+static void the_workspace_does_not_grow_with_the_input(void **state)
+{
+    (void)state;
+    uint64_t random = 5;
+    for (int i = 0; i < 20000; i++) {
+        int64_t sizes[6];
+        const int rank = 1 + i % 6;
+        for (int axis = 0, bits_left = 40; axis < rank; axis++) {
+            const int bits = (int)random_below(&random, bits_left + 1);
+            sizes[axis] = 1 + random_below(&random, (int64_t)1 << bits);
+            bits_left -= bits;
+        }
+        trial t;
+        trial_init(&t, 0, (tr_op)(1 + i % OP_COUNT), (tr_dtype)(1 + i % DTYPE_COUNT), rank, sizes,
+                   random_next(&random));
+        if (random_below(&random, 2))
+            scramble_strides(&random, rank, sizes, tr_dtype_size(t.request.dtype), true, t.input.strides);
+        t.request.threads = 1 + (int)random_below(&random, 8);
+        tr_plan *plan = NULL;
+        assert_int_equal(tr_plan_create(&t.request, &plan), TR_OK);
+        assert_in_range(tr_plan_workspace_bytes(plan) / (size_t)t.request.threads, 1, 16 << 20);
+        tr_plan_free(plan);
+    }
+}
+
+static void settings_change_and_return(void **state)
+{
+    (void)state;
+    const int threads = tr_get_num_threads();
+    const char *isa = tr_get_isa();
+    assert_true(tr_set_num_threads(threads + 1) == TR_OK && tr_get_num_threads() == threads + 1);
+    assert_true(tr_set_num_threads(0) == TR_OK && tr_get_num_threads() == threads);
+    assert_true(tr_set_isa("Portable") == TR_OK && strcmp(tr_get_isa(), "portable") == 0);
+    assert_true(tr_set_isa(NULL) == TR_OK && strcmp(tr_get_isa(), isa) == 0);
+}
+
+static void write_file(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+static void container_quotas_limit_the_cores(void **state)
+{
+    (void)state;
+    char root[] = "quota-XXXXXX";
+    assert_true(mkdtemp(root) && chdir(root) == 0);
+    assert_true(mkdir("pod", 0700) == 0 && mkdir("pod/job", 0700) == 0 && mkdir("cpu", 0700) == 0);
+    write_file("groups", "3:cpuset:/\n0::/pod/job\n");
+    write_file("pod/job/cpu.max", "max 100000\n");
+    write_file("cpu/cpu.cfs_period_us", "100000\n");
+    write_file("cpu/cpu.cfs_quota_us", "500000\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 0);
+    write_file("pod/cpu.max", "250000 100000\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 3);
+    write_file("groups", "2:cpu,cpuacct:/not/mounted/here\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 5);
+    write_file("cpu/cpu.cfs_quota_us", "-1\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 0);
+
+    static const char *const made[] = {"groups", "pod/job/cpu.max",      "pod/cpu.max",           "pod/job",
+                                       "pod",    "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us", "cpu"};
+    for (size_t i = 0; i < sizeof made / sizeof *made; i++)
+        assert_int_equal(remove(made[i]), 0);
+    assert_true(chdir("..") == 0 && rmdir(root) == 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bad_shapes_and_axes_are_named),
+        cmocka_unit_test(impossible_sizes_are_named),
+        cmocka_unit_test(bad_options_are_named),
+        cmocka_unit_test(each_allocation_may_fail),
+        cmocka_unit_test(a_plan_runs_again_without_allocating),
+        cmocka_unit_test(the_workspace_does_not_grow_with_the_input),
+        cmocka_unit_test(settings_change_and_return),
+        cmocka_unit_test(container_quotas_limit_the_cores),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

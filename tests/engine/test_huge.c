@@ -1,0 +1,71 @@
+/* Counts and offsets past 32 bits. Untouched pages all map to one page of zeros, so this needs little memory. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+#include <cmocka.h>
+#include <tilereduce/tilereduce.h>
+
+static const int64_t count = ((int64_t)1 << 32) + 6;
+
+static void offsets_past_four_gibibytes(void **state)
+{
+    (void)state;
+    uint8_t *bytes =
+        mmap(NULL, (size_t)count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(bytes != MAP_FAILED);
+    bytes[1] = 3;
+    bytes[count / 2 + 1] = 5;
+    bytes[count - 1] = 200;
+
+    tr_request request = {.op = TR_SUM, .dtype = TR_UINT8, .rank = 2, .shape = (int64_t[]){count / 2, 2}};
+    uint64_t sums[2];
+    assert_int_equal(tr_reduce(&request, bytes, NULL, sums), TR_OK);
+    assert_int_equal(sums[0], 208);
+    request.axes = (int[]){0};
+    request.axis_count = 1;
+    assert_int_equal(tr_reduce(&request, bytes, NULL, sums), TR_OK);
+    assert_true(sums[0] == 5 && sums[1] == 203);
+    munmap(bytes, (size_t)count);
+}
+
+static void reduce_repeats(tr_op op, tr_dtype dtype, const void *row, int64_t rows, int64_t columns, void *result)
+{
+    const tr_request request = {.op = op,
+                                .dtype = dtype,
+                                .rank = 2,
+                                .shape = (int64_t[]){rows, columns},
+                                .strides = (int64_t[]){(int64_t)tr_dtype_size(dtype), 0}};
+    assert_int_equal(tr_reduce(&request, row, NULL, result), TR_OK);
+}
+
+static void counts_past_32_bits(void **state)
+{
+    (void)state;
+    double mean = 0;
+    reduce_repeats(TR_MEAN, TR_UINT32, &(uint32_t){UINT32_MAX}, 1, count, &mean);
+    assert_true(mean == UINT32_MAX);
+    uint64_t sum = 0;
+    reduce_repeats(TR_SUM, TR_UINT8, &(uint8_t){255}, 1, count, &sum);
+    assert_int_equal(sum, 255 * count);
+}
+
+static void an_exponent_past_32_bits(void **state)
+{
+    (void)state;
+    float product = 0;
+    reduce_repeats(TR_PROD, TR_FLOAT32, (float[]){0x1p127F, 0x1p-127F}, 2, 1 << 26, &product);
+    assert_true(product == 1);
+    reduce_repeats(TR_PROD, TR_FLOAT32, (float[]){0x1p-64F}, 1, 1 << 26, &product);
+    assert_true(product == 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(offsets_past_four_gibibytes),
+                                       cmocka_unit_test(counts_past_32_bits),
+                                       cmocka_unit_test(an_exponent_past_32_bits)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

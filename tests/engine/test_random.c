@@ -1,0 +1,92 @@
+/* Seeded random requests against the reference. The arguments multiply their number and move the first seed. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "trial.h"
+
+static long rounds = 1;
+static uint64_t first_seed;
+
+static void add_options(trial *t, filling kind)
+{
+    tr_request *r = &t->request;
+    const bool extreme = r->op == TR_MAX || r->op == TR_MIN;
+    if (random_below(&t->random, 2))
+        scramble_strides(&t->random, r->rank, r->shape, tr_dtype_size(r->dtype), true, t->input.strides);
+    r->byte_swapped = random_below(&t->random, 12) == 0;
+    t->scattered_output = random_below(&t->random, 4) == 0;
+    if (random_below(&t->random, 8) == 0) {
+        scramble_strides(&t->random, r->rank, r->shape, 1, true, t->mask.strides);
+        r->mask_strides = t->mask.strides;
+    }
+    if (random_below(&t->random, 5) == 0 && (r->op == TR_SUM || r->op == TR_MEAN || r->op == TR_PROD))
+        r->cast_to = (tr_dtype)(1 + random_below(&t->random, DTYPE_COUNT));
+
+    tr_result_info info;
+    if (tr_describe_result(r, &info) != TR_OK ||
+        (random_below(&t->random, 6) == 0 && (extreme || r->op == TR_SUM || r->op == TR_PROD))) {
+        r->initial = &t->initial;
+        assert_int_equal(tr_describe_result(r, &info), TR_OK);
+        t->initial = random_element(&t->random, r->op, info.dtype, kind);
+    }
+}
+
+static void run_seed(uint64_t seed, double fewest_bits, double most_bits, bool every_thread_count)
+{
+    uint64_t random = seed * 7919;
+    const tr_op op = (tr_op)(1 + seed % OP_COUNT);
+    const tr_dtype dtype = (tr_dtype)(1 + seed / OP_COUNT % DTYPE_COUNT);
+    const int rank = (int)(fewest_bits > 0) + (int)random_below(&random, random_below(&random, 8) ? 5 : 12);
+    const double bits = fewest_bits + random_unit(&random) * (most_bits - fewest_bits);
+    double weights[TR_MAX_RANK];
+    double total = 0;
+    for (int axis = 0; axis < rank; axis++)
+        total += weights[axis] = -log(1 - random_unit(&random));
+    int64_t shape[TR_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++) {
+        const double share = bits * weights[axis] / total;
+        shape[axis] = random_below(&random, 100) ? lround(exp2(random_below(&random, 4) ? share : round(share))) : 0;
+    }
+
+    trial t;
+    trial_init(&t, seed, op, dtype, rank, shape, random_next(&random));
+    t.every_thread_count = every_thread_count;
+    const filling kind = (filling)(random_below(&random, 2) * random_below(&random, FILLING_COUNT));
+    add_options(&t, kind);
+    trial_fill(&t, kind);
+    trial_check(&t);
+    trial_free(&t);
+}
+
+static void run_seeds(uint64_t start, long passes, double fewest_bits, double most_bits, bool every_thread_count)
+{
+    for (long i = 0; i < rounds * passes * OP_COUNT * DTYPE_COUNT; i++)
+        run_seed(first_seed + start + (uint64_t)i, fewest_bits, most_bits, every_thread_count);
+}
+
+static void small_tensors(void **state)
+{
+    (void)state;
+    run_seeds(0, 60, 0, 12, false);
+}
+
+static void tensors_of_several_tiles(void **state)
+{
+    (void)state;
+    run_seeds(10000000, 10, 12, 17, false);
+}
+
+static void tensors_for_many_threads(void **state)
+{
+    (void)state;
+    run_seeds(20000000, 1, 17, 20.5, true);
+}
+
+int main(int argc, char **argv)
+{
+    rounds = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
+    first_seed = argc > 2 ? strtoull(argv[2], NULL, 10) : 0;
+    const struct CMUnitTest tests[] = {cmocka_unit_test(small_tensors), cmocka_unit_test(tensors_of_several_tiles),
+                                       cmocka_unit_test(tensors_for_many_threads)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

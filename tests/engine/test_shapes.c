@@ -1,0 +1,98 @@
+/* Every tail length of every pattern, for every operator and type. */
+#include "trial.h"
+
+static void check(tr_op op, tr_dtype dtype, int rank, const int64_t *shape, uint64_t axes, filling kind)
+{
+    trial t;
+    trial_init(&t, (uint64_t)(shape[0] * 1000003 + shape[rank - 1]), op, dtype, rank, shape, axes);
+    trial_fill(&t, kind);
+    trial_check(&t);
+    trial_free(&t);
+}
+
+static void for_every_operator_and_type(void (*run)(tr_op op, tr_dtype dtype))
+{
+    for (tr_op op = TR_SUM; tr_op_name(op); op++)
+        for (tr_dtype dtype = TR_BOOL; tr_dtype_name(dtype); dtype++)
+            run(op, dtype);
+}
+
+static filling telling(tr_op op)
+{
+    return op == TR_ANY || op == TR_ALL ? FILL_SPARSE : FILL_ORDINARY;
+}
+
+static void rows(tr_op op, tr_dtype dtype)
+{
+    for (int64_t length = 1; length <= 150; length++)
+        check(op, dtype, 2, (int64_t[]){length <= 64 ? 32 + length % 5 : 2, length}, 2, telling(op));
+}
+
+static void columns(tr_op op, tr_dtype dtype)
+{
+    for (int64_t width = 2; width <= 66; width++)
+        check(op, dtype, 2, (int64_t[]){2 + width * 7 % 41, width}, 1, telling(op));
+    for (int64_t height = 2; height <= 140; height += tr_dtype_size(dtype) == 4 || height < 20 ? 1 : 7)
+        check(op, dtype, 2, (int64_t[]){height, 19}, 1, telling(op));
+}
+
+static void small_blocks(tr_op op, tr_dtype dtype)
+{
+    for (int64_t width = 2; width <= 5; width++)
+        for (int64_t height = 2; height <= 17; height += height < 9 ? 1 : 4)
+            check(op, dtype, 3, (int64_t[]){35, height, width}, 2, telling(op));
+}
+
+static void rows_of_every_length(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(rows);
+}
+
+static void columns_of_every_width_and_height(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(columns);
+}
+
+static void blocks_smaller_than_a_vector(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(small_blocks);
+}
+
+static void the_highest_rank(void **state)
+{
+    (void)state;
+    int64_t shape[TR_MAX_RANK];
+    for (int axis = 0; axis < TR_MAX_RANK; axis++)
+        shape[axis] = axis % 5 == 3 ? 2 : 1;
+    check(TR_SUM, TR_FLOAT32, TR_MAX_RANK, shape, 0x5555555555555555, FILL_ORDINARY);
+    check(TR_MAX, TR_INT16, TR_MAX_RANK, shape, 0xaaaaaaaaaaaaaaaa, FILL_ORDINARY);
+    check(TR_PROD, TR_FLOAT64, TR_MAX_RANK, shape, ~(uint64_t)0x1111111111111111, FILL_EXTREME);
+}
+
+/* The largest values, in counts on both sides of what each width of accumulator holds. */
+static void integer_sums_outgrow_their_lanes(void **state)
+{
+    (void)state;
+    static const int64_t counts[] = {127, 128, 129, 255, 257, 4096, 4097, 32767, 32769, 65537, 600000};
+    for (tr_dtype dtype = TR_BOOL; !is_float(dtype); dtype++)
+        for (size_t i = 0; i < sizeof counts / sizeof *counts; i++) {
+            check(TR_MEAN, dtype, 1, &counts[i], 1, FILL_EXTREME);
+            if (counts[i] < 5000 || (tr_dtype_size(dtype) == 2 && counts[i] < 40000))
+                check(TR_SUM, dtype, 2, (int64_t[]){counts[i], 17}, 1, FILL_EXTREME);
+        }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(rows_of_every_length),
+        cmocka_unit_test(columns_of_every_width_and_height),
+        cmocka_unit_test(blocks_smaller_than_a_vector),
+        cmocka_unit_test(the_highest_rank),
+        cmocka_unit_test(integer_sums_outgrow_their_lanes),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

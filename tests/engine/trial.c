@@ -1,0 +1,251 @@
+#include "trial.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "reference.h"
+
+enum { UNTOUCHED = 0x5a };
+
+static guarded guarded_create(size_t bytes, bool at_end)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t inner = (bytes / page + 1) * page;
+    guarded g = {.mapped = inner + 2 * page, .bytes = bytes};
+    g.mapping = mmap(NULL, g.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_true(g.mapping != MAP_FAILED);
+    assert_int_equal(mprotect(g.mapping + page, inner, PROT_READ | PROT_WRITE), 0);
+    g.data = g.mapping + page + (at_end ? inner - bytes : 0);
+    return g;
+}
+
+static void guarded_free(guarded *g)
+{
+    if (g->mapping)
+        munmap(g->mapping, g->mapped);
+    g->mapping = NULL;
+}
+
+static int64_t count_of(int rank, const int64_t *shape)
+{
+    int64_t count = 1;
+    for (int axis = 0; axis < rank; axis++)
+        count *= shape[axis];
+    return count;
+}
+
+static void tensor_allocate(tensor *t, uint64_t *random, int rank, const int64_t *shape, size_t size)
+{
+    const bool empty = count_of(rank, shape) == 0;
+    int64_t below = 0;
+    int64_t above = empty ? 0 : (int64_t)size;
+    for (int axis = 0; axis < rank && !empty; axis++)
+        *(t->strides[axis] < 0 ? &below : &above) += (shape[axis] - 1) * llabs(t->strides[axis]);
+    t->memory = guarded_create((size_t)(below + above), random_below(random, 4) > 0);
+    t->origin = t->memory.data + below;
+}
+
+static char *tensor_at(const tensor *t, int rank, const int64_t *shape, int64_t index)
+{
+    char *p = t->origin;
+    for (int axis = rank - 1; axis >= 0; index /= shape[axis--])
+        p += index % shape[axis] * t->strides[axis];
+    return p;
+}
+
+static void dense_strides(int rank, const int64_t *shape, size_t size, int64_t *strides)
+{
+    for (int axis = rank - 1; axis >= 0; axis--)
+        strides[axis] = axis == rank - 1 ? (int64_t)size : strides[axis + 1] * shape[axis + 1];
+}
+
+void trial_init(trial *t, uint64_t seed, tr_op op, tr_dtype dtype, int rank, const int64_t *shape, uint64_t axes)
+{
+    *t = (trial){.seed = seed, .random = seed};
+    t->request = (tr_request){
+        .op = op, .dtype = dtype, .rank = rank, .shape = t->shape, .axes = t->axes, .strides = t->input.strides};
+    for (int axis = 0; axis < rank; axis++) {
+        t->shape[axis] = shape[axis];
+        if (axes >> axis & 1)
+            t->axes[t->request.axis_count++] = random_below(&t->random, 2) ? axis : axis - rank;
+    }
+    dense_strides(rank, shape, tr_dtype_size(dtype), t->input.strides);
+}
+
+void scramble_strides(uint64_t *random, int rank, const int64_t *shape, size_t size, bool may_overlap, int64_t *strides)
+{
+    int order[TR_MAX_RANK] = {0};
+    const int64_t arrangement = random_below(random, 3); /* C, Fortran or shuffled */
+    for (int i = 0; i < rank; i++) {
+        const int64_t other = arrangement == 2 ? random_below(random, i + 1) : i;
+        order[i] = order[other];
+        order[other] = arrangement == 1 ? i : rank - 1 - i;
+    }
+    int64_t stride = (int64_t)size + (random_below(random, 16) == 0);
+    for (int i = 0; i < rank; i++) {
+        const int axis = order[i];
+        const int64_t change = random_below(random, 4 + 2 * (int64_t)rank);
+        stride *= change == 0 ? 2 + random_below(random, 2) : 1;
+        strides[axis] = change == 1 ? -stride : change == 2 && may_overlap ? 0 : stride;
+        stride *= shape[axis] + (change == 3 ? 1 + random_below(random, 3) : shape[axis] == 0);
+    }
+}
+
+static element ordinary_element(uint64_t *random, tr_op op, tr_dtype dtype)
+{
+    const element bits = element_cast(TR_UINT64,
+                                      dtype == TR_BOOL  ? TR_UINT8
+                                      : is_float(dtype) ? TR_UINT16
+                                                        : dtype,
+                                      random_next(random));
+    const double unit = (random_unit(random) - 0.5) * 2;
+    if (!is_float(dtype)) {
+        if (op == TR_ANY || (dtype == TR_BOOL && op == TR_MAX))
+            return 0;
+        if (op == TR_ALL || op == TR_PROD || (dtype == TR_BOOL && op == TR_MIN))
+            return bits | 1;
+        return dtype == TR_BOOL && bits & 2 ? 0 : bits;
+    }
+    return element_from_double(dtype, op == TR_ANY                    ? unit * 0
+                                      : op == TR_PROD || op == TR_ALL ? copysign(exp2(unit / 16), bits & 1 ? 1 : -1)
+                                                                      : unit * (double)(1 + bits % 8));
+}
+
+element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind)
+{
+    static const double specials[] = {0.0, -0.0, 1, -1, INFINITY, -INFINITY, NAN, 0x1p-24, 0x1p-133, 0x1p-1074, 2};
+    const size_t width = 8 * tr_dtype_size(dtype);
+    const element bits = random_next(random) >> (64 - width);
+    if (kind == FILL_ORDINARY)
+        return ordinary_element(random, op, dtype);
+    if (kind == FILL_SPARSE)
+        return element_from_double(dtype, specials[random_below(random, sizeof specials / sizeof *specials)]);
+    if (kind == FILL_BITS)
+        return bits;
+    if (!is_float(dtype))
+        return random_below(random, 8) ? UINT64_MAX >> (64 - width + (tr_dtype_name(dtype)[0] == 'i')) : bits;
+    const element large = bits | (element)0x7e << (width - 8);
+    const element chosen = op == TR_PROD || !isfinite(element_to_double(dtype, large)) ? bits : large;
+    const double value = element_to_double(dtype, chosen);
+    return isfinite(value) && value != 0 ? chosen : element_from_double(dtype, 3);
+}
+
+/* A short cycle of random values keeps large inputs quick to make; its length divides no row's. */
+static void fill_input(trial *t, filling kind)
+{
+    enum { CYCLE = 4099 };
+    const tr_request *r = &t->request;
+    const size_t size = tr_dtype_size(r->dtype);
+    const int64_t count = count_of(r->rank, r->shape);
+    static element cycle[CYCLE];
+    for (int64_t i = 0; i < count && i < CYCLE; i++)
+        cycle[i] = random_element(&t->random, r->op, r->dtype, kind == FILL_SPARSE ? FILL_ORDINARY : kind);
+    for (int64_t i = 0; i < count; i++)
+        element_store(tensor_at(&t->input, r->rank, r->shape, i), size, r->byte_swapped, cycle[i % CYCLE]);
+    for (int64_t left = kind == FILL_SPARSE && count ? 1 + random_below(&t->random, 4) : 0; left > 0; left--)
+        element_store(tensor_at(&t->input, r->rank, r->shape, random_below(&t->random, count)), size, r->byte_swapped,
+                      random_element(&t->random, r->op, r->dtype, FILL_SPARSE));
+}
+
+void trial_fill(trial *t, filling kind)
+{
+    const tr_request *r = &t->request;
+    tensor_allocate(&t->input, &t->random, r->rank, r->shape, tr_dtype_size(r->dtype));
+    /* Gaps hold what would spoil the result if it were taken in. */
+    memset(t->input.memory.data, r->op == TR_ALL || r->op == TR_PROD ? 0 : 0xff, t->input.memory.bytes);
+    fill_input(t, kind);
+    if (!r->mask_strides)
+        return;
+    tensor_allocate(&t->mask, &t->random, r->rank, r->shape, 1);
+    for (size_t i = 0; i < t->mask.memory.bytes; i++)
+        t->mask.memory.data[i] = (char)(random_below(&t->random, 3) * 127);
+}
+
+static void describe(const trial *t)
+{
+    const tr_request *r = &t->request;
+    print_error("seed %" PRIu64 ": %s of %s%s, cast to %d, initial %d, mask %d, scattered %d, %s, %d threads\n",
+                t->seed, tr_op_name(r->op), r->byte_swapped ? "swapped " : "", tr_dtype_name(r->dtype), (int)r->cast_to,
+                r->initial != NULL, r->mask_strides != NULL, t->scattered_output, tr_get_isa(), r->threads);
+    for (int axis = 0; axis < r->rank; axis++)
+        print_error("  axis %d: size %" PRId64 ", stride %" PRId64 "\n", axis, r->shape[axis], r->strides[axis]);
+    for (int i = 0; i < r->axis_count; i++)
+        print_error("  reducing %d\n", r->axes[i]);
+}
+
+/* `expected` is an image of the whole output, gaps included. */
+static void run_once(trial *t, const char *expected, size_t size)
+{
+    const guarded *output = &t->output.memory;
+    tr_plan *plan = NULL;
+    assert_int_equal(tr_plan_create(&t->request, &plan), TR_OK);
+    guarded workspace = guarded_create(tr_plan_workspace_bytes(plan), true);
+    if (workspace.bytes < 1 << 20)
+        memset(workspace.data, (int)random_below(&t->random, 256), workspace.bytes);
+    memset(output->data, UNTOUCHED, output->bytes);
+    assert_int_equal(
+        tr_plan_execute(plan, t->input.origin, t->mask.origin, t->output.origin, workspace.data, workspace.bytes),
+        TR_OK);
+    guarded_free(&workspace);
+    tr_plan_free(plan);
+    if (memcmp(output->data, expected, output->bytes) == 0)
+        return;
+    size_t at = 0;
+    while (at + 2 * size <= output->bytes && memcmp(output->data + at, expected + at, size) == 0)
+        at += size;
+    describe(t);
+    fail_msg("byte %zu of the output holds %" PRIx64 ", not %" PRIx64, at, element_load(output->data + at, size, false),
+             element_load(expected + at, size, false));
+}
+
+static char *expected_output(trial *t, const tr_result_info *info, size_t size)
+{
+    element *results = calloc((size_t)info->count + 1, sizeof *results);
+    reference_reduce(&t->request, t->input.origin, t->mask.origin, results);
+    memset(t->output.memory.data, UNTOUCHED, t->output.memory.bytes);
+    for (int64_t i = 0; i < info->count; i++)
+        element_store(tensor_at(&t->output, info->rank, info->shape, i), size, false, results[i]);
+    free(results);
+    return memcpy(malloc(t->output.memory.bytes + 1), t->output.memory.data, t->output.memory.bytes);
+}
+
+void trial_check(trial *t)
+{
+    static const char *const isas[] = {"portable", "avx2", "avx512", "neon"};
+    static const int thread_counts[] = {1, 2, 3, 7, 64};
+    tr_result_info info;
+    t->request.output_strides = NULL;
+    assert_int_equal(tr_describe_result(&t->request, &info), TR_OK);
+    const size_t size = tr_dtype_size(info.dtype);
+    dense_strides(info.rank, info.shape, size, t->output.strides);
+    if (t->scattered_output) {
+        scramble_strides(&t->random, info.rank, info.shape, size, false, t->output.strides);
+        t->request.output_strides = t->output.strides;
+    }
+    tensor_allocate(&t->output, &t->random, info.rank, info.shape, size);
+    char *expected = expected_output(t, &info, size);
+
+    const bool large = count_of(t->request.rank, t->shape) > 4096;
+    for (size_t isa = 0; isa < sizeof isas / sizeof *isas; isa++) {
+        if (tr_set_isa(isas[isa]) != TR_OK)
+            continue;
+        const int64_t other = large ? 1 + random_below(&t->random, 4) : 0;
+        for (int i = 0; i < 5; i++) {
+            t->request.threads = thread_counts[i];
+            if (i == 0 || i == other || t->every_thread_count)
+                run_once(t, expected, size);
+        }
+    }
+    free(expected);
+    guarded_free(&t->output.memory);
+}
+
+void trial_free(trial *t)
+{
+    guarded_free(&t->input.memory);
+    guarded_free(&t->mask.memory);
+}

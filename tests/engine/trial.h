@@ -1,0 +1,60 @@
+/* A trial: one request on guarded memory, checked against the reference on every instruction set. */
+#ifndef TESTS_ENGINE_TRIAL_H
+#define TESTS_ENGINE_TRIAL_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "values.h"
+
+/* Memory with an unreadable page on each side, which the bytes in use touch on one side or the other. */
+typedef struct guarded {
+    char *mapping, *data;
+    size_t mapped, bytes;
+} guarded;
+
+typedef struct tensor {
+    int64_t strides[TR_MAX_RANK];
+    guarded memory;
+    char *origin;
+} tensor;
+
+typedef enum filling {
+    FILL_ORDINARY, /* nothing overflows, and any, all and products do not end early */
+    FILL_SPARSE,   /* ordinary, but for a few decisive or special values */
+    FILL_EXTREME,  /* from the whole range of the type, finite */
+    FILL_BITS,
+    FILLING_COUNT
+} filling;
+
+typedef struct trial {
+    uint64_t seed, random;
+    tr_request request;
+    int64_t shape[TR_MAX_RANK];
+    int axes[TR_MAX_RANK];
+    element initial;
+    tensor input, mask, output;
+    bool scattered_output;
+    bool every_thread_count; /* otherwise 1 and one other */
+} trial;
+
+/* Starts a dense, C-ordered trial over the axes whose bits are set. */
+void trial_init(trial *t, uint64_t seed, tr_op op, tr_dtype dtype, int rank, const int64_t *shape, uint64_t axes);
+
+/* Strides that are permuted, stepped, cropped, reversed, broadcast or unaligned, at random. */
+void scramble_strides(uint64_t *random, int rank, const int64_t *shape, size_t size, bool may_overlap,
+                      int64_t *strides);
+
+element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind);
+
+/* Allocates and fills the input, and the mask if the request has one. */
+void trial_fill(trial *t, filling kind);
+
+void trial_check(trial *t);
+void trial_free(trial *t);
+
+#endif
