@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "reduce.h"
 #include "support/parse.h"
 #include "support/report.h"
 
@@ -14,18 +15,44 @@ static const subcommand subcommands[] = {
     {NULL, NULL, NULL},
 };
 
+static void print_help(void)
+{
+    cli_print_reduce_help();
+    for (const subcommand *command = subcommands; command->name; command++)
+        printf("%s  tilereduce %s  %s\n", command == subcommands ? "\nOther commands, each with its own --help:\n" : "",
+               command->name, command->summary);
+}
+
+static int refuse(const char *word)
+{
+    cli_text choices = cli_op_names();
+    for (const subcommand *command = subcommands; command->name; command++)
+        cli_append(&choices, ", %s", command->name);
+    if (!word)
+        cli_report("no operator; start with one of %s, or see --help", choices.text);
+    else
+        cli_report("'%s' is not an operator; start with one of %s, or see --help", word, choices.text);
+    return CLI_USAGE;
+}
+
 static int dispatch(int argc, char **argv)
 {
-    const char *const first = argc > 1 ? argv[1] : "";
+    if (argc < 2)
+        return refuse(NULL);
+    const char *const word = argv[1];
     for (const subcommand *command = subcommands; command->name; command++)
-        if (strcmp(first, command->name) == 0)
+        if (strcmp(word, command->name) == 0)
             return command->run(argc - 1, argv + 1);
-    if (strcmp(first, "--version") == 0) {
+    const tr_op op = cli_find_op(word);
+    if (op)
+        return cli_reduce(op, argc - 1, argv + 1);
+    if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
+        print_help();
+    else if (strcmp(word, "--version") == 0)
         printf("tilereduce %s\n", TR_VERSION);
-        return CLI_OK;
-    }
-    cli_report("'%s' is not a command", first);
-    return CLI_USAGE;
+    else
+        return refuse(word);
+    return CLI_OK;
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,147 @@
+#include "print.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "number_text.h"
+
+/* As NumPy: past MAX_SHOWN values, EDGE of them at each end of an axis. */
+enum { MAX_SHOWN = 1000, EDGE = 3, BUFFER_BYTES = 1 << 16 };
+
+typedef struct printer {
+    const cli_tensor *tensor;
+    size_t item_bytes;
+    bool abridged;
+    int line_width; /* 0 for no wrapping */
+    int number_width;
+    bool measuring; /* finding number_width, and printing nothing */
+    bool omitted;
+    bool failed;
+    size_t used;
+    char buffer[BUFFER_BYTES];
+} printer;
+
+static uint64_t load(const char *item, size_t bytes)
+{
+    uint64_t bits = 0;
+    memcpy((char *)&bits + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof bits - bytes : 0), item, bytes);
+    return bits;
+}
+
+static char *format_item(char *text, tr_dtype dtype, const char *item, size_t bytes)
+{
+    const uint64_t bits = load(item, bytes);
+    const uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+    switch (dtype) {
+    case TR_BOOL:
+        return stpcpy(text, bits ? "True" : "False");
+    case TR_INT8:
+    case TR_INT16:
+    case TR_INT32:
+    case TR_INT64:
+        return bits & sign ? cli_format_unsigned(stpcpy(text, "-"), 2 * sign - bits) : cli_format_unsigned(text, bits);
+    case TR_UINT8:
+    case TR_UINT16:
+    case TR_UINT32:
+    case TR_UINT64:
+        return cli_format_unsigned(text, bits);
+    default:
+        return cli_format_float(text, dtype, bits);
+    }
+}
+
+static void flush(printer *out)
+{
+    if (!out->measuring && !out->failed)
+        out->failed = fwrite(out->buffer, 1, out->used, stdout) < out->used;
+    out->used = 0;
+}
+
+/* Writes `indent` spaces, then the text. */
+static inline void put(printer *out, int indent, const char *text, size_t length)
+{
+    if (out->used + (size_t)indent + length > BUFFER_BYTES)
+        flush(out);
+    for (; indent > 0; indent--)
+        out->buffer[out->used++] = ' ';
+    memcpy(out->buffer + out->used, text, length);
+    out->used += length;
+}
+
+static void put_item(printer *out, int64_t index)
+{
+    char text[CLI_NUMBER_BYTES];
+    const char *const item = (const char *)out->tensor->data + (size_t)index * out->item_bytes;
+    const int length = (int)(format_item(text, out->tensor->dtype, item, out->item_bytes) - text);
+    if (out->measuring && length > out->number_width)
+        out->number_width = length;
+    put(out, length < out->number_width ? out->number_width - length : 0, text, (size_t)length);
+}
+
+/* Goes before the entry that has `shown` entries to its left. */
+static void put_separator(printer *out, int axis, int64_t shown)
+{
+    const int rank = out->tensor->shape.rank;
+    const int per_line = out->line_width ? (out->line_width - 2 * rank) / (out->number_width + 2) : 0;
+    if (axis == rank - 1 && (!out->line_width || (per_line > 0 && shown % per_line != 0))) {
+        put(out, 0, ", ", 2);
+        return;
+    }
+    put(out, 0, ",\n\n", axis < rank - 2 ? 3 : 2);
+    put(out, axis + 1, "", 0);
+}
+
+/* `block` counts the sub-tensors of this depth. */
+static void put_block(printer *out, int axis, int64_t block)
+{
+    const cli_shape *const shape = &out->tensor->shape;
+    if (axis == shape->rank) {
+        put_item(out, block);
+        return;
+    }
+    const int64_t size = shape->sizes[axis];
+    put(out, 0, "[", 1);
+    for (int64_t i = 0, shown = 0; i < size && !out->failed; i++, shown++) {
+        if (i > 0)
+            put_separator(out, axis, shown);
+        if (out->abridged && size > 2 * EDGE && i == EDGE) {
+            put(out, 0, "...", 3);
+            out->omitted = true;
+            i = size - EDGE - 1;
+        } else {
+            put_block(out, axis + 1, block * size + i);
+        }
+    }
+    put(out, 0, "]", 1);
+}
+
+static int terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+void cli_print_tensor(const cli_tensor *tensor, bool full)
+{
+    printer out = {.tensor = tensor, .item_bytes = tr_dtype_size(tensor->dtype)};
+    const int64_t count = cli_tensor_bytes(tensor) / (int64_t)out.item_bytes;
+    if (count == 0) {
+        puts("[]");
+        return;
+    }
+    if (isatty(STDOUT_FILENO)) {
+        out.abridged = !full && count > MAX_SHOWN;
+        out.line_width = terminal_width();
+        out.measuring = true;
+        put_block(&out, 0, 0);
+        flush(&out);
+        out.measuring = false;
+    }
+    put_block(&out, 0, 0);
+    put(&out, 0, "\n", 1);
+    flush(&out);
+    if (out.omitted)
+        printf("%s %s; --full prints every value\n", tr_dtype_name(tensor->dtype), cli_shape_text(&tensor->shape).text);
+}

@@ -1,0 +1,154 @@
+#include "reduce.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "progress.h"
+#include "result.h"
+#include "support/input.h"
+#include "support/options.h"
+#include "support/parse.h"
+#include "support/report.h"
+
+typedef struct arguments {
+    const char *input;
+    const char *axes;
+    const char *threads;
+    const char *output;
+    const char *dtype;
+    const char *shape;
+    bool keepdims;
+    bool full;
+    bool help;
+} arguments;
+
+void cli_print_reduce_help(void)
+{
+    printf("Usage: tilereduce OPERATOR [FILE] [OPTION]...\n"
+           "       tilereduce --version\n"
+           "\n"
+           "Reduces the tensor in a .npy or raw FILE over any of its axes. With no FILE, or\n"
+           "with -, reads standard input. Files are mapped, so they may exceed memory.\n"
+           "\n"
+           "Operators: %s\n"
+           "\n"
+           "Options:\n"
+           "  -a, --axes LIST    axes to reduce, such as 0,2 or -1 (default: all)\n"
+           "  -k, --keepdims     keep the reduced axes, with size 1\n"
+           "  -o, --output FILE  save as .npy, with - for standard output (default: print)\n"
+           "      --full         print every value of a large result on a terminal too\n"
+           "  -j, --threads N    use at most N threads (default: every core allowed)\n"
+           "      --dtype TYPE   element type of a raw file, or bfloat16 for a .npy file\n"
+           "                     that ml_dtypes saved\n"
+           "      --shape LIST   shape of a raw file, such as 2x3; one size may be -1\n"
+           "  -h, --help         show this help\n"
+           "\n"
+           "Types: bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32, float64\n"
+           "\n"
+           "Examples:\n"
+           "  tilereduce sum x.npy\n"
+           "  tilereduce mean images.npy --axes 0,2,3 --keepdims -o means.npy\n"
+           "  tilereduce max dump.bin --dtype fp16 --shape -1x4096 --axes -1\n"
+           "  unzip -p arrays.npz x.npy | tilereduce min --axes 0\n"
+           "\n"
+           "Environment:\n"
+           "  TILEREDUCE_NUM_THREADS  the default for --threads\n"
+           "  TILEREDUCE_ISA          portable, avx2, avx512 or neon (default: the best)\n"
+           "\n"
+           "Exit status: 0 for success, 1 if a file or the work failed, 2 for bad usage.\n",
+           cli_op_names().text);
+}
+
+static bool read_arguments(int argc, char **argv, arguments *given)
+{
+    const cli_option options[] = {
+        {"axes", 'a', &given->axes, NULL},        {"axis", 0, &given->axes, NULL},
+        {"dim", 0, &given->axes, NULL},           {"keepdims", 'k', NULL, &given->keepdims},
+        {"keep-dims", 0, NULL, &given->keepdims}, {"output", 'o', &given->output, NULL},
+        {"full", 0, NULL, &given->full},          {"threads", 'j', &given->threads, NULL},
+        {"dtype", 0, &given->dtype, NULL},        {"shape", 0, &given->shape, NULL},
+        {"help", 'h', NULL, &given->help},        {NULL, 0, NULL, NULL},
+    };
+    return cli_read_options(argc, argv, options, &given->input);
+}
+
+static bool check_terminals(const arguments *given)
+{
+    if (!given->input && isatty(STDIN_FILENO))
+        return CLI_FAIL("no input: name a file, or pipe one in");
+    if (given->output && strcmp(given->output, "-") == 0 && isatty(STDOUT_FILENO))
+        return CLI_FAIL("a .npy file is not for a terminal; redirect it, or leave out -o to print the values");
+    return true;
+}
+
+static bool parse_request(const arguments *given, int axes[TR_MAX_RANK], tr_request *request)
+{
+    int64_t threads = 0;
+    if (given->threads && !cli_parse_integer("--threads", given->threads, 1, TR_MAX_THREADS, &threads))
+        return false;
+    request->threads = (int)threads;
+    return !given->axes || cli_parse_axes("--axes", given->axes, axes, request);
+}
+
+static bool execute(const tr_plan *plan, const cli_tensor *input, void *output)
+{
+    const size_t workspace_bytes = tr_plan_workspace_bytes(plan);
+    void *const workspace = malloc(workspace_bytes + 1);
+    if (!workspace)
+        return CLI_FAIL("out of memory for a workspace of %zu bytes", workspace_bytes);
+    cli_progress progress;
+    tr_progress_fn *const report = cli_progress_start(&progress, cli_tensor_bytes(input));
+    const tr_status status =
+        tr_plan_execute_with_progress(plan, input->data, NULL, output, workspace, workspace_bytes, report, &progress);
+    cli_progress_end(&progress);
+    free(workspace);
+    return status == TR_OK || CLI_FAIL("%s", tr_last_error());
+}
+
+static bool compute(const tr_request *request, const cli_input *input, void *output)
+{
+    tr_plan *plan = NULL;
+    if (tr_plan_create(request, &plan) != TR_OK)
+        return CLI_FAIL("%s", tr_last_error());
+    const bool done = execute(plan, &input->tensor, output);
+    tr_plan_free(plan);
+    return done && cli_source_check_unchanged(&input->source);
+}
+
+static int reduce_input(const arguments *given, tr_request request, const cli_input *input)
+{
+    int64_t strides[TR_MAX_RANK];
+    cli_set_request_input(&input->tensor, strides, &request);
+    cli_tensor layout;
+    const int status = cli_describe_result(&request, given->keepdims, &layout);
+    if (status != CLI_OK)
+        return status;
+    cli_result result;
+    if (!cli_result_open(&layout, given->output, given->full, &result))
+        return CLI_FAILED;
+    return cli_result_finish(&result, compute(&request, input, result.values)) ? CLI_OK : CLI_FAILED;
+}
+
+int cli_reduce(tr_op op, int argc, char **argv)
+{
+    arguments given = {0};
+    if (!read_arguments(argc, argv, &given))
+        return CLI_USAGE;
+    if (given.help) {
+        cli_print_reduce_help();
+        return CLI_OK;
+    }
+    int axes[TR_MAX_RANK];
+    tr_request request = {.op = op};
+    if (!parse_request(&given, axes, &request) || !check_terminals(&given))
+        return CLI_USAGE;
+    cli_input input;
+    int status = cli_open_input(given.input ? given.input : "-", given.dtype, given.shape, &input);
+    if (status != CLI_OK)
+        return status;
+    status = reduce_input(&given, request, &input);
+    cli_close_input(&input);
+    return status;
+}

@@ -1,0 +1,25 @@
+/* Where a result is computed, and its way from there to a .npy file or the screen. */
+#ifndef TR_CLI_RESULT_H
+#define TR_CLI_RESULT_H
+
+#include "support/output.h"
+
+typedef struct cli_result {
+    void *values; /* for the caller to fill */
+
+    cli_tensor tensor;
+    bool printed;
+    bool print_all;
+    cli_output output;
+    char *image; /* the whole .npy file: its header, then the values */
+    size_t image_bytes;
+    bool image_is_file;
+} cli_result;
+
+/* `path` is NULL to print. A bad path or a lack of room shows here, before any work is spent. */
+bool cli_result_open(const cli_tensor *layout, const char *path, bool print_all, cli_result *result);
+
+/* Delivers the values if they were `computed`, and frees everything. Returns whether they were delivered. */
+bool cli_result_finish(cli_result *result, bool computed);
+
+#endif
