@@ -11,3 +11,5 @@ function(tilereduce_test name)
 endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(cli)
+add_subdirectory(install)
