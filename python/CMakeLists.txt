@@ -28,7 +28,7 @@ endfunction()
 file(GLOB core_sources CONFIGURE_DEPENDS src/*.c)
 tilereduce_extension(_core ${core_sources})
 
-if(SKBUILD AND TARGET tilereduce_command)
+if(SKBUILD)
   add_dependencies(tilereduce_python tilereduce_command)
   install(PROGRAMS $<TARGET_FILE:tilereduce_command> DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 endif()
