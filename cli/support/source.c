@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,7 +9,7 @@
 #include "support/report.h"
 #include "support/signals.h"
 
-enum { FIRST_CAPACITY = 1 << 16 };
+enum { FIRST_CAPACITY = 1 << 16, PIPE_BYTES = 1 << 20 };
 
 static bool cannot(const char *verb, const cli_source *source)
 {
@@ -24,6 +23,8 @@ static bool map_file(cli_source *source, size_t position)
     void *const memory = mmap(NULL, source->capacity, PROT_READ, MAP_PRIVATE, source->descriptor, 0);
     if (memory == MAP_FAILED)
         return cannot("map", source);
+    /* What is not cached yet then arrives in huge pages, which this run and later ones map faster. */
+    madvise(memory, source->capacity, MADV_HUGEPAGE);
     source->memory = memory;
     source->mapped = source->complete = true;
     source->bytes = source->memory + position;
@@ -38,6 +39,9 @@ bool cli_source_open(const char *path, cli_source *source)
     source->descriptor = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (source->descriptor < 0 || fstat(source->descriptor, &source->opened) != 0)
         return cannot("open", source);
+    /* A wider pipe means fewer switches between the writer and us. */
+    if (S_ISFIFO(source->opened.st_mode))
+        fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
     if (!S_ISREG(source->opened.st_mode))
         return true;
     /* Standard input may have been read from already. */
@@ -52,10 +56,13 @@ static bool grow(cli_source *source, size_t wanted)
 {
     const size_t doubled = 2 * source->capacity < wanted ? 2 * source->capacity : wanted;
     const size_t capacity = doubled > FIRST_CAPACITY ? doubled : FIRST_CAPACITY;
-    char *const memory = realloc(source->memory, capacity);
-    if (!memory)
+    char *const memory = source->memory
+                             ? mremap(source->memory, source->capacity, capacity, MREMAP_MAYMOVE)
+                             : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
         return CLI_FAIL("out of memory after %zu bytes of %s; save it to a file, which need not fit in memory",
                         source->size, source->name);
+    madvise(memory, capacity, MADV_HUGEPAGE);
     source->bytes = source->memory = memory;
     source->capacity = capacity;
     return true;
@@ -92,10 +99,8 @@ bool cli_source_check_unchanged(const cli_source *source)
 
 void cli_source_close(cli_source *source)
 {
-    if (source->mapped)
+    if (source->memory)
         munmap(source->memory, source->capacity);
-    else
-        free(source->memory);
     if (source->descriptor >= 0)
         close(source->descriptor);
     *source = (cli_source){.descriptor = -1};

@@ -1,11 +1,14 @@
 """Values print so that they read back exactly, and fit a terminal."""
 
 import json
+import signal
+import time
+from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
-from command_line import npy, on_terminal, printed, started, terminal, write_sparse
+from command_line import npy, on_terminal, printed, started, terminal, wait_until, write_sparse
 
 
 def as_text(x):
@@ -75,7 +78,12 @@ def test_terminal_shows_the_edges_of_a_large_result():
 
 
 def test_long_run_shows_progress():
-    write_sparse("endless.npy", 10**11)
-    with terminal() as (screen, device), started("sum", "endless.npy", stderr=device):
+    write_sparse("long.npy", 5 * 10**9)
+    with terminal() as (screen, device), started("sum", "long.npy", "--threads", "2", stderr=device) as process:
         device.close()
-        assert b"% of 400.0 GB" in screen.read(100)
+        # Once it is well into the file, a pause makes the run long on any machine.
+        wait_until(lambda: int(Path(f"/proc/{process.pid}/statm").read_text().split()[1]) > 25_000)
+        process.send_signal(signal.SIGSTOP)
+        time.sleep(0.5)
+        process.send_signal(signal.SIGCONT)
+        assert b"% of 20.0 GB" in screen.read(100)
