@@ -182,7 +182,7 @@ static bool mask_empties_a_slice(const reduction *r, bool *empties)
 static bool warn_of_empty_slices(const reduction *r)
 {
     bool empty = reduces_nothing(r);
-    if (!empty && r->mask && !mask_empties_a_slice(r, &empty))
+    if (r->mask && !mask_empties_a_slice(r, &empty))
         return false;
     return !empty || PyErr_WarnEx(PyExc_RuntimeWarning, "Mean of empty slice", 1) == 0;
 }

@@ -126,6 +126,7 @@ def test_empty_reductions():
     assert_same(tr.max(empty, 1), f4([]))
     assert_same(tr.min(empty, 0, initial=7), f4([7, 7, 7]))
     assert_same(tr.sum([]), f8(0))
+    assert_same(tr.mean(np.ones((0, 0)), 0, where=False), f8([]))
     for x, expected in [(empty, f4(nan)), (empty.astype("c8"), np.complex64(complex(nan, nan)))]:
         with pytest.warns(RuntimeWarning, match="empty slice") as caught:
             assert_same(tr.mean(x), expected)
