@@ -7,7 +7,12 @@
 #include "limit.h"
 #include "runtime/clock.h"
 
-enum { MOST_SAMPLES = 2001, BUDGET_NS = 30000000, LARGE_BYTES = 1 << 20 };
+enum { MOST_SAMPLES = 2001, BUDGET_NS = 8000000, ROUNDS = 3, LARGE_BYTES = 1 << 20 };
+
+typedef struct timing {
+    double share; /* first, to sort by */
+    double limit, seconds;
+} timing;
 
 static int compare(const void *a, const void *b)
 {
@@ -19,7 +24,7 @@ static double median_seconds(const bench_case *c)
     static double samples[MOST_SAMPLES];
     size_t count = 0;
     const int64_t start = tr_now_ns();
-    for (int64_t now = start; count < 5 || (count < MOST_SAMPLES && now - start < BUDGET_NS); count++) {
+    for (int64_t now = start; count < 3 || (count < MOST_SAMPLES && now - start < BUDGET_NS); count++) {
         const int64_t before = now;
         if (tr_reduce(&c->request, c->input, NULL, c->output) != TR_OK) {
             fprintf(stderr, "%s: %s\n", c->name, tr_last_error());
@@ -39,7 +44,8 @@ int main(int argc, char **argv)
         fprintf(stderr, "usage: %s CASES.csv [only rows containing this]\n", argv[0]);
         return 2;
     }
-    printf("%s, %d threads; microseconds: the median call, and the best bare pass\n", tr_get_isa(), tr_get_num_threads());
+    printf("%s, %d threads; microseconds: the median call, and the best bare pass\n", tr_get_isa(),
+           tr_get_num_threads());
     double log_shares = 0;
     int large_cases = 0;
     bench_case c;
@@ -47,8 +53,16 @@ int main(int argc, char **argv)
         if ((argc == 3 && !strstr(row, argv[2])) || !case_parse(&c, row))
             continue;
         case_allocate(&c);
-        const double limit = limit_seconds(c.memory, c.memory_bytes, c.output, c.output_bytes, tr_get_num_threads());
-        const double seconds = median_seconds(&c);
+        /* The machine's speed drifts, so the two take turns, and the round with the median ratio is reported. */
+        timing rounds[ROUNDS];
+        for (int i = 0; i < ROUNDS; i++) {
+            rounds[i].limit = limit_seconds(c.memory, c.memory_bytes, c.output, c.output_bytes, tr_get_num_threads());
+            rounds[i].seconds = median_seconds(&c);
+            rounds[i].share = rounds[i].limit / rounds[i].seconds;
+        }
+        qsort(rounds, ROUNDS, sizeof *rounds, compare);
+        const double limit = rounds[ROUNDS / 2].limit;
+        const double seconds = rounds[ROUNDS / 2].seconds;
         printf("%-20s %10.2f %10.2f %4.0f%%  %s\n", c.name, seconds * 1e6, limit * 1e6, 100 * limit / seconds,
                c.description);
         if (c.element_bytes >= LARGE_BYTES) {

@@ -92,7 +92,8 @@ static uint64_t ordinary_bits(tr_op op, tr_dtype dtype, uint64_t random)
     if (op == TR_ANY || (op == TR_MAX && dtype == TR_BOOL))
         return 0;
     if (!tr_is_float(dtype))
-        return dtype == TR_BOOL ? op == TR_SUM || op == TR_MEAN ? random & 1 : 1 : random | 1;
+        return dtype == TR_BOOL ? op == TR_SUM || op == TR_MEAN ? random & 1 : 1
+                                : (random | 1) & ~(uint64_t)2; /* odd, and never the end of the range */
     return (one[dtype] + (op == TR_PROD ? 0 : random % 100)) | (random >> 63) << (8 * tr_dtype_size(dtype) - 1);
 }
 

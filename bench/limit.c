@@ -70,7 +70,7 @@ double limit_seconds(const void *input, size_t input_bytes, void *output, size_t
     double best = INFINITY;
     for (int way = 0; way < (input_bytes < 1 << 20 ? 4 : 2); way++) {
         const int64_t start = tr_now_ns();
-        for (int passes = 0; passes < 3 || tr_now_ns() - start < 8000000; passes++) {
+        for (int passes = 0; passes < 3 || tr_now_ns() - start < 3000000; passes++) {
             const int64_t before = tr_now_ns();
             run(input, input_bytes, output, output_bytes, way < 2 ? threads : 1, way % 2 ? 4 : 1);
             best = fmin(best, (double)(tr_now_ns() - before) * 1e-9);

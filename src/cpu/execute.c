@@ -26,7 +26,7 @@ static tr_producer producer_for(execution *e, int pipeline, int worker)
 {
     const tr_plan *plan = e->plan;
     const tr_pipeline *p = &plan->pipelines[pipeline];
-    const bool can_end_early = tr_families[p->recipe.family].traits & (TR_ENDS_AT_ZERO | TR_ENDS_AT_TRUE);
+    const bool can_end_early = tr_families[p->recipe.family].traits & TR_CAN_END_EARLY;
     return (tr_producer){.plan = plan,
                          .pipeline = p,
                          .tier = pipeline == TR_VALUES ? e->tier : 0,
@@ -86,22 +86,22 @@ static void finish(const tr_producer *p, tr_range range, const double *divisors,
     const tr_states states = states_of(p);
     tr_produce(p, pipeline->level_count - 1, range.first, range.count, states);
     if (p->decided && atomic_load_explicit(p->decided, memory_order_relaxed))
-        memset(states.data, facts->traits & TR_ENDS_AT_TRUE ? 1 : 0, TR_MAX_VECTOR_BYTES);
+        memcpy(states.data, &(uint64_t){facts->traits & TR_KEYED ? recipe->key.limit + 1 : 0}, sizeof(uint64_t));
 
     tr_family initial = recipe->initial_family;
     for (int tier = 0; initial && tier < p->tier; tier++)
         initial = tr_rescue_family(initial);
     if (initial)
-        plan->isa->families[initial].include(recipe->initial, states, range.count);
+        plan->isa->families[initial].include(&(tr_source){.data = recipe->initial, .key = &recipe->key}, states,
+                                             range.count);
 
     const tr_chain *chain = &pipeline->finish[p->tier];
     const bool in_place = !layout || layout->dense;
     const int64_t size = layout ? layout->element_bytes : (int64_t)sizeof(double);
     const int64_t block = chain->length == 0 || (chain->length == 1 && in_place) ? range.count : TR_CHAIN_BLOCK;
     tr_staging *room = (tr_staging *)(p->scratch + plan->staging);
-    tr_step_args args = {.plane_stride = states.plane_stride,
-                         .zero = (recipe->op == TR_SUM || recipe->op == TR_MEAN) && !initial ? 0.0 : -0.0,
-                         .divisor = recipe->op == TR_MEAN ? (double)plan->reduced_count : 1};
+    tr_step_args args = recipe->finish_args;
+    args.plane_stride = states.plane_stride;
     for (int64_t done = 0; done < range.count; done += block) {
         const int64_t count = tr_min(range.count - done, block);
         const char *results = states.data + done * facts->lane_bytes;

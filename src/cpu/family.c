@@ -14,7 +14,6 @@ const tr_family_facts tr_families[TR_FAMILY_END] = {TR_ALGEBRAS(OWN_FACTS) TR_LO
 tr_family tr_rescue_family(tr_family family)
 {
     static const tr_family rescues[TR_FAMILY_END] = {
-        [TR_FAMILY_sum_f16] = TR_FAMILY_sum_scaled_f16,
         [TR_FAMILY_sum_bf16] = TR_FAMILY_sum_scaled_bf16,
         [TR_FAMILY_add_f32] = TR_FAMILY_sum_scaled_f32,
         [TR_FAMILY_sum_f32_in_f64] = TR_FAMILY_sum_scaled_f32_in_f64,

@@ -83,8 +83,9 @@ static int64_t add_level(builder *b, tr_slab slab, tr_family family)
     const bool in_place = p->level_count == 0 && p->recipe.staging.length == 0 && slab.rows > 0;
     tr_level *level = &p->levels[p->level_count++];
     *level = (tr_level){.family = family};
-    const int64_t rows_left = tr_choose_view(level, slab, b->isa->vector_bytes, in_place ? &p->input : NULL,
-                                             p->fold_count < TR_MAX_FOLDS ? &p->folds[p->fold_count] : NULL);
+    const int64_t rows_left =
+        tr_choose_view(level, slab, b->isa->vector_bytes, in_place ? &p->input : NULL,
+                       b->isa->shuffles && p->fold_count < TR_MAX_FOLDS ? &p->folds[p->fold_count] : NULL);
     p->fold_count += level->fold != NULL;
 
     level->chunk = level->block;

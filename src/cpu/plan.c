@@ -84,7 +84,7 @@ static void plan_pipeline(tr_plan *plan, tr_pipeline *pipeline, const walk *w, t
     const tr_family last = pipeline->levels[pipeline->level_count - 1].family;
     for (int tier = 0; tier < pipeline->tiers; tier++) {
         const tr_family algebra = tr_families[tier > 0 ? pipeline->first_family[tier] : last].algebra;
-        pipeline->finish[tier] = tr_recipe_finish(&pipeline->recipe, algebra, plan->pipeline_count > 1);
+        pipeline->finish[tier] = tr_recipe_finish(&pipeline->recipe, algebra);
     }
 }
 

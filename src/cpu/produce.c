@@ -68,22 +68,28 @@ static void fetch(const tr_producer *p, int index, int64_t first, int64_t count,
     memset(target + count * tr_families[level->family].input_bytes, 0, TR_MAX_VECTOR_BYTES);
 }
 
+static const tr_key *key_of(const tr_producer *p, const tr_level *level)
+{
+    return level == p->pipeline->levels ? &p->pipeline->recipe.key : &p->pipeline->recipe.state_key;
+}
+
 static tr_source buffer_of(const tr_producer *p, const tr_level *level, int64_t bytes)
 {
     const char *buffer = p->scratch + level->buffer;
-    return (tr_source){buffer, level->buffer_bytes, buffer + bytes + TR_MAX_VECTOR_BYTES};
+    return (tr_source){buffer, level->buffer_bytes, buffer + bytes + TR_MAX_VECTOR_BYTES, key_of(p, level)};
 }
 
 static tr_source in_place(const tr_producer *p, int index, int64_t start)
 {
     const tr_pipeline *pipeline = p->pipeline;
     if (index == 0)
-        return (tr_source){p->input + tr_layout_offset(&pipeline->input, start), 0, p->input + pipeline->input.highest};
+        return (tr_source){p->input + tr_layout_offset(&pipeline->input, start), 0, p->input + pipeline->input.highest,
+                           &pipeline->recipe.key};
     const char *shared = p->shared + pipeline->shared;
     const tr_level *level = &pipeline->levels[index];
     const int64_t size = tr_families[level->family].input_bytes;
     return (tr_source){shared + start * size, pipeline->shared_bytes,
-                       shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES};
+                       shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES, key_of(p, level)};
 }
 
 static region next_region(const tr_level *level, int64_t first, int64_t count)

@@ -18,20 +18,20 @@
         0, F(b), F(i8), F(i16), F(i32), F(i64), F(u8), F(u16), F(u32), F(u64), F(f16), F(bf16), F(f32), F(f64)         \
     }
 
+#define BY_SIZE(half, f32, f64)                                                                                        \
+    BY_DTYPE(top_8, top_8, top_16, top_32, top_64, top_8, top_16, top_32, top_64, half, half, f32, f64)
+
 static const tr_family families[TR_OP_END][TR_DTYPE_END] = {
     [TR_SUM] = BY_DTYPE(sum_bool, sum_i8, sum_i16, sum_i32, add_i64, sum_u8, sum_u16, sum_u32, add_i64, sum_f16,
                         sum_bf16, add_f32, add_f64),
     [TR_MEAN] = BY_DTYPE(sum_bool, sum_i8, sum_i16, sum_i32, sum_i64, sum_u8, sum_u16, sum_u32, sum_u64, sum_f16,
                          sum_bf16, add_f32, add_f64),
-    [TR_PROD] = BY_DTYPE(min_u8, prod_i8, prod_i16, prod_i32, mul_i64, prod_u8, prod_u16, prod_u32, mul_i64, prod_f16,
+    [TR_PROD] = BY_DTYPE(top_8, prod_i8, prod_i16, prod_i32, mul_i64, prod_u8, prod_u16, prod_u32, mul_i64, prod_f16,
                          prod_bf16, mul_f32, mul_f64),
-    [TR_MAX] = BY_DTYPE(or_8, max_i8, max_i16, max_i32, max_i64, max_u8, max_u16, max_u32, max_u64, max_f16, max_bf16,
-                        max_f32, max_f64),
-    [TR_MIN] = BY_DTYPE(min_u8, min_i8, min_i16, min_i32, min_i64, min_u8, min_u16, min_u32, min_u64, min_f16, min_bf16,
-                        min_f32, min_f64),
-    [TR_ANY] = BY_DTYPE(or_8, or_8, or_16, or_32, or_64, or_8, or_16, or_32, or_64, any_f16, any_f16, any_f32, any_f64),
-    [TR_ALL] = BY_DTYPE(min_u8, min_u8, min_u16, min_u32, min_u64, min_u8, min_u16, min_u32, min_u64, all_f16, all_f16,
-                        all_f32, all_f64),
+    [TR_MAX] = BY_SIZE(max_half, max_f32, max_f64),
+    [TR_MIN] = BY_SIZE(min_half, min_f32, min_f64),
+    [TR_ANY] = BY_SIZE(top_16, top_32, top_64),
+    [TR_ALL] = BY_SIZE(top_16, top_32, top_64),
 };
 
 static int value_bits(tr_dtype dtype)
@@ -77,6 +77,18 @@ static uint64_t neutral_bits(tr_op op, tr_dtype dtype, const void *initial)
     return bits;
 }
 
+static tr_key key_for(tr_op op, tr_dtype dtype)
+{
+    const uint64_t sign = (uint64_t)1 << (8 * tr_dtype_size(dtype) - 1);
+    const uint64_t reverse = op == TR_MAX || op == TR_ANY ? 0 : UINT64_MAX;
+    const bool truth = op == TR_ANY || op == TR_ALL || dtype == TR_BOOL;
+    if (tr_is_float(dtype) && !truth) /* the turn takes the lowest value, an infinity, to the lowest key */
+        return (tr_key){.flip = reverse, .turn = dtype == TR_FLOAT16 ? -0x3ff : -0x7f, .limit = sign - 1};
+    return (tr_key){.keep = tr_is_float(dtype) ? sign - 1 : UINT64_MAX,
+                    .flip = reverse ^ (truth || tr_is_unsigned(dtype) ? sign : 0),
+                    .limit = truth && !reverse ? sign : sign - 2};
+}
+
 /* Integer states take the value in their own lanes; the upper bytes of a narrow result do not matter. */
 static void set_initial(tr_recipe *recipe, const void *initial)
 {
@@ -102,11 +114,16 @@ tr_status tr_recipe_init(tr_recipe *recipe, const tr_request *request, const tr_
     *recipe = (tr_recipe){.op = request->op,
                           .result_dtype = result,
                           .reduced_count = problem->reduced_count,
+                          .masked = request->mask_strides != NULL,
                           .family = families[op][read]};
     if (recipe->family == TR_FAMILY_add_f32 && result == TR_FLOAT64)
         recipe->family = TR_FAMILY_sum_f32_in_f64;
     if (tr_families[recipe->family].traits & TR_ORDERED)
         recipe->fp_flags = op == TR_PROD ? TR_FP_OVERFLOW | TR_FP_UNDERFLOW : TR_FP_OVERFLOW;
+    if (tr_families[recipe->family].traits & TR_KEYED) {
+        recipe->key = key_for(op, read);
+        recipe->state_key = (tr_key){.keep = UINT64_MAX, .limit = recipe->key.limit};
+    }
     if ((op == TR_SUM || op == TR_MEAN) && !tr_is_float(read)) {
         recipe->value_bits = value_bits(read);
         recipe->widest = op == TR_MEAN ? TR_FAMILY_add_i128 : TR_FAMILY_add_i64;
@@ -119,6 +136,12 @@ tr_status tr_recipe_init(tr_recipe *recipe, const tr_request *request, const tr_
     }
     if (request->initial)
         set_initial(recipe, request->initial);
+    const double divisor = request->op == TR_MEAN ? (double)problem->reduced_count : 1;
+    recipe->finish_args = (tr_step_args){.zero = (op == TR_SUM || op == TR_MEAN) && !request->initial ? 0.0 : -0.0,
+                                         .scale = 1 / divisor,
+                                         .divisor = divisor,
+                                         .flip = recipe->key.flip,
+                                         .turn = recipe->key.turn};
 
     const tr_family algebra = tr_families[recipe->family].algebra;
     if (problem->reduced_count > MAX_WIDE_COUNT && (algebra == TR_FAMILY_mul_f32 || algebra == TR_FAMILY_add_i128))
@@ -127,20 +150,20 @@ tr_status tr_recipe_init(tr_recipe *recipe, const tr_request *request, const tr_
     return TR_OK;
 }
 
-static tr_dtype finish_floats(tr_chain *chain, const tr_recipe *recipe, tr_family algebra, bool divisors_vary)
+static tr_dtype finish_floats(tr_chain *chain, const tr_recipe *recipe, tr_family algebra)
 {
     const bool single = tr_families[algebra].lane_bytes == 4;
     if (algebra == TR_FAMILY_add_scaled_f32 || algebra == TR_FAMILY_add_scaled_f64)
         tr_chain_add(chain, single ? TR_STEP_unscale_f32 : TR_STEP_unscale_f64);
     else if (algebra == TR_FAMILY_mul_split_f32 || algebra == TR_FAMILY_mul_split_f64)
         tr_chain_add(chain, single ? TR_STEP_join_f32 : TR_STEP_join_f64);
-    else if (recipe->op != TR_MEAN)
+    else if (recipe->op != TR_MEAN || (!recipe->masked && __builtin_popcountll((uint64_t)recipe->reduced_count) == 1))
         tr_chain_add(chain, single ? TR_STEP_total_f32 : TR_STEP_total_f64);
     else if (!single)
         tr_chain_add(chain, TR_STEP_mean_f64);
     else /* Dividing by a count that float32 holds exactly gives the bits of dividing in float64. */
         tr_chain_add(chain,
-                     divisors_vary || recipe->reduced_count > 1 << 24 ? TR_STEP_mean_f32_in_f64 : TR_STEP_mean_f32);
+                     recipe->masked || recipe->reduced_count > 1 << 24 ? TR_STEP_mean_f32_in_f64 : TR_STEP_mean_f32);
     return single ? TR_FLOAT32 : TR_FLOAT64;
 }
 
@@ -164,9 +187,10 @@ static tr_dtype finish_integers(tr_chain *chain, const tr_recipe *recipe, tr_fam
     if (algebra == TR_FAMILY_add_i128) {
         tr_chain_add(chain, TR_STEP_i128_to_f64);
         dtype = TR_FLOAT64;
-    } else if (result == TR_BOOL || (recipe->op == TR_PROD && algebra == TR_FAMILY_min_u8)) {
-        tr_chain_add_cast(chain, dtype, TR_BOOL);
-        dtype = result == TR_BOOL ? TR_BOOL : TR_INT8;
+    } else if (tr_families[algebra].traits & TR_KEYED) {
+        const bool truth = result == TR_BOOL || recipe->op == TR_PROD;
+        tr_chain_add(chain, (tr_step)((truth ? TR_STEP_key_truth_8 : TR_STEP_unkey_8) + size_index));
+        dtype = truth && result != TR_BOOL ? TR_INT8 : result;
     }
     if (recipe->op != TR_MEAN)
         return dtype;
@@ -176,17 +200,15 @@ static tr_dtype finish_integers(tr_chain *chain, const tr_recipe *recipe, tr_fam
     return divide_integers(chain, result);
 }
 
-tr_chain tr_recipe_finish(const tr_recipe *recipe, tr_family algebra, bool divisors_vary)
+tr_chain tr_recipe_finish(const tr_recipe *recipe, tr_family algebra)
 {
     tr_chain chain = {0};
     const tr_dtype result = recipe->result_dtype;
     const bool extreme = recipe->op == TR_MAX || recipe->op == TR_MIN;
-    if (extreme && result == TR_FLOAT16)
-        tr_chain_add(&chain, recipe->op == TR_MAX ? TR_STEP_max_key_to_f16 : TR_STEP_min_key_to_f16);
-    else if (extreme && result == TR_BFLOAT16)
-        tr_chain_add(&chain, recipe->op == TR_MAX ? TR_STEP_max_key_to_bf16 : TR_STEP_min_key_to_bf16);
+    if (extreme && (result == TR_FLOAT16 || result == TR_BFLOAT16))
+        tr_chain_add(&chain, result == TR_FLOAT16 ? TR_STEP_unkey_f16 : TR_STEP_unkey_bf16);
     else if (recipe->fp_flags || (extreme && tr_is_float(result)))
-        tr_chain_add_cast(&chain, finish_floats(&chain, recipe, algebra, divisors_vary), result);
+        tr_chain_add_cast(&chain, finish_floats(&chain, recipe, algebra), result);
     else
         tr_chain_add_cast(&chain, finish_integers(&chain, recipe, algebra), result);
     return chain;

@@ -21,7 +21,7 @@ enum {
     TR_MIN_DIRECT_BYTES = 1 * KIB,
 
     /* Less work than this does not pay for another spinning thread, for waking one, or for another task. */
-    TR_BYTES_PER_THREAD = 64 * KIB,
+    TR_BYTES_PER_THREAD = 192 * KIB,
     TR_BYTES_TO_WAKE = 768 * KIB,
     TR_MIN_TASK_BYTES = 32 * KIB,
 

@@ -17,10 +17,15 @@ typedef struct algebra {
     state (*settle)(state s); /* before a state is stored */
 } algebra;
 
+/* A tr_key, in every lane. */
+typedef struct key {
+    vec keep, flip, turn;
+} key;
+
 /* Loops take one of these as a constant, and compile to code for that family alone. */
 typedef struct family {
     const algebra *algebra;
-    state (*load)(const char *p); /* NULL for the algebra's own states */
+    state (*load)(const char *p, key k); /* NULL for the algebra's own states */
     int input_bytes;
 } family;
 
@@ -48,11 +53,7 @@ INLINE state plain(vec v)
 
 #define INTEGER_MERGES(bits)                                                                                           \
     MERGE(add_i##bits, VEC_INT(a, +, b, (bits) / 8))                                                                   \
-    MERGE(or_##bits, a | b)                                                                                            \
-    MERGE(max_i##bits, vec_extreme_int(a, b, (bits) / 8, true, true))                                                  \
-    MERGE(min_i##bits, vec_extreme_int(a, b, (bits) / 8, true, false))                                                 \
-    MERGE(max_u##bits, vec_extreme_int(a, b, (bits) / 8, false, true))                                                 \
-    MERGE(min_u##bits, vec_extreme_int(a, b, (bits) / 8, false, false))
+    MERGE(top_##bits, vec_max_int(a, b, (bits) / 8))
 
 INTEGER_MERGES(8)
 INTEGER_MERGES(16)
@@ -140,22 +141,18 @@ FLOAT_MERGES(64)
 
 /* Loads */
 
-INLINE vec vec_load_bf16(const char *p)
-{
-    return (vec)((u32v)vec_load_widened(p, 2, 4, false) << 16);
-}
-
 /* 16-bit floats compare as integers once the negative ones are mirrored. NaNs then lie beyond both infinities;
- * adding `turn` wraps those of the losing end round to the winning one. */
-INLINE state key_16(const char *p, int turn)
+ * adding the key's `turn` wraps those of the losing end round to the winning one. */
+INLINE u16v rank_16(const char *p)
 {
     const i16v bits = (i16v)vec_load(p);
-    return plain((vec)((u16v)(bits ^ ((bits >> 15) & 0x7fff)) + (uint16_t)turn));
+    return (u16v)(bits ^ ((bits >> 15) & 0x7fff));
 }
 
 #define LOAD(name, expression)                                                                                         \
-    INLINE state load_##name(const char *p)                                                                            \
+    INLINE state load_##name(const char *p, key k)                                                                     \
     {                                                                                                                  \
+        (void)k;                                                                                                       \
         return expression;                                                                                             \
     }
 
@@ -169,26 +166,20 @@ WIDENING_LOADS(8, 64)
 WIDENING_LOADS(16, 64)
 WIDENING_LOADS(32, 64)
 LOAD(bits, plain(vec_load(p)))
-LOAD(truth, plain(vec_extreme_int(vec_load(p), vec_splat(1, 1), 1, false, false)))
+LOAD(truth, plain(vec_truth(vec_load(p))))
 LOAD(i64_as_128, ((state){{vec_load(p), (vec)((i64v)vec_load(p) >> 63)}}))
 LOAD(f16, plain(vec_load_f16(p)))
 LOAD(bf16, plain(vec_load_bf16(p)))
 LOAD(f32_as_f64, plain(vec_load_f32_as_f64(p)))
-LOAD(scaled_f16, scaled(vec_load_f16(p), 4))
 LOAD(scaled_bf16, scaled(vec_load_bf16(p), 4))
 LOAD(scaled_f32, scaled(vec_load(p), 4))
 LOAD(scaled_f32_as_f64, scaled(vec_load_f32_as_f64(p), 8))
 LOAD(scaled_f64, scaled(vec_load(p), 8))
-LOAD(split_f16, split(load_f16(p), 4))
-LOAD(split_bf16, split(load_bf16(p), 4))
-LOAD(split_f32, split(load_bits(p), 4))
-LOAD(split_f64, split(load_bits(p), 8))
-LOAD(max_key_f16, key_16(p, -0x3ff))
-LOAD(min_key_f16, key_16(p, 0x3ff))
-LOAD(max_key_bf16, key_16(p, -0x7f))
-LOAD(min_key_bf16, key_16(p, 0x7f))
-LOAD(magnitude_16, plain(vec_load(p) & vec_splat(INT16_MAX, 2)))
-LOAD(magnitude_32, plain(vec_load(p) & vec_splat(INT32_MAX, 4)))
-LOAD(magnitude_64, plain(vec_load(p) & vec_splat(INT64_MAX, 8)))
+LOAD(split_f16, split(load_f16(p, k), 4))
+LOAD(split_bf16, split(load_bf16(p, k), 4))
+LOAD(split_f32, split(load_bits(p, k), 4))
+LOAD(split_f64, split(load_bits(p, k), 8))
+LOAD(max_half, plain((vec)((u16v)k.turn + rank_16(p))))
+LOAD(min_half, plain((vec)((u16v)k.turn - 1 - rank_16(p))))
 
 #endif

@@ -90,13 +90,15 @@ INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, 
 
 static void gather(char *dense, const tr_patch *patch, const tr_packing *packing)
 {
-    const bool packs =
-        packing->items > 0 && (!packing->whole_rows || patch->columns * patch->size == packing->item_bytes);
-    if (packs && packing->whole_words)
-        pack(dense, patch, packing, 4);
-    else if (packs)
-        pack(dense, patch, packing, 1);
-    else if (patch->column_stride == patch->size && !patch->swapped)
+    if (VEC_NATIVE && packing->items > 0 &&
+        (!packing->whole_rows || patch->columns * patch->size == packing->item_bytes)) {
+        if (packing->whole_words)
+            pack(dense, patch, packing, 4);
+        else
+            pack(dense, patch, packing, 1);
+        return;
+    }
+    if (patch->column_stride == patch->size && !patch->swapped)
         gather_dense_rows(dense, patch);
     else
         gather_elements(dense, patch);

@@ -1,6 +1,7 @@
 /* Compiles the loops for every family, on one instruction set. */
-#include "cpu/kernels/columns.h"
 #include "cpu/kernels/fold.h"
+#include "cpu/kernels/long_blocks.h"
+#include "cpu/kernels/short_blocks.h"
 
 #define ALGEBRA(name, lane_bytes, planes, identity, traits)                                                            \
     static const algebra algebra_##name = {lane_bytes, planes, identity, traits, merge_##name, settle_##name};         \
@@ -13,7 +14,7 @@
     static const family name = __VA_ARGS__;                                                                            \
     static void short_##name(const tr_tile *tile)                                                                      \
     {                                                                                                                  \
-        any_short_blocks(&(name), tile);                                                                               \
+        short_blocks(&(name), tile);                                                                                   \
     }                                                                                                                  \
     static bool long_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \
@@ -21,19 +22,19 @@
     }                                                                                                                  \
     static bool columns_##name(const tr_tile *tile)                                                                    \
     {                                                                                                                  \
-        if ((name).algebra->traits & TR_RARE)                                                                          \
+        if (is_compact(&(name)))                                                                                       \
             return long_##name(tile);                                                                                  \
         return share_tile(&(name), short_##name, long_##name, tile);                                                   \
     }                                                                                                                  \
     static void batches_##name(const tr_fold *fold, const tr_source *from, int64_t batches, tr_states to)              \
     {                                                                                                                  \
-        fold_any_batches(&(name), fold, from, batches, to);                                                            \
+        fold_batches(&(name), fold, from, batches, to);                                                                \
     }                                                                                                                  \
     static void fold_##name(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states to)                \
     {                                                                                                                  \
         fold_blocks(&(name), batches_##name, fold, source, blocks, to);                                                \
     }                                                                                                                  \
-    static void include_##name(const char *values, tr_states states, int64_t count)                                    \
+    static void include_##name(const tr_source *values, tr_states states, int64_t count)                               \
     {                                                                                                                  \
         include(&(name), values, states, count);                                                                       \
     }
@@ -41,7 +42,7 @@
 TR_ALGEBRAS(ALGEBRA)
 TR_LOADING_FAMILIES(LOADING_FAMILY)
 
-#define ENTRY(name, ...) [TR_FAMILY_##name] = {columns_##name, fold_##name, include_##name},
+#define ENTRY(name, ...) [TR_FAMILY_##name] = {columns_##name, VEC_NATIVE ? fold_##name : NULL, include_##name},
 static const tr_family_kernels families[TR_FAMILY_END] = {TR_ALGEBRAS(ENTRY) TR_LOADING_FAMILIES(ENTRY)};
 
 extern tr_step_fn *const ISA_NAME(tr_steps)[];
@@ -49,4 +50,4 @@ extern const tr_copy_kernels ISA_NAME(tr_copy);
 
 #define TEXT(name) #name
 #define NAME(name) TEXT(name)
-const tr_isa ISA_NAME(tr_isa) = {NAME(TR_ISA), VEC_BYTES, families, ISA_NAME(tr_steps), &ISA_NAME(tr_copy)};
+const tr_isa ISA_NAME(tr_isa) = {NAME(TR_ISA), VEC_BYTES, VEC_NATIVE, families, ISA_NAME(tr_steps), &ISA_NAME(tr_copy)};

@@ -26,58 +26,72 @@ INLINE halving load_halving(const family *f, const tr_fold *fold, int step)
     return (halving){vec_picker_load(fold->low[step], bytes), vec_picker_load(fold->high[step], bytes)};
 }
 
-INLINE state halve(const family *f, state a, state b, halving by)
+typedef struct folder {
+    reader from;
+    ptrdiff_t next; /* from one load to the next */
+    vec present;
+    halving first, second, third, fourth;
+} folder;
+
+INLINE state halve(const family *f, state a, state b, const halving *by)
 {
-    return merge(f, pick(f, a, b, by.low), pick(f, a, b, by.high));
+    return merge(f, pick(f, a, b, by->low), pick(f, a, b, by->high));
 }
 
-INLINE state halve_loads(const family *f, const char *p, ptrdiff_t next, ptrdiff_t plane_stride, halving by,
-                         vec present)
+INLINE state fold_two(const family *f, folder *w)
 {
-    const state a = load_input(f, p, plane_stride);
-    const state b = load_input(f, p + next, plane_stride);
-    return merge(f, pick(f, a, b, by.low), only(f, present, pick(f, a, b, by.high)));
+    const state a = load_input(f, &w->from, 0);
+    const state b = load_input(f, &w->from, w->next);
+    __builtin_prefetch(w->from.at + PREFETCH_BYTES);
+    if (load_bytes(f) > CACHE_LINE_BYTES / 2)
+        __builtin_prefetch(w->from.at + w->next + PREFETCH_BYTES);
+    w->from.at += 2 * w->next;
+    return merge(f, pick(f, a, b, w->first.low), only(f, w->present, pick(f, a, b, w->first.high)));
 }
 
-INLINE void fold_batches(const family *f, int steps, const tr_fold *fold, tr_source from, int64_t batches, tr_states to)
+INLINE state fold_four(const family *f, folder *w)
 {
-    const ptrdiff_t next = (ptrdiff_t)fold->blocks_per_load * fold->block_size * f->input_bytes;
+    const state a = fold_two(f, w);
+    return halve(f, a, fold_two(f, w), &w->second);
+}
+
+INLINE state fold_eight(const family *f, folder *w)
+{
+    const state a = fold_four(f, w);
+    return halve(f, a, fold_four(f, w), &w->third);
+}
+
+INLINE state fold_sixteen(const family *f, folder *w)
+{
+    const state a = fold_eight(f, w);
+    return halve(f, a, fold_eight(f, w), &w->fourth);
+}
+
+INLINE void fold_batches(const family *f, const tr_fold *fold, const tr_source *source, int64_t batches, tr_states to)
+{
+    const int steps = fold->steps;
     const ptrdiff_t stored = ((ptrdiff_t)fold->blocks_per_load << steps) * fold->folded_size * f->algebra->lane_bytes;
-    const vec present = vec_load(fold->present);
-    const halving by[TR_MAX_FOLD_STEPS] = {load_halving(f, fold, 0), load_halving(f, fold, 1), load_halving(f, fold, 2),
-                                           load_halving(f, fold, 3)};
-    for (; batches > 0; batches--, to.data += stored) {
-        state v[1 << (TR_MAX_FOLD_STEPS - 1)];
-        UNROLLED
-        for (int i = 0; i < 1 << (steps - 1); i++, from.data += 2 * next)
-            v[i] = halve_loads(f, from.data, next, from.plane_stride, by[0], present);
-        UNROLLED
-        for (int step = 1; step < steps; step++) {
-            UNROLLED
-            for (ptrdiff_t i = 0; i < 1 << (steps - 1 - step); i++)
-                v[i] = halve(f, v[2 * i], v[2 * i + 1], by[step]);
-        }
-        store_state(f, to.data, to.plane_stride, v[0]);
-    }
+    const char *end = to.data + batches * stored;
+    folder w = {reader_of(f, source),     (ptrdiff_t)fold->blocks_per_load * fold->block_size * f->input_bytes,
+                vec_load(fold->present),  load_halving(f, fold, 0),
+                load_halving(f, fold, 1), load_halving(f, fold, 2),
+                load_halving(f, fold, 3)};
+    /* A vector has too few lanes for the longer folds of wide states. */
+    for (; steps == 1 && to.data < end; to.data += stored)
+        store_state(f, to.data, to.plane_stride, fold_two(f, &w));
+    for (; steps == 2 && to.data < end; to.data += stored)
+        store_state(f, to.data, to.plane_stride, fold_four(f, &w));
+    for (; lanes_of(f) >= 8 && steps == 3 && to.data < end; to.data += stored)
+        store_state(f, to.data, to.plane_stride, fold_eight(f, &w));
+    for (; lanes_of(f) >= 16 && to.data < end; to.data += stored)
+        store_state(f, to.data, to.plane_stride, fold_sixteen(f, &w));
 }
 
 typedef void fold_batches_fn(const tr_fold *fold, const tr_source *from, int64_t batches, tr_states to);
 
-INLINE void fold_any_batches(const family *f, const tr_fold *fold, const tr_source *from, int64_t batches, tr_states to)
-{
-    if (fold->steps == 1)
-        fold_batches(f, 1, fold, *from, batches, to);
-    else if (fold->steps == 2)
-        fold_batches(f, 2, fold, *from, batches, to);
-    else if (fold->steps == 3)
-        fold_batches(f, 3, fold, *from, batches, to);
-    else
-        fold_batches(f, 4, fold, *from, batches, to);
-}
-
 /* Batches that would read past the end are folded from a copy padded with zeros. */
-static __attribute__((noinline)) void fold_blocks(const family *f, fold_batches_fn *run, const tr_fold *fold,
-                                                  const tr_source *source, int64_t blocks, tr_states to)
+static __attribute__((noinline, unused)) void fold_blocks(const family *f, fold_batches_fn *run, const tr_fold *fold,
+                                                          const tr_source *source, int64_t blocks, tr_states to)
 {
     const int64_t batch = (int64_t)fold->blocks_per_load << fold->steps;
     const ptrdiff_t block_bytes = (ptrdiff_t)fold->block_size * f->input_bytes;
@@ -96,7 +110,7 @@ static __attribute__((noinline)) void fold_blocks(const family *f, fold_batches_
             memcpy(padded[plane], source->data + plane * source->plane_stride + batches * batch * block_bytes, bytes);
             memset(padded[plane] + bytes, 0, (size_t)reach - bytes);
         }
-        const tr_source copy = {padded[0], sizeof padded[0], NULL};
+        const tr_source copy = {padded[0], sizeof padded[0], NULL, source->key};
         run(fold, &copy, 1, (tr_states){to.data + batches * stored, to.plane_stride});
     }
 }

@@ -31,11 +31,20 @@ typedef struct tr_states {
     ptrdiff_t plane_stride;
 } tr_states;
 
+/* One signed maximum serves max, min, any and all of every integer type, and any and all of floats: an element's key
+ * is (element & keep) ^ flip. The key of a 16-bit float is its rank in the order of its type, plus `turn`. Each field
+ * holds one lane. */
+typedef struct tr_key {
+    uint64_t keep, flip, turn;
+    uint64_t limit; /* a larger key settles the result */
+} tr_key;
+
 /* Kernels load whole vectors and ignore the spare lanes, but touch nothing at or after `end`. */
 typedef struct tr_source {
     const char *data;
     ptrdiff_t plane_stride;
     const char *end;
+    const tr_key *key;
 } tr_source;
 
 /* Blocks of rows, each reduced to one row of `width` states. Rows merge as a tree of neighbouring pairs. */
@@ -77,16 +86,18 @@ typedef struct tr_family_kernels {
     bool (*columns)(const tr_tile *tile);
     void (*fold)(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states target);
     /* Merges a vector of input into every state. */
-    void (*include)(const char *values, tr_states states, int64_t count);
+    void (*include)(const tr_source *values, tr_states states, int64_t count);
 } tr_family_kernels;
 
 typedef struct tr_step_args {
     ptrdiff_t plane_stride;
     double zero;            /* added to float results: +0 turns -0 into +0, and -0 changes nothing */
+    double scale;           /* multiplies them */
     double divisor;         /* of a mean, */
     const double *divisors; /* unless each has its own */
     const char *mask;
-    uint64_t neutral; /* replaces what the mask excludes */
+    uint64_t neutral;    /* replaces what the mask excludes */
+    uint64_t flip, turn; /* of keys */
 } tr_step_args;
 
 /* Reads and writes exactly `count` elements, at any alignment. */
@@ -120,6 +131,7 @@ typedef struct tr_copy_kernels {
 typedef struct tr_isa {
     const char *name;
     int vector_bytes;
+    bool shuffles; /* has the fold kernel */
     const tr_family_kernels *families;
     tr_step_fn *const *steps;
     const tr_copy_kernels *copy;

@@ -6,71 +6,85 @@
 #include "cpu/kernels/state.h"
 
 typedef struct leaf {
-    const char *first;
-    ptrdiff_t row_stride, plane_stride;
+    reader from;
+    ptrdiff_t row_stride;
 } leaf;
 
-INLINE state load_row(const family *f, leaf at, int64_t row)
+INLINE state load_row(const family *f, const leaf *at, int64_t row)
 {
-    return load_input(f, at.first + row * at.row_stride, at.plane_stride);
+    return load_input(f, &at->from, row * at->row_stride);
 }
 
-/* Which row stands at each place of the pairwise tree, when the rows are dealt to 1, 2 or 4 lanes. */
-INLINE int row_at(int lanes, int place)
+INLINE state merge_two(const family *f, const leaf *at, int64_t row, int64_t other)
 {
-    if (lanes == 1)
-        return place;
-    if (lanes == 2)
-        return (place & 3) * 2 + (place >> 2);
-    return (place & 1) * 4 + (place & 2) + (place >> 2);
+    return merge(f, load_row(f, at, row), load_row(f, at, other));
 }
 
-/* Merges `rows` rows, of which the last is given. With constant `rows` and `lanes` this is straight-line code. */
-INLINE state merge_rows(const family *f, leaf at, int rows, int lanes, state last)
+INLINE state merge_four(const family *f, const leaf *at, int64_t row, int64_t step)
 {
-    state v[TR_LEAF_ROWS];
-    UNROLLED
-    for (int place = 0; place < TR_LEAF_ROWS; place++) {
-        const int row = row_at(lanes, place);
-        v[place] = row < rows - 1 ? load_row(f, at, row) : last;
-    }
-    /* Every subtree starts with its lowest row, so it is empty just when that row is missing. */
-    UNROLLED
-    for (int span = 1; span < TR_LEAF_ROWS; span *= 2) {
-        UNROLLED
-        for (int place = 0; place < TR_LEAF_ROWS; place += 2 * span)
-            if (row_at(lanes, place + span) < rows)
-                v[place] = merge(f, v[place], v[place + span]);
-    }
-    return v[0];
+    return merge(f, merge_two(f, at, row, row + step), merge_two(f, at, row + 2 * step, row + 3 * step));
 }
 
-INLINE state merge_two(const family *f, leaf at, int64_t row)
+INLINE state merge_eight(const family *f, const leaf *at)
 {
-    return merge(f, load_row(f, at, row), load_row(f, at, row + 1));
+    return merge(f, merge_four(f, at, 0, 1), merge_four(f, at, 4, 1));
 }
 
-INLINE state merge_four(const family *f, leaf at, int64_t row)
-{
-    return merge(f, merge_two(f, at, row), merge_two(f, at, row + 2));
-}
-
-INLINE state merge_eight(const family *f, leaf at)
-{
-    return merge(f, merge_four(f, at, 0), merge_four(f, at, 4));
-}
-
-/* merge_rows in one lane, with only three tests on a count that is not constant. */
-INLINE state merge_some(const family *f, leaf at, int rows, state last)
+/* The pairwise tree of `rows` rows, the last of which is given. */
+INLINE state merge_in_one_lane(const family *f, const leaf *at, int rows, state last)
 {
     const int before = rows - 1;
     if (before & 1)
         last = merge(f, load_row(f, at, before - 1), last);
     if (before & 2)
-        last = merge(f, merge_two(f, at, before & 4), last);
+        last = merge(f, merge_two(f, at, before & 4, (before & 4) + 1), last);
     if (before & 4)
-        last = merge(f, merge_four(f, at, 0), last);
+        last = merge(f, merge_four(f, at, 0, 1), last);
     return last;
+}
+
+/* Merging commutes, so these two follow the last row up its tree, wherever that row stands. */
+INLINE state merge_in_two_lanes(const family *f, const leaf *at, int rows, state last)
+{
+    const int before = rows - 1;
+    const int own = before & 1;
+    const int other = own ^ 1;
+    if (before & 2)
+        last = merge(f, load_row(f, at, before - 2), last);
+    if (before & 4)
+        last = merge(f, merge_two(f, at, own, own + 2), last);
+    if (other >= before)
+        return last;
+    state rest = load_row(f, at, other);
+    if (other + 2 < before)
+        rest = merge(f, rest, load_row(f, at, other + 2));
+    if (other + 6 < before)
+        rest = merge(f, rest, merge_two(f, at, other + 4, other + 6));
+    else if (other + 4 < before)
+        rest = merge(f, rest, load_row(f, at, other + 4));
+    return merge(f, rest, last);
+}
+
+INLINE state lane_of_four(const family *f, const leaf *at, int lane, int before)
+{
+    const state first = load_row(f, at, lane);
+    return lane + 4 < before ? merge(f, first, load_row(f, at, lane + 4)) : first;
+}
+
+/* For five rows or more; fewer fold as they do in two lanes. */
+INLINE state merge_in_four_lanes(const family *f, const leaf *at, int rows, state last)
+{
+    const int before = rows - 1;
+    const int own = before & 3;
+    last = merge(f, merge(f, load_row(f, at, own), last), lane_of_four(f, at, own ^ 2, before));
+    return merge(f, merge(f, lane_of_four(f, at, own ^ 1, before), lane_of_four(f, at, own ^ 3, before)), last);
+}
+
+INLINE state merge_rows(const family *f, const leaf *at, int rows, int lanes, state last)
+{
+    if (!(f->algebra->traits & TR_ORDERED) || lanes == 1)
+        return merge_in_one_lane(f, at, rows, last);
+    return lanes == 2 || rows <= 4 ? merge_in_two_lanes(f, at, rows, last) : merge_in_four_lanes(f, at, rows, last);
 }
 
 /* Room for a leaf that lies too near the end of the source to load whole vectors from. */
@@ -94,16 +108,17 @@ INLINE state open_leaf(const family *f, leaf *at, int rows, int64_t column, int6
                        padded_leaf *copy)
 {
     const int64_t last_column = tr_min(column, last_width);
-    const char *last = at->first + (rows - 1) * at->row_stride + last_column * f->input_bytes;
-    at->first += column * f->input_bytes;
-    const char *highest = at->first + tr_max(0, (rows - 2) * at->row_stride);
+    const char *last = at->from.at + (rows - 1) * at->row_stride + last_column * f->input_bytes;
+    at->from.at += column * f->input_bytes;
+    const char *highest = at->from.at + tr_max(0, (rows - 2) * at->row_stride);
     if (UNLIKELY(end - last < load_bytes(f) || (rows > 1 && end - highest < load_bytes(f)))) {
-        pad_leaf(copy, at->first, at->row_stride, rows, last, end);
-        *at = (leaf){copy->rows[0], VEC_BYTES, 0};
+        pad_leaf(copy, at->from.at, at->row_stride, rows, last, end);
+        at->from.at = copy->rows[0];
+        at->row_stride = VEC_BYTES;
         last = copy->rows[rows - 1];
     }
     const vec present = vec_first_bytes(tr_min(last_width - last_column, lanes_of(f)) * f->algebra->lane_bytes);
-    return only(f, present, load_input(f, last, at->plane_stride));
+    return only(f, present, load_input(f, &at->from, last - at->from.at));
 }
 
 #endif

@@ -6,7 +6,8 @@ enum {
     TR_ORDERED = 1,      /* must follow the summation order */
     TR_RARE = 2,         /* a rescue: gets compact code, not the fastest */
     TR_ENDS_AT_ZERO = 4, /* a state of 0 can never change again */
-    TR_ENDS_AT_TRUE = 8  /* nor can the truth of a state that is not 0 */
+    TR_KEYED = 8,        /* the largest key; above a limit that the caller sets, no result can change again */
+    TR_CAN_END_EARLY = TR_ENDS_AT_ZERO | TR_KEYED
 };
 
 /* An algebra is a state and a way to merge two of them. A state has 1 to TR_MAX_PLANES planes with lanes of one
@@ -28,30 +29,14 @@ enum {
     X(add_i64, 8, 1, 0, 0)                                                                                             \
     X(add_i128, 8, 2, 0, 0)                                                                                            \
     X(mul_i64, 8, 1, 1, TR_ENDS_AT_ZERO)                                                                               \
-    X(max_i8, 1, 1, 0x80, 0)                                                                                           \
-    X(max_i16, 2, 1, 0x8000, 0)                                                                                        \
-    X(max_i32, 4, 1, 0x80000000, 0)                                                                                    \
-    X(max_i64, 8, 1, 0x8000000000000000, 0)                                                                            \
-    X(max_u8, 1, 1, 0, 0)                                                                                              \
-    X(max_u16, 2, 1, 0, 0)                                                                                             \
-    X(max_u32, 4, 1, 0, 0)                                                                                             \
-    X(max_u64, 8, 1, 0, 0)                                                                                             \
+    X(top_8, 1, 1, 0x80, TR_KEYED)                                                                                     \
+    X(top_16, 2, 1, 0x8000, TR_KEYED)                                                                                  \
+    X(top_32, 4, 1, 0x80000000, TR_KEYED)                                                                              \
+    X(top_64, 8, 1, 0x8000000000000000, TR_KEYED)                                                                      \
     X(max_f32, 4, 1, 0xff800000, 0)                                                                                    \
     X(max_f64, 8, 1, 0xfff0000000000000, 0)                                                                            \
-    X(min_i8, 1, 1, INT8_MAX, 0)                                                                                       \
-    X(min_i16, 2, 1, INT16_MAX, 0)                                                                                     \
-    X(min_i32, 4, 1, INT32_MAX, 0)                                                                                     \
-    X(min_i64, 8, 1, INT64_MAX, 0)                                                                                     \
-    X(min_u8, 1, 1, UINT8_MAX, TR_ENDS_AT_ZERO)                                                                        \
-    X(min_u16, 2, 1, UINT16_MAX, TR_ENDS_AT_ZERO)                                                                      \
-    X(min_u32, 4, 1, UINT32_MAX, TR_ENDS_AT_ZERO)                                                                      \
-    X(min_u64, 8, 1, UINT64_MAX, TR_ENDS_AT_ZERO)                                                                      \
     X(min_f32, 4, 1, 0x7f800000, 0)                                                                                    \
-    X(min_f64, 8, 1, 0x7ff0000000000000, 0)                                                                            \
-    X(or_8, 1, 1, 0, TR_ENDS_AT_TRUE)                                                                                  \
-    X(or_16, 2, 1, 0, TR_ENDS_AT_TRUE)                                                                                 \
-    X(or_32, 4, 1, 0, TR_ENDS_AT_TRUE)                                                                                 \
-    X(or_64, 8, 1, 0, TR_ENDS_AT_TRUE)
+    X(min_f64, 8, 1, 0x7ff0000000000000, 0)
 
 /* A family is the kernels of one algebra on one kind of input. Each algebra is the family that reads its own states;
  * these are the others. Narrow integer sums start in lanes twice as wide, and move to wider ones as they fill.
@@ -61,7 +46,6 @@ enum {
     X(sum_f16, add_f32, f16, 2)                                                                                        \
     X(sum_bf16, add_f32, bf16, 2)                                                                                      \
     X(sum_f32_in_f64, add_f64, f32_as_f64, 4)                                                                          \
-    X(sum_scaled_f16, add_scaled_f32, scaled_f16, 2)                                                                   \
     X(sum_scaled_bf16, add_scaled_f32, scaled_bf16, 2)                                                                 \
     X(sum_scaled_f32, add_scaled_f32, scaled_f32, 4)                                                                   \
     X(sum_scaled_f32_in_f64, add_scaled_f64, scaled_f32_as_f64, 4)                                                     \
@@ -91,16 +75,8 @@ enum {
     X(prod_u16, mul_i64, u16_as_64, 2)                                                                                 \
     X(prod_i32, mul_i64, i32_as_64, 4)                                                                                 \
     X(prod_u32, mul_i64, u32_as_64, 4)                                                                                 \
-    X(max_f16, max_i16, max_key_f16, 2)                                                                                \
-    X(max_bf16, max_i16, max_key_bf16, 2)                                                                              \
-    X(min_f16, min_i16, min_key_f16, 2)                                                                                \
-    X(min_bf16, min_i16, min_key_bf16, 2)                                                                              \
-    X(any_f16, or_16, magnitude_16, 2)                                                                                 \
-    X(any_f32, or_32, magnitude_32, 4)                                                                                 \
-    X(any_f64, or_64, magnitude_64, 8)                                                                                 \
-    X(all_f16, min_u16, magnitude_16, 2)                                                                               \
-    X(all_f32, min_u32, magnitude_32, 4)                                                                               \
-    X(all_f64, min_u64, magnitude_64, 8)
+    X(max_half, top_16, max_half, 2)                                                                                   \
+    X(min_half, top_16, min_half, 2)
 
 /* A step maps elements one by one. Chains of them cast input, apply masks and turn states into results. */
 // clang-format off
@@ -115,7 +91,8 @@ enum {
     X(mask_8) X(mask_16) X(mask_32) X(mask_64)                                                                         \
     X(total_f32) X(total_f64) X(mean_f32) X(mean_f32_in_f64) X(mean_f64) X(mean_i16) X(mean_i32)                       \
     X(unscale_f32) X(unscale_f64) X(join_f32) X(join_f64)                                                              \
-    X(max_key_to_f16) X(max_key_to_bf16) X(min_key_to_f16) X(min_key_to_bf16)
+    X(unkey_8) X(unkey_16) X(unkey_32) X(unkey_64) X(unkey_f16) X(unkey_bf16)                                          \
+    X(key_truth_8) X(key_truth_16) X(key_truth_32) X(key_truth_64)
 // clang-format on
 
 #endif

@@ -4,9 +4,18 @@
 
 #include "cpu/kernels/algebra.h"
 
+/* Loops with much work for each line keep too few loads in flight to hide the memory's latency by themselves. */
+enum { CACHE_LINE_BYTES = 64, PREFETCH_BYTES = 2048 };
+
 INLINE int lanes_of(const family *f)
 {
     return VEC_BYTES / f->algebra->lane_bytes;
+}
+
+/* Rescues, and CPUs with none of our instruction sets, get only the loop that can do everything. */
+INLINE bool is_compact(const family *f)
+{
+    return !VEC_NATIVE || f->algebra->traits & TR_RARE;
 }
 
 /* What one load reads. */
@@ -35,9 +44,30 @@ INLINE state load_state(const family *f, const char *p, ptrdiff_t plane_stride)
     return s;
 }
 
-INLINE state load_input(const family *f, const char *p, ptrdiff_t plane_stride)
+/* Where input lies, and how to read it. */
+typedef struct reader {
+    const char *at;
+    ptrdiff_t plane_stride;
+    key key;
+} reader;
+
+INLINE reader reader_of(const family *f, const tr_source *source)
 {
-    return f->load ? f->load(p) : load_state(f, p, plane_stride);
+    const int bytes = f->algebra->lane_bytes;
+    reader r = {.at = source->data, .plane_stride = source->plane_stride};
+    if (f->algebra->traits & TR_KEYED)
+        r.key = (key){vec_splat(source->key->keep, bytes), vec_splat(source->key->flip, bytes),
+                      vec_splat(source->key->turn, bytes)};
+    return r;
+}
+
+INLINE state load_input(const family *f, const reader *r, ptrdiff_t offset)
+{
+    if (f->load)
+        return f->load(r->at + offset, r->key);
+    if (f->algebra->traits & TR_KEYED)
+        return plain((vec_load(r->at + offset) & r->key.keep) ^ r->key.flip);
+    return load_state(f, r->at + offset, r->plane_stride);
 }
 
 INLINE void store_state(const family *f, char *p, ptrdiff_t plane_stride, state s)
@@ -56,9 +86,10 @@ INLINE state only(const family *f, vec mask, state s)
     return (state){{vec_select(mask, s.plane[0], identity(f).plane[0]), s.plane[1] & mask, s.plane[2] & mask}};
 }
 
-INLINE void include(const family *f, const char *values, tr_states states, int64_t count)
+INLINE void include(const family *f, const tr_source *values, tr_states states, int64_t count)
 {
-    const state value = load_input(f, values, 0);
+    const reader from = reader_of(f, values);
+    const state value = load_input(f, &from, 0);
     for (int64_t i = 0; i < count; i += lanes_of(f)) {
         char *p = states.data + i * f->algebra->lane_bytes;
         store_state(f, p, states.plane_stride, merge(f, value, load_state(f, p, states.plane_stride)));

@@ -156,21 +156,21 @@ INLINE int64_t clamp(int64_t x, int64_t limit)
 }
 
 /* The first product is exact, so a subnormal result is rounded once. */
-INLINE double scale(double mantissa, int64_t exponent)
+INLINE double join(double mantissa, int64_t exponent)
 {
     exponent = clamp(exponent, 1200);
     return mantissa * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
 }
 
-INLINE uint16_t from_key(uint16_t key, int turn, uint16_t infinity, uint16_t nan)
+INLINE uint16_t half_of_key(uint16_t key, const tr_step_args *a, uint16_t infinity, uint16_t nan)
 {
-    const uint16_t mirrored = (uint16_t)(key - turn);
-    const uint16_t bits = mirrored & 0x8000 ? mirrored ^ 0x7fff : mirrored;
+    const uint16_t rank = (uint16_t)((key - a->turn) ^ a->flip);
+    const uint16_t bits = rank & 0x8000 ? rank ^ 0x7fff : rank;
     return (bits & 0x7fff) > infinity ? nan : bits;
 }
 
-STEP(total_f32, float, float, tidy_f32(x + (float)a.zero))
-STEP(total_f64, double, double, tidy_f64(x + a.zero))
+STEP(total_f32, float, float, tidy_f32((x + (float)a.zero) * (float)a.scale))
+STEP(total_f64, double, double, tidy_f64((x + a.zero) * a.scale))
 STEP(mean_f32, float, float, tidy_f32((x + 0.0F) / (float)a.divisor))
 STEP(mean_f32_in_f64, float, float, tidy_f32((float)((x + 0.0F) / DIVISOR)))
 STEP(mean_f64, double, double, tidy_f64((x + 0.0) / DIVISOR))
@@ -182,11 +182,17 @@ STEP(unscale_f64, double, double,
      tidy_f64(((isfinite(x) ? x : PLANE(double, 1)) + a.zero) / DIVISOR * (isfinite(x) ? 1 : 0x1p64)))
 STEP(join_f32, float, float,
      tidy_f32((float)(x *power_of_two(clamp(PLANE(int32_t, 2) * ((int64_t)1 << 24) + PLANE(int32_t, 1), 300)))))
-STEP(join_f64, double, double, tidy_f64(scale(x, PLANE(int64_t, 1))))
-STEP(max_key_to_f16, uint16_t, uint16_t, from_key(x, -0x3ff, 0x7c00, 0x7e00))
-STEP(min_key_to_f16, uint16_t, uint16_t, from_key(x, 0x3ff, 0x7c00, 0x7e00))
-STEP(max_key_to_bf16, uint16_t, uint16_t, from_key(x, -0x7f, 0x7f80, 0x7fc0))
-STEP(min_key_to_bf16, uint16_t, uint16_t, from_key(x, 0x7f, 0x7f80, 0x7fc0))
+STEP(join_f64, double, double, tidy_f64(join(x, PLANE(int64_t, 1))))
+STEP(unkey_f16, uint16_t, uint16_t, half_of_key(x, &a, 0x7c00, 0x7e00))
+STEP(unkey_bf16, uint16_t, uint16_t, half_of_key(x, &a, 0x7f80, 0x7fc0))
+
+#define KEY_STEPS(bits)                                                                                                \
+    STEP(unkey_##bits, uint##bits##_t, uint##bits##_t, x ^ (uint##bits##_t)a.flip)                                     \
+    STEP(key_truth_##bits, uint##bits##_t, uint8_t, x != (uint##bits##_t)a.flip)
+KEY_STEPS(8)
+KEY_STEPS(16)
+KEY_STEPS(32)
+KEY_STEPS(64)
 
 #define ENTRY(name) name,
 tr_step_fn *const ISA_NAME(tr_steps)[TR_STEP_END] = {TR_STEPS(ENTRY)};

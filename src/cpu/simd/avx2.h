@@ -36,15 +36,22 @@ INLINE vec vec_load_f32_as_f64(const void *p)
     return (vec)_mm256_cvtps_pd((__m128)_mm_loadu_si128(p));
 }
 
-INLINE vec vec_extreme_int(vec a, vec b, int bytes, bool is_signed, bool larger)
+INLINE vec vec_load_bf16(const void *p)
+{
+    const u32v sources = (u32v){0, 1, 2, 3, 4, 5, 6, 7} * 0x02020000 + 0x01008080;
+    return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(p)), (vec)sources);
+}
+
+INLINE vec vec_max_int(vec a, vec b, int bytes)
 {
     if (bytes == 8)
-        return vec_extreme_by_comparison(a, b, bytes, is_signed, larger);
-#define EXTREME(lanes) (larger ? _mm256_max_##lanes(a, b) : _mm256_min_##lanes(a, b))
-    if (is_signed)
-        return bytes == 1 ? EXTREME(epi8) : bytes == 2 ? EXTREME(epi16) : EXTREME(epi32);
-    return bytes == 1 ? EXTREME(epu8) : bytes == 2 ? EXTREME(epu16) : EXTREME(epu32);
-#undef EXTREME
+        return (vec)_mm256_blendv_pd((__m256d)b, (__m256d)a, (__m256d)vec_greater(a, b, 8));
+    return bytes == 1 ? _mm256_max_epi8(a, b) : bytes == 2 ? _mm256_max_epi16(a, b) : _mm256_max_epi32(a, b);
+}
+
+INLINE vec vec_truth(vec v)
+{
+    return _mm256_min_epu8(v, vec_splat(1, 1));
 }
 
 /* vmin returns its second operand for NaNs and equal zeros, so both orders together keep a NaN and a minus sign.

@@ -34,13 +34,23 @@ INLINE vec vec_load_f32_as_f64(const void *p)
     return (vec)_mm512_cvtps_pd((__m256)_mm256_loadu_si256(p));
 }
 
-INLINE vec vec_extreme_int(vec a, vec b, int bytes, bool is_signed, bool larger)
+INLINE vec vec_load_bf16(const void *p)
 {
-#define EXTREME(lanes) (larger ? _mm512_max_##lanes(a, b) : _mm512_min_##lanes(a, b))
-    if (is_signed)
-        return bytes == 1 ? EXTREME(epi8) : bytes == 2 ? EXTREME(epi16) : bytes == 4 ? EXTREME(epi32) : EXTREME(epi64);
-    return bytes == 1 ? EXTREME(epu8) : bytes == 2 ? EXTREME(epu16) : bytes == 4 ? EXTREME(epu32) : EXTREME(epu64);
-#undef EXTREME
+    const u32v sources = (u32v){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} << 16;
+    return _mm512_maskz_permutexvar_epi16(0xaaaaaaaa, (vec)sources, _mm512_castsi256_si512(_mm256_loadu_si256(p)));
+}
+
+INLINE vec vec_max_int(vec a, vec b, int bytes)
+{
+    return bytes == 1   ? _mm512_max_epi8(a, b)
+           : bytes == 2 ? _mm512_max_epi16(a, b)
+           : bytes == 4 ? _mm512_max_epi32(a, b)
+                        : _mm512_max_epi64(a, b);
+}
+
+INLINE vec vec_truth(vec v)
+{
+    return _mm512_min_epu8(v, vec_splat(1, 1));
 }
 
 /* vrange orders the zeros but skips NaNs, so unordered lanes keep all ones, which is a NaN. */

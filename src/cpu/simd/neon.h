@@ -35,23 +35,30 @@ INLINE vec vec_load_f32_as_f64(const void *p)
     return (vec)vcvt_f64_f32(vreinterpret_f32_u8(vld1_u8(p)));
 }
 
-#define EXTREME(suffix, type) (vec)(larger ? vmaxq_##suffix((type)a, (type)b) : vminq_##suffix((type)a, (type)b))
-
-INLINE vec vec_extreme_int(vec a, vec b, int bytes, bool is_signed, bool larger)
+INLINE vec vec_load_bf16(const void *p)
 {
-    if (bytes == 8)
-        return vec_extreme_by_comparison(a, b, bytes, is_signed, larger);
-    if (is_signed)
-        return bytes == 1 ? EXTREME(s8, int8x16_t) : bytes == 2 ? EXTREME(s16, int16x8_t) : EXTREME(s32, int32x4_t);
-    return bytes == 1 ? EXTREME(u8, uint8x16_t) : bytes == 2 ? EXTREME(u16, uint16x8_t) : EXTREME(u32, uint32x4_t);
+    return (vec)vshll_n_u16(vreinterpret_u16_u8(vld1_u8(p)), 16);
+}
+
+INLINE vec vec_max_int(vec a, vec b, int bytes)
+{
+    return bytes == 1   ? (vec)vmaxq_s8((int8x16_t)a, (int8x16_t)b)
+           : bytes == 2 ? (vec)vmaxq_s16((int16x8_t)a, (int16x8_t)b)
+           : bytes == 4 ? (vec)vmaxq_s32((int32x4_t)a, (int32x4_t)b)
+                        : vec_select(vec_greater(a, b, 8), a, b);
+}
+
+INLINE vec vec_truth(vec v)
+{
+    return (vec)vminq_u8((uint8x16_t)v, vdupq_n_u8(1));
 }
 
 INLINE vec vec_extreme_float(vec a, vec b, int bytes, bool larger)
 {
-    return bytes == 4 ? EXTREME(f32, float32x4_t) : EXTREME(f64, float64x2_t);
+    if (bytes == 4)
+        return (vec)(larger ? vmaxq_f32((float32x4_t)a, (float32x4_t)b) : vminq_f32((float32x4_t)a, (float32x4_t)b));
+    return (vec)(larger ? vmaxq_f64((float64x2_t)a, (float64x2_t)b) : vminq_f64((float64x2_t)a, (float64x2_t)b));
 }
-
-#undef EXTREME
 
 INLINE bool vec_any(vec v)
 {

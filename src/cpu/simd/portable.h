@@ -53,9 +53,19 @@ INLINE vec vec_load_f32_as_f64(const void *p)
     return (vec)(f64v){narrow[0], narrow[1]};
 }
 
-INLINE vec vec_extreme_int(vec a, vec b, int bytes, bool is_signed, bool larger)
+INLINE vec vec_load_bf16(const void *p)
 {
-    return vec_extreme_by_comparison(a, b, bytes, is_signed, larger);
+    return (vec)((u32v)vec_load_widened(p, 2, 4, false) << 16);
+}
+
+INLINE vec vec_max_int(vec a, vec b, int bytes)
+{
+    return vec_select(vec_greater(a, b, bytes), a, b);
+}
+
+INLINE vec vec_truth(vec v)
+{
+    return (vec)((u8v)v != 0) & vec_splat(1, 1);
 }
 
 /* Dropping whichever operand is beaten leaves both for NaNs and equal zeros; together they keep a NaN and a minus
@@ -81,24 +91,12 @@ INLINE vec_picker vec_picker_load(const uint8_t *table, int bytes)
     return table;
 }
 
-static __attribute__((noinline, unused)) vec vec_pick_bytes(const uint8_t *both, vec_picker picker)
-{
-    u8v picked = {0};
-    UNROLLED
-    for (int i = 0; i < VEC_BYTES; i++)
-        picked[i] = both[picker[i]];
-    return (vec)picked;
-}
-
+/* Too slow to use: the planner keeps to other kernels. */
 INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
 {
-    const union {
-        vec whole[2];
-        uint8_t u8[2 * VEC_BYTES];
-        uint32_t u32[2 * VEC_BYTES / 4];
-    } both = {{a, b}};
-    if (bytes < 4)
-        return vec_pick_bytes(both.u8, picker);
-    return (vec)(u32v){both.u32[picker[0] / 4], both.u32[picker[4] / 4], both.u32[picker[8] / 4],
-                       both.u32[picker[12] / 4]};
+    (void)bytes;
+    u8v picked = {0};
+    for (int i = 0; i < VEC_BYTES; i++)
+        picked[i] = ((u8v)(picker[i] < VEC_BYTES ? a : b))[picker[i] % VEC_BYTES];
+    return (vec)picked;
 }

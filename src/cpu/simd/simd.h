@@ -3,8 +3,9 @@
  *
  *   vec_load_widened(p, from, to, is_signed)   a vector's worth of `to`-byte lanes from `from`-byte integers
  *   vec_load_f16(p), vec_store_f16(p, v)       float32 lanes from and to float16, rounding to nearest even
- *   vec_load_f32_as_f64(p)
- *   vec_extreme_int(a, b, bytes, is_signed, larger)
+ *   vec_load_bf16(p), vec_load_f32_as_f64(p)
+ *   vec_max_int(a, b, bytes)                   signed
+ *   vec_truth(v)                               1 in each byte that is not 0
  *   vec_extreme_float(a, b, bytes, larger)     NaN if either is; +0 is larger than -0
  *   vec_any(v)                                 is any bit set?
  *   vec_picker_load(table, bytes)              prepares byte indices into two vectors, which move whole lanes
@@ -24,6 +25,12 @@
 #define VEC_BYTES 32
 #else
 #define VEC_BYTES 16
+#endif
+
+#ifdef TR_ISA_portable
+#define VEC_NATIVE 0
+#else
+#define VEC_NATIVE 1
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
@@ -86,15 +93,13 @@ INLINE vec vec_first_bytes(ptrdiff_t count)
     return vec_load((const char *)edge + 64 - count);
 }
 
-/* vec_extreme_int, for lanes that have no such instruction. */
-INLINE vec vec_extreme_by_comparison(vec a, vec b, int bytes, bool is_signed, bool larger)
+/* Signed. */
+INLINE vec vec_greater(vec a, vec b, int bytes)
 {
-    const vec above = !is_signed   ? VEC_INT(a, >, b, bytes)
-                      : bytes == 1 ? (vec)((i8v)a > (i8v)b)
-                      : bytes == 2 ? (vec)((i16v)a > (i16v)b)
-                      : bytes == 4 ? (vec)((i32v)a > (i32v)b)
-                                   : (vec)((i64v)a > (i64v)b);
-    return larger ? vec_select(above, a, b) : vec_select(above, b, a);
+    return bytes == 1   ? (vec)((i8v)a > (i8v)b)
+           : bytes == 2 ? (vec)((i16v)a > (i16v)b)
+           : bytes == 4 ? (vec)((i32v)a > (i32v)b)
+                        : (vec)((i64v)a > (i64v)b);
 }
 
 #if defined(TR_ISA_avx512)

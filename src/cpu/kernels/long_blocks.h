@@ -1,0 +1,150 @@
+/* Tiles of any height, a leaf at a time. Long rows come here too, seen as blocks one or a few vectors wide. */
+#ifndef TR_CPU_KERNELS_LONG_BLOCKS_H
+#define TR_CPU_KERNELS_LONG_BLOCKS_H
+
+#include "core/cache_tree.h"
+#include "cpu/kernels/leaf.h"
+
+INLINE int64_t row_width(const family *f)
+{
+    return f->algebra->traits & TR_ORDERED ? TR_ORDER_LANES : lanes_of(f);
+}
+
+/* Takes in leaf number `index` at byte `offset` of the row. Ordered algebras use the cache tree; the others need
+ * only one running row, which is the target. */
+INLINE state push_leaf(const family *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
+{
+    if (!(f->algebra->traits & TR_ORDERED)) {
+        if (index > 0)
+            s = merge(f, load_state(f, to + offset, t->target.plane_stride), s);
+        store_state(f, to + offset, t->target.plane_stride, s);
+        return s;
+    }
+    char *row = t->cache_tree + offset;
+    for (int level = tr_cache_tree_level(index); level > 0; level--, row += TR_MAX_PLANES * t->cache_tree_stride)
+        s = merge(f, load_state(f, row, t->cache_tree_stride), s);
+    store_state(f, row, t->cache_tree_stride, s);
+    return s;
+}
+
+/* Merges the `leaves` taken in so far with the last one. */
+INLINE state close_tree(const family *f, const tr_tile *t, int64_t leaves, const char *to, ptrdiff_t offset, state s)
+{
+    if (!(f->algebra->traits & TR_ORDERED))
+        return leaves > 0 ? merge(f, load_state(f, to + offset, t->target.plane_stride), s) : s;
+    for (; leaves; leaves &= leaves - 1) {
+        const ptrdiff_t row = (ptrdiff_t)__builtin_ctzll((uint64_t)leaves) * TR_MAX_PLANES;
+        s = merge(f, load_state(f, t->cache_tree + row * t->cache_tree_stride + offset, t->cache_tree_stride), s);
+    }
+    return s;
+}
+
+/* Lanes that no further input can change. */
+INLINE vec final_lanes(const family *f, state s, vec limit)
+{
+    if (f->algebra->traits & TR_KEYED)
+        return vec_greater(s.plane[0], limit, f->algebra->lane_bytes);
+    return VEC_INT(s.plane[0], ==, (vec){0}, f->algebra->lane_bytes);
+}
+
+INLINE vec limit_of(const family *f, const tr_tile *t)
+{
+    return vec_splat(f->algebra->traits & TR_KEYED ? t->source.key->limit : 0, f->algebra->lane_bytes);
+}
+
+/* Whether a block with one result can stop, given the lanes that are final. */
+INLINE bool one_result_is_final(const tr_tile *t, vec final)
+{
+    if (UNLIKELY(vec_any(final))) {
+        if (t->decided)
+            atomic_store_explicit(t->decided, true, memory_order_relaxed);
+        return true;
+    }
+    return t->decided && atomic_load_explicit(t->decided, memory_order_relaxed);
+}
+
+/* Takes in a whole leaf across `width`, and returns whether the block's results are now final. */
+INLINE bool sweep_leaf(const family *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to, vec limit)
+{
+    const int lane_bytes = f->algebra->lane_bytes;
+    const char *first = at.from.at;
+    vec some_final = {0};
+    vec all_final = ~some_final;
+    int64_t column = 0;
+    for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
+        const vec final = final_lanes(f, push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at)), limit);
+        some_final |= final;
+        all_final &= final;
+    }
+    if (column < width) {
+        padded_leaf copy;
+        at.from.at = first;
+        state s = open_leaf(f, &at, TR_LEAF_ROWS, column, width, t->source.end, &copy);
+        s = push_leaf(f, t, index, to, column * lane_bytes, merge_in_one_lane(f, &at, TR_LEAF_ROWS, s));
+        all_final &= final_lanes(f, s, limit) | ~vec_first_bytes((width - column) * lane_bytes);
+    }
+    if (!(f->algebra->traits & TR_CAN_END_EARLY))
+        return false;
+    return t->one_result ? one_result_is_final(t, some_final) : !vec_any(~all_final);
+}
+
+/* As sweep_leaf on each of `leaves`, for an order-free row one vector wide, whose running state stays in a register. */
+INLINE bool sweep_row(const family *f, const tr_tile *t, leaf at, int64_t leaves, char *to, vec limit)
+{
+    state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
+    bool final = false;
+    for (; leaves > 0 && !final; leaves--, at.from.at += TR_LEAF_ROWS * at.row_stride) {
+        s = merge(f, s, merge_eight(f, &at));
+        final =
+            f->algebra->traits & TR_CAN_END_EARLY && t->one_result && one_result_is_final(t, final_lanes(f, s, limit));
+    }
+    store_state(f, to, t->target.plane_stride, s);
+    return final;
+}
+
+/* Blocks of any length. `is_row` makes their width a constant: the lanes of the order, or else one vector. */
+INLINE bool long_blocks(const family *f, const tr_tile *tile, bool is_row)
+{
+    const tr_tile t = *tile;
+    const int lane_bytes = f->algebra->lane_bytes;
+    const int64_t width = is_row ? row_width(f) : t.width;
+    const int64_t whole_leaves = (t.rows - !t.unfinished) / TR_LEAF_ROWS;
+    const int last_rows = (int)(t.rows - whole_leaves * TR_LEAF_ROWS);
+    const int64_t leaves = t.leaves_before + whole_leaves;
+    const vec limit = limit_of(f, &t);
+    leaf row = {reader_of(f, &t.source), is_row ? width * f->input_bytes : t.row_stride};
+    bool final = false;
+
+    for (int64_t b = 0; b < t.blocks; b++) {
+        const char *block = t.source.data + b * t.block_stride;
+        char *to = t.target.data + b * width * lane_bytes;
+        row.from.at = block;
+        final = false;
+        if (is_row && !(f->algebra->traits & TR_ORDERED))
+            final = sweep_row(f, &t, row, whole_leaves, to, limit);
+        else
+            for (int64_t i = t.leaves_before; i < leaves && !final; i++, row.from.at += TR_LEAF_ROWS * row.row_stride)
+                final = sweep_leaf(f, &t, width, row, i, to, limit);
+        if (final || t.unfinished)
+            continue;
+        row.from.at = block + whole_leaves * TR_LEAF_ROWS * row.row_stride;
+        for (int64_t column = 0; column < width; column += lanes_of(f)) {
+            padded_leaf copy;
+            leaf at = row;
+            state s = open_leaf(f, &at, last_rows, column, t.last_width, t.source.end, &copy);
+            s = merge_rows(f, &at, last_rows, is_row ? 1 : t.lanes, s);
+            store_state(f, to + column * lane_bytes, t.target.plane_stride,
+                        close_tree(f, &t, leaves, to, column * lane_bytes, s));
+        }
+    }
+    return final;
+}
+
+INLINE bool any_long_blocks(const family *f, const tr_tile *tile)
+{
+    const bool is_row =
+        tile->width == row_width(f) && tile->row_stride == row_width(f) * f->input_bytes && tile->lanes == 1;
+    return is_row && !is_compact(f) ? long_blocks(f, tile, true) : long_blocks(f, tile, false);
+}
+
+#endif
