@@ -42,8 +42,7 @@ tr_status tr_ascend_assess(const tr_ascend_platform *platform, const tr_ascend_r
             tr_ascend_has_tree(plan->tiling_key) ? assess_tree(&job, plan, result) : assess_branch(&job, plan, result);
     result->burst_bytes = work.burst_bytes;
     result->busiest_core_bytes = (int64_t)work.core_read_bytes;
-    if (work.read_bytes > 0)
-        result->balance = work.read_bytes / (work.core_read_bytes * (double)platform->cores);
+    result->balance = tr_ascend_balance(&job, &work);
     result->cost = tr_ascend_cost_of(job.chip->speeds, &work);
     return TR_OK;
 }

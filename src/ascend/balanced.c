@@ -10,13 +10,20 @@
  * choose, because UB reserves four bytes an element, so the floor is also at most 8192 elements. */
 enum { LEAST_TILE_BYTES = 16384, LEAST_TILE_ELEMENTS = 8192 };
 
+/* The shortest burst with a published timing. The model is not trusted to ask for shorter ones than it must. */
+enum { LEAST_BURST_BYTES = 128 };
+
+/* The model is rough, so a plan that fills the cores may be this much dearer than one that leaves them all idle. */
+static const double idle_penalty = 0.1;
+
 typedef struct search {
     const tr_ascend_job *job;
-    int64_t floor;        /* elements that a tile should hold */
-    int64_t padded_floor; /* or else this many with padding */
-    int64_t cores;        /* as many as can each be given such a tile */
+    int64_t floor;       /* elements that a tile should hold */
+    int64_t burst_floor; /* bytes */
+    int64_t cores;       /* as many as can each be given such a tile */
     tr_ascend_tile best;
-    double best_us;
+    double best_us, best_score;
+    double binary_us;
     bool best_is_large;
 } search;
 
@@ -91,13 +98,15 @@ static void consider(search *state, tr_ascend_tile tile)
     }
     if (!fits(job, &tile) || !tr_ascend_copy_is_legal(job->chip, &load.copy))
         return;
-    const bool large = tr_ascend_tile_elements(&tile) >= state->floor || a->unit * r->unit >= state->padded_floor;
+    const bool large = tr_ascend_tile_elements(&tile) >= state->floor && load.copy.burst_bytes >= state->burst_floor;
     if (state->best_is_large && !large)
         return;
     const tr_ascend_work work = tr_ascend_tree_work(job, &tile, &load, tr_ascend_tile_cores(job, &tile));
     const double us = tr_ascend_cost_of(job->chip->speeds, &work).total_us;
-    if (us < state->best_us || large != state->best_is_large) {
+    const double score = us * (1 + idle_penalty * (1 - tr_ascend_balance(job, &work)));
+    if ((score < state->best_score && us <= state->binary_us) || large != state->best_is_large) {
         state->best = tile;
+        state->best_score = score;
         state->best_us = us;
         state->best_is_large = large;
     }
@@ -125,10 +134,13 @@ static void try_base(search *state, int64_t grain)
         try_a_cut(state, &a, 1, grain);
     }
     const int64_t narrowest = job->axes[tr_ascend_innermost(job, TR_SIDE_A)].step;
-    for (within.most_unit = TR_ASCEND_MAX_LANES; within.most_unit >= narrowest;) {
+    int64_t tried = INT64_MAX;
+    for (within.most_unit = TR_ASCEND_MAX_LANES; within.most_unit >= narrowest; within.most_unit /= 2) {
+        if (within.most_unit >= tried)
+            continue;
         const tr_ascend_cut a = even_cut(job, TR_SIDE_A, within);
         try_a_cut(state, &a, 1, grain);
-        within.most_unit = (tr_min(a.unit, within.most_unit) + 1) / 2 - (a.unit == 1 || within.most_unit == 1);
+        tried = a.unit;
     }
 }
 
@@ -144,23 +156,34 @@ static void try_groups(search *state, int64_t grain)
     }
 }
 
+static int64_t least_tile_elements(const tr_ascend_job *job, const tr_ascend_tile *binary)
+{
+    const int64_t wanted = tr_min(LEAST_TILE_BYTES / job->element_bytes, LEAST_TILE_ELEMENTS);
+    const int64_t elements = tr_ascend_tile_elements(binary);
+    if (elements >= wanted)
+        return wanted;
+    /* The tensor or UB is small, and binary's tile is the floor; or it is mostly padding, which then counts. */
+    const int64_t padded = tr_ascend_tile_bytes(binary) / TR_ASCEND_LANE_BYTES;
+    return tr_min(elements, tr_ceil_div(elements * LEAST_TILE_ELEMENTS, padded));
+}
+
 tr_ascend_tile tr_ascend_balanced_tile(const tr_ascend_job *job)
 {
     const tr_ascend_tile binary = tr_ascend_binary_tile(job);
-    const int64_t floor = tr_min(LEAST_TILE_BYTES / job->element_bytes, LEAST_TILE_ELEMENTS);
-    const int64_t binary_elements = tr_ascend_tile_elements(&binary);
     const tr_ascend_tile smallest = {
         {tr_ascend_largest_cut(job, TR_SIDE_A, 0), tr_ascend_largest_cut(job, TR_SIDE_R, 0)}, 1};
-
-    /* Where padding or a small tensor keeps binary's tile below the floor, its size is the floor instead. */
     search state = {.job = job,
-                    .floor = tr_min(floor, binary_elements),
-                    .padded_floor = binary_elements < floor ? LEAST_TILE_ELEMENTS : INT64_MAX,
+                    .floor = least_tile_elements(job, &binary),
+                    .burst_floor = tr_min(LEAST_BURST_BYTES, tr_ascend_tile_load(job, &binary).copy.burst_bytes),
                     .best = smallest,
-                    .best_us = DBL_MAX};
+                    .best_us = DBL_MAX,
+                    .best_score = DBL_MAX,
+                    .binary_us = DBL_MAX};
     state.cores = tr_min(tr_ceil_div(job->total[TR_SIDE_A] * job->total[TR_SIDE_R], state.floor), job->platform.cores);
 
     consider(&state, binary);
+    if (state.best_is_large)
+        state.binary_us = state.best_us;
     try_base(&state, job->block_elements);
     try_groups(&state, job->block_elements);
 

@@ -7,10 +7,20 @@
 enum { KIB = 1 << 10, MIB = 1 << 20, GIB = 1 << 30 };
 
 /* docs/ascend-tiling.md says which of these are published, which fitted and which assumed. */
-static const tr_ascend_speeds speeds_a2 = {
-    .clock_ghz = 1.85, .memory_rate = 1490, .launch_ns = 8000, .wait_ns = 115, .call_ns = 10.4, .misaligned_loss = 0.3};
-static const tr_ascend_speeds speeds_950 = {
-    .clock_ghz = 1.65, .memory_rate = 1630, .launch_ns = 3000, .wait_ns = 203, .call_ns = 23.2, .misaligned_loss = .01};
+static const tr_ascend_speeds speeds_a2 = {.clock_ghz = 1.85,
+                                           .memory_rate = 1490,
+                                           .launch_ns = 8000,
+                                           .wait_ns = 115,
+                                           .call_ns = 10.4,
+                                           .row_step_cycles = 24,
+                                           .misaligned_loss = 0.3};
+static const tr_ascend_speeds speeds_950 = {.clock_ghz = 1.65,
+                                            .memory_rate = 1630,
+                                            .launch_ns = 3000,
+                                            .wait_ns = 203,
+                                            .call_ns = 23.2,
+                                            .row_step_cycles = 0,
+                                            .misaligned_loss = 0.01};
 
 static const tr_ascend_profile profiles[] = {
     [TR_ASCEND_A2] = {"a2", 48, 196608, 512, UINT32_MAX, UINT32_MAX, true, &speeds_a2},

@@ -19,6 +19,7 @@ typedef struct tr_ascend_speeds {
     double launch_ns;
     double wait_ns;         /* from asking for a tile to its first byte */
     double call_ns;         /* least time between two copy calls */
+    double row_step_cycles; /* start-up for each further vector of a row: a call on A2, a register loop on 950 */
     double misaligned_loss; /* extra share of time for a short burst that starts off its boundary */
 } tr_ascend_speeds;
 

@@ -36,12 +36,12 @@ static double cast_cycles(const tr_ascend_job *job, double lanes)
     return casts * (lanes * repeats_per_lane + 26);
 }
 
-/* One call for each further vector of the rows, then two sums within blocks: long rows are dear. */
-static double row_reduce_cycles(int64_t rows, int64_t columns)
+/* The rows are folded into one vector each, which two sums within blocks finish. */
+static double row_reduce_cycles(const tr_ascend_job *job, int64_t rows, int64_t columns)
 {
     const int64_t vectors = tr_ceil_div(columns, REPEAT_LANES);
     const double left = (double)(rows * tr_min(columns, REPEAT_LANES)) * repeats_per_lane;
-    return (double)(vectors - 1) * combine_cycles((double)(rows * REPEAT_LANES)) + (left + 38) +
+    return (double)(vectors - 1) * (2 * (double)rows + job->chip->speeds->row_step_cycles) + (left + 38) +
            (columns > 8 ? left / 8 + 38 : 0);
 }
 
@@ -79,8 +79,8 @@ tr_ascend_work tr_ascend_tree_work(const tr_ascend_job *job, const tr_ascend_til
     /* Short chunks are processed at full size. Each leaf of the tree is one tile, or two combined. */
     const double elements = (double)(a->unit * r->unit);
     const int64_t leaves = (int64_t)1 << (tr_ascend_tree_levels(tile) - 1);
-    const double reduce =
-        tr_ascend_tail(job) == TR_SIDE_R ? row_reduce_cycles(a->unit, r->unit) : column_reduce_cycles(r->unit, a->unit);
+    const double reduce = tr_ascend_tail(job) == TR_SIDE_R ? row_reduce_cycles(job, a->unit, r->unit)
+                                                           : column_reduce_cycles(r->unit, a->unit);
     const double cycles = (double)r_tiles * cast_cycles(job, elements) +
                           (double)(r_tiles - leaves) * combine_cycles(elements) +
                           (double)leaves * (reduce + combine_cycles((double)a->unit));
@@ -110,7 +110,7 @@ tr_ascend_work tr_ascend_branch_work(const tr_ascend_job *job, const tr_ascend_b
     const bool rows = tiling->a0 == 1;
     const double cycles =
         cast_cycles(job, (double)(tiling->r_chunk * width)) +
-        (rows ? row_reduce_cycles(1, tiling->r_chunk) : column_reduce_cycles(tiling->r_chunk, width)) +
+        (rows ? row_reduce_cycles(job, 1, tiling->r_chunk) : column_reduce_cycles(tiling->r_chunk, width)) +
         combine_cycles((double)width);
     const int64_t burst_bytes = tr_ascend_branch_copy(job, tiling).burst_bytes;
     const double tiles = (double)(items * tiling->r_chunk_cnt);

@@ -22,6 +22,12 @@ tr_ascend_work tr_ascend_tree_work(const tr_ascend_job *job, const tr_ascend_til
 tr_ascend_work tr_ascend_branch_work(const tr_ascend_job *job, const tr_ascend_branch_tiling *tiling);
 tr_ascend_work tr_ascend_empty_work(const tr_ascend_job *job, const tr_ascend_empty_tiling *tiling);
 
+/* The share of the platform's cores that would be busy if time went by input read. */
+static inline double tr_ascend_balance(const tr_ascend_job *job, const tr_ascend_work *work)
+{
+    return work->read_bytes > 0 ? work->read_bytes / (work->core_read_bytes * (double)job->platform.cores) : 0;
+}
+
 tr_ascend_cost tr_ascend_cost_of(const tr_ascend_speeds *speeds, const tr_ascend_work *work);
 
 #endif
