@@ -44,10 +44,15 @@ typedef struct tr_ascend_platform {
 TR_API tr_ascend_platform tr_ascend_default_platform(tr_ascend_chip chip);
 
 /* Buffers alive at once in a Base or Group kernel, 1 to 64 each: tiles before the reduction, partner tiles, and rows
- * of results after it. All zero means 2, 1, 1, which our kernels need and the only counts that `branch` takes. */
+ * of results after it. All zero means the default, which our kernels need and the only one that `branch` takes. */
 typedef struct tr_ascend_buffers {
     int pre, pre_ext, post;
 } tr_ascend_buffers;
+
+#define TR_ASCEND_DEFAULT_BUFFERS                                                                                      \
+    {                                                                                                                  \
+        2, 1, 1                                                                                                        \
+    }
 
 /* A reduction of a dense row-major tensor whose elements have 1, 2 or 4 bytes. Zero the fields that you do not set. */
 typedef struct tr_ascend_request {

@@ -1,6 +1,7 @@
 /* The default method: a few dozen tiles that divide evenly among the cores, ranked by the cost model.
  *
- * binary's tile is the first candidate, so the model never rates the result below it. */
+ * Tiles that meet two floors, on their size and their bursts, beat all that do not. binary's tile is the first
+ * candidate, and wins ties. */
 #include <float.h>
 
 #include "ascend/cost.h"
@@ -22,8 +23,7 @@ typedef struct search {
     int64_t burst_floor; /* bytes */
     int64_t cores;       /* as many as can each be given such a tile */
     tr_ascend_tile best;
-    double best_us, best_score;
-    double binary_us;
+    double best_score;
     bool best_is_large;
 } search;
 
@@ -104,10 +104,9 @@ static void consider(search *state, tr_ascend_tile tile)
     const tr_ascend_work work = tr_ascend_tree_work(job, &tile, &load, tr_ascend_tile_cores(job, &tile));
     const double us = tr_ascend_cost_of(job->chip->speeds, &work).total_us;
     const double score = us * (1 + idle_penalty * (1 - tr_ascend_balance(job, &work)));
-    if ((score < state->best_score && us <= state->binary_us) || large != state->best_is_large) {
+    if (score < state->best_score || large != state->best_is_large) {
         state->best = tile;
         state->best_score = score;
-        state->best_us = us;
         state->best_is_large = large;
     }
 }
@@ -176,14 +175,10 @@ tr_ascend_tile tr_ascend_balanced_tile(const tr_ascend_job *job)
                     .floor = least_tile_elements(job, &binary),
                     .burst_floor = tr_min(LEAST_BURST_BYTES, tr_ascend_tile_load(job, &binary).copy.burst_bytes),
                     .best = smallest,
-                    .best_us = DBL_MAX,
-                    .best_score = DBL_MAX,
-                    .binary_us = DBL_MAX};
+                    .best_score = DBL_MAX};
     state.cores = tr_min(tr_ceil_div(job->total[TR_SIDE_A] * job->total[TR_SIDE_R], state.floor), job->platform.cores);
 
     consider(&state, binary);
-    if (state.best_is_large)
-        state.binary_us = state.best_us;
     try_base(&state, job->block_elements);
     try_groups(&state, job->block_elements);
 

@@ -24,7 +24,8 @@ tr_status tr_ascend_check_branch_job(const tr_ascend_job *job)
                        "branch takes one run of reduced axes, and these make %d runs with kept axes between them; "
                        "use balanced or binary",
                        job->axis_count / 2);
-    if (buffers->pre != 2 || buffers->pre_ext != 1 || buffers->post != 1)
+    const tr_ascend_buffers usual = TR_ASCEND_DEFAULT_BUFFERS;
+    if (buffers->pre != usual.pre || buffers->pre_ext != usual.pre_ext || buffers->post != usual.post)
         return TR_FAIL(TR_UNSUPPORTED, "branch has fixed buffers, so counts of %d,%d,%d need balanced or binary",
                        buffers->pre, buffers->pre_ext, buffers->post);
     return TR_OK;

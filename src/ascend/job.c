@@ -7,7 +7,7 @@ enum { MAX_BUFFERS = 64 };
 
 static tr_status choose_buffers(tr_ascend_buffers given, tr_ascend_buffers *buffers)
 {
-    *buffers = given.pre || given.pre_ext || given.post ? given : (tr_ascend_buffers){2, 1, 1};
+    *buffers = given.pre || given.pre_ext || given.post ? given : (tr_ascend_buffers)TR_ASCEND_DEFAULT_BUFFERS;
     const int counts[] = {buffers->pre, buffers->pre_ext, buffers->post};
     for (int i = 0; i < 3; i++)
         if (counts[i] < 1 || counts[i] > MAX_BUFFERS)
