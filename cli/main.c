@@ -1,6 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "plan.h"
 #include "reduce.h"
 #include "support/parse.h"
 #include "support/report.h"
@@ -12,6 +13,7 @@ typedef struct subcommand {
 } subcommand;
 
 static const subcommand subcommands[] = {
+    {"plan", "explain how a reduction is tiled across a chip's cores", cli_plan},
     {NULL, NULL, NULL},
 };
 

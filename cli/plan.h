@@ -1,0 +1,23 @@
+/* `tilereduce plan`: plan.c reads the command line, and each kind of chip has its own files. */
+#ifndef TR_CLI_PLAN_H
+#define TR_CLI_PLAN_H
+
+#include <tilereduce/tilereduce.h>
+
+/* As typed, or NULL. */
+typedef struct plan_options {
+    const char *chip, *op, *dtype, *shape, *axes;
+    const char *method, *cores, *ub_bytes, *block_bytes, *cache_line_bytes, *buffers;
+    bool json, compare, help;
+} plan_options;
+
+/* These return the exit status. */
+int cli_plan(int argc, char **argv);
+int plan_for_ascend(const plan_options *options, const tr_request *request);
+
+/* Prints the line "sum of float32 (2, 3) over axis 1", for a request whose axes are valid. */
+void plan_print_request(const tr_request *request);
+
+bool plan_is_reduced(const tr_request *request, int axis);
+
+#endif
