@@ -27,6 +27,7 @@ endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*.c)
 tilereduce_extension(_core ${core_sources})
+tilereduce_extension(_ascend ascend/module.c)
 
 if(SKBUILD)
   add_dependencies(tilereduce_python tilereduce_command)

@@ -4,6 +4,7 @@
 [3000.0, 3000.0]
 """
 
+from tilereduce import ascend
 from tilereduce._core import (
     __version__,
     all,
@@ -23,6 +24,7 @@ __all__ = [
     "__version__",
     "all",
     "any",
+    "ascend",
     "get_isa",
     "get_num_threads",
     "max",
