@@ -111,7 +111,7 @@ static void requests_on_invented_platforms(void **state)
 static void damage(tr_ascend_plan *plan)
 {
     const tr_ascend_field *fields = tr_ascend_fields(plan->tiling_key);
-    int count = 0;
+    int count = 1;
     while (fields[count].name)
         count++;
     const tr_ascend_field *field = &fields[between(0, count - 1)];
