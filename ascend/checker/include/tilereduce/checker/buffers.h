@@ -1,0 +1,130 @@
+// TPipe, and the queues and buffers that it carves out of the Unified Buffer.
+#ifndef TILEREDUCE_CHECKER_BUFFERS_H
+#define TILEREDUCE_CHECKER_BUFFERS_H
+
+#include <tilereduce/checker/tensors.h>
+
+namespace AscendC
+{
+template <TPosition src, TPosition dst, int32_t depth> class TQueBind
+{
+    static_assert(depth > 0, "the checker does not model in-place queues, whose depth is 0");
+    static_assert(src == dst || (src == TPosition::VECIN && dst == TPosition::VECOUT),
+                  "the checker binds only VECIN to VECOUT");
+
+public:
+    template <typename T> LocalTensor<T> AllocTensor(TILEREDUCE_SITE)
+    {
+        return LocalTensor<T>(checker::allocate({"AllocTensor", site}, handle_, checker::type_of<T>()));
+    }
+
+    template <typename T> bool EnQue(const LocalTensor<T> &tensor, TILEREDUCE_SITE)
+    {
+        return checker::enqueue({"EnQue", site}, handle_, tensor.view);
+    }
+
+    template <typename T> LocalTensor<T> DeQue(TILEREDUCE_SITE)
+    {
+        return LocalTensor<T>(checker::dequeue({"DeQue", site}, handle_, checker::type_of<T>()));
+    }
+
+    template <typename T> void FreeTensor(LocalTensor<T> &tensor, TILEREDUCE_SITE)
+    {
+        checker::release({"FreeTensor", site}, handle_, tensor.view);
+    }
+
+    int32_t GetTensorCountInQue(TILEREDUCE_SITE)
+    {
+        return checker::count_in_state({"GetTensorCountInQue", site}, handle_, checker::QueueState::Enqueued);
+    }
+
+    bool HasTensorInQue(TILEREDUCE_SITE) { return GetTensorCountInQue(site) > 0; }
+    bool VacantInQue(TILEREDUCE_SITE) { return GetTensorCountInQue(site) < depth; }
+
+    bool HasIdleBuffer(TILEREDUCE_SITE)
+    {
+        return checker::count_in_state({"HasIdleBuffer", site}, handle_, checker::QueueState::Idle) > 0;
+    }
+
+private:
+    friend class TPipe;
+    uint32_t handle_ = 0;
+};
+
+template <TPosition pos, int32_t depth> class TQue : public TQueBind<pos, pos, depth>
+{
+};
+
+template <TPosition pos = TPosition::LCM> class TBuf
+{
+public:
+    template <typename T> LocalTensor<T> Get(TILEREDUCE_SITE)
+    {
+        return LocalTensor<T>(checker::whole_buffer({"Get", site}, handle_, checker::type_of<T>()));
+    }
+
+    template <typename T> LocalTensor<T> Get(uint32_t elements, TILEREDUCE_SITE)
+    {
+        return LocalTensor<T>(checker::part_of_buffer({"Get", site}, handle_, checker::type_of<T>(), elements, 0));
+    }
+
+    template <typename T> LocalTensor<T> GetWithOffset(uint32_t elements, uint32_t bytes, TILEREDUCE_SITE)
+    {
+        return LocalTensor<T>(
+            checker::part_of_buffer({"GetWithOffset", site}, handle_, checker::type_of<T>(), elements, bytes));
+    }
+
+private:
+    friend class TPipe;
+    uint32_t handle_ = 0;
+};
+
+class TPipe
+{
+public:
+    TPipe(TILEREDUCE_SITE) { checker::open_pipe({"TPipe", site}, this); }
+    TPipe(const TPipe &) = delete;
+    TPipe &operator=(const TPipe &) = delete;
+    ~TPipe() { Destroy(); }
+
+    void Destroy() { checker::close_pipe(this); }
+    void Reset(TILEREDUCE_SITE) { checker::reset_pipe({"Reset", site}); }
+
+    template <TPosition src, TPosition dst, int32_t depth>
+    bool InitBuffer(TQueBind<src, dst, depth> &queue, uint8_t count, uint32_t bytes, TILEREDUCE_SITE)
+    {
+        queue.handle_ = checker::init_queue({"InitBuffer", site}, src, dst, depth, count, bytes);
+        return true;
+    }
+
+    template <TPosition pos> bool InitBuffer(TBuf<pos> &buffer, uint32_t bytes, TILEREDUCE_SITE)
+    {
+        buffer.handle_ = checker::init_buffer({"InitBuffer", site}, pos, bytes);
+        return true;
+    }
+
+    TEventID FetchEventID(HardEvent event, TILEREDUCE_SITE)
+    {
+        return static_cast<TEventID>(checker::free_event_id({"FetchEventID", site}, event, false));
+    }
+
+    template <HardEvent event> TEventID FetchEventID(TILEREDUCE_SITE) { return FetchEventID(event, site); }
+
+    template <HardEvent event> TEventID AllocEventID(TILEREDUCE_SITE)
+    {
+        return static_cast<TEventID>(checker::free_event_id({"AllocEventID", site}, event, true));
+    }
+
+    template <HardEvent event> void ReleaseEventID(TEventID id, TILEREDUCE_SITE)
+    {
+        checker::release_event_id({"ReleaseEventID", site}, event, id);
+    }
+};
+} // namespace AscendC
+
+inline AscendC::TPipe *GetTPipePtr()
+{
+    return static_cast<AscendC::TPipe *>(AscendC::checker::current_pipe());
+}
+
+#endif

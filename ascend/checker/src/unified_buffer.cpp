@@ -1,0 +1,224 @@
+#include "core.h"
+
+#include <cstring>
+
+namespace tilereduce::check::detail
+{
+namespace
+{
+constexpr int kMaxBuffers = 64;
+
+// All in the order of Access.
+constexpr int kAccessCount = 4;
+constexpr pipe_t kPipeOf[kAccessCount] = {PIPE_MTE2, PIPE_V, PIPE_V, PIPE_MTE3};
+constexpr bool kWrites[kAccessCount] = {true, true, false, false};
+
+// The compiler orders vector calls on A2 and A3, and the hardware does on 950.
+bool conflict(int a, int b)
+{
+    return (kWrites[a] || kWrites[b]) && !(kPipeOf[a] == PIPE_V && kPipeOf[b] == PIPE_V);
+}
+
+template <int size> void gather_sized(const Origin *__restrict bytes, int64_t count, Origin *__restrict elements)
+{
+    for (int64_t i = 0; i < count; i++)
+        for (int k = 0; k < size; k++)
+            elements[i] = std::max(elements[i], bytes[i * size + k]);
+}
+
+template <int size> void spread_sized(const Origin *__restrict elements, int64_t count, Origin *__restrict bytes)
+{
+    for (int64_t i = 0; i < count; i++)
+        for (int k = 0; k < size; k++)
+            bytes[i * size + k] = elements[i];
+}
+} // namespace
+
+void gather_origins(const Origin *bytes, int64_t size, int64_t count, Origin *elements)
+{
+    static constexpr decltype(&gather_sized<1>) kBySize[] = {gather_sized<1>, gather_sized<2>, gather_sized<4>,
+                                                             gather_sized<8>};
+    kBySize[tr_floor_log2(size)](bytes, count, elements);
+}
+
+void spread_origins(const Origin *elements, int64_t size, int64_t count, Origin *bytes)
+{
+    static constexpr decltype(&spread_sized<1>) kBySize[] = {spread_sized<1>, spread_sized<2>, spread_sized<4>,
+                                                             spread_sized<8>};
+    kBySize[tr_floor_log2(size)](elements, count, bytes);
+}
+
+bool all_data(const Origin *origins, int64_t count)
+{
+    return count == 0 || (origins[0] == 0 && std::memcmp(origins, origins + 1, count - 1) == 0);
+}
+
+Origin greatest_origin(const Origin *origins, int64_t count)
+{
+    Origin greatest = 0;
+    for (int64_t i = 0; i < count; i++)
+        greatest = std::max(greatest, origins[i]);
+    return greatest;
+}
+
+std::string UnifiedBuffer::tally() const
+{
+    std::string text;
+    for (size_t first = 0, end = 0; first < buffers_.size(); first = end) {
+        const Buffer &buffer = buffers_[first];
+        while (end < buffers_.size() && buffers_[end].made_by == buffer.made_by && buffers_[end].bytes == buffer.bytes)
+            end++;
+        if (buffer.state != Buffer::Gone)
+            text +=
+                join({"\n    ", end - first, " x ", buffer.bytes, " bytes from ", core_.log.describe(buffer.made_by)});
+    }
+    return text;
+}
+
+uint32_t UnifiedBuffer::reserve(AscendC::TPosition position, int count, int64_t bytes)
+{
+    bytes = tr_round_up(bytes, kBlock);
+    const int64_t total = used_ + count * bytes;
+    const int64_t capacity = core_.machine.platform.ub_bytes;
+    if (total > capacity)
+        core_.stop("ub-budget",
+                   {"asks for ", count, " x ", bytes, " bytes, which brings UB to ", total, " of ", capacity,
+                    " bytes: ", total - capacity, " too many (error 507035 on a chip)", tally()},
+                   "shrink the tile; budget every buffer, scratch included, at its size rounded up to 32 bytes");
+    const auto alive = [](const Buffer &buffer) { return buffer.state != Buffer::Gone; };
+    const int64_t buffer_count = count + std::count_if(buffers_.begin(), buffers_.end(), alive);
+    if (buffer_count > kMaxBuffers)
+        core_.stop("ub-budget", {"brings the kernel to ", buffer_count, " buffers; the limit is ", kMaxBuffers},
+                   "carve several tensors out of one TBuf");
+
+    const auto first = static_cast<uint32_t>(buffers_.size() + 1);
+    for (int i = 0; i < count; i++)
+        buffers_.push_back({Buffer::Plain, position, used_ + i * bytes, bytes, core_.call});
+    if (total > static_cast<int64_t>(data_.size())) {
+        data_.reserve(capacity);
+        data_.resize(total, kPoison);
+        origins_.reserve(capacity);
+        origins_.resize(total);
+        for (std::vector<Stamp> &stamps : stamps_) {
+            stamps.reserve(capacity / kBlock);
+            stamps.resize(total / kBlock);
+        }
+    }
+    spoil(used_, total - used_, Cause::NeverWritten);
+    used_ = total;
+    core_.summary.peak_ub_bytes = std::max(core_.summary.peak_ub_bytes, total);
+    return first;
+}
+
+void UnifiedBuffer::release_all()
+{
+    for (Buffer &buffer : buffers_)
+        buffer.state = Buffer::Gone;
+    used_ = 0;
+}
+
+Buffer &UnifiedBuffer::buffer(uint32_t handle)
+{
+    if (handle == 0 || handle > buffers_.size())
+        core_.stop("queue", {"uses a tensor or buffer that has no memory"},
+                   "call InitBuffer first, and take tensors from AllocTensor, DeQue or Get");
+    Buffer &found = buffers_[handle - 1];
+    if (found.state == Buffer::Gone)
+        core_.stop(
+            "queue",
+            {"uses a buffer from ", core_.log.describe(found.made_by), ", whose TPipe was since reset or destroyed"},
+            "keep the TPipe alive, and call InitBuffer again after Reset");
+    return found;
+}
+
+int64_t UnifiedBuffer::locate(const Local &tensor, const char *role, int64_t bytes, int64_t alignment)
+{
+    const Buffer &home = buffer(tensor.buffer);
+    if (tensor.lease != home.lease)
+        core_.error("use-after-free",
+                    {"uses ", role, " after ", core_.log.describe(home.freed_by), " gave its ", home.bytes,
+                     " bytes back to the queue, which may hand them to another pipe"},
+                    "call FreeTensor after the last use of the tensor and of every view of it");
+    if (tensor.offset % alignment != 0)
+        core_.stop("alignment",
+                   {"needs ", role, " on a ", alignment, "-byte boundary, but it starts at byte ", tensor.offset,
+                    " of its buffer"},
+                   "step through UB by the padded row length: a multiple of 32 bytes of this tensor's own type");
+    if (tensor.offset + bytes > home.bytes)
+        core_.stop("ub-bounds",
+                   {"needs bytes ", tensor.offset, " to ", tensor.offset + bytes, " of ", role, ", but ",
+                    core_.log.describe(home.made_by), " gave its buffer ", home.bytes},
+                   "size the buffer from the padded row length, and check the count and the strides");
+    return home.address + tensor.offset;
+}
+
+void UnifiedBuffer::report_hazard(Access access, int earlier, int64_t first_block, int64_t end_block)
+{
+    const pipe_t pipe = kPipeOf[static_cast<int>(access)];
+    const Clock completed = core_.pipes.completed(kPipeOf[earlier], pipe);
+    int64_t blocks = 0;
+    CallId other = kNoCall;
+    for (int64_t block = first_block; block < end_block; block++) {
+        const Stamp &stamp = stamps_[earlier][block];
+        if (stamp.clock > completed && (kPipeOf[earlier] != pipe || stamp.clock != core_.pipes.now(pipe))) {
+            blocks++;
+            other = stamp.call;
+        }
+    }
+    if (blocks > 0)
+        core_.error("pipe-hazard",
+                    {kWrites[static_cast<int>(access)] ? "writes " : "reads ", blocks * kBlock, " bytes of UB on pipe ",
+                     kPipeNames[pipe], " that ", core_.log.describe(other), " may still be ",
+                     kWrites[earlier] ? "writing" : "reading", " on pipe ", kPipeNames[kPipeOf[earlier]]},
+                    ordering_cure(kPipeOf[earlier], pipe));
+}
+
+void UnifiedBuffer::touch(Access access, int64_t address, int64_t bytes)
+{
+    if (bytes == 0)
+        return;
+    const int own = static_cast<int>(access);
+    const pipe_t pipe = kPipeOf[own];
+    const int64_t first = address / kBlock, end = tr_ceil_div(address + bytes, kBlock);
+    for (int earlier = 0; earlier < kAccessCount; earlier++)
+        if (conflict(own, earlier) && latest_[earlier] > core_.pipes.completed(kPipeOf[earlier], pipe))
+            report_hazard(access, earlier, first, end);
+    latest_[own] = core_.pipes.now(pipe);
+    std::fill(stamps_[own].begin() + first, stamps_[own].begin() + end, Stamp{latest_[own], core_.call});
+}
+
+void UnifiedBuffer::touch_scalar(int64_t address, bool writes)
+{
+    for (int earlier = 0; earlier < kAccessCount; earlier++) {
+        const pipe_t pipe = kPipeOf[earlier];
+        if ((writes || kWrites[earlier]) &&
+            stamps_[earlier][address / kBlock].clock > core_.pipes.completed(pipe, PIPE_S))
+            core_.pipes.wait(PIPE_S, core_.pipes.signal(pipe));
+    }
+}
+
+void UnifiedBuffer::spoil(int64_t address, int64_t bytes, Cause cause)
+{
+    std::fill_n(origins(address), bytes, core_.log.origin(cause, core_.call));
+}
+
+void get_value(const Call &call, const Local &tensor, void *value)
+{
+    Core &core = enter(call);
+    const int64_t size = size_of(tensor.type);
+    const int64_t address = core.ub.locate(tensor, "the tensor", size, size);
+    core.ub.touch_scalar(address, false);
+    std::memcpy(value, core.ub.data(address), size);
+    core.check_scalar(core.ub.origins(address), size);
+}
+
+void set_value(const Call &call, const Local &tensor, const void *value)
+{
+    Core &core = enter(call);
+    const int64_t size = size_of(tensor.type);
+    const int64_t address = core.ub.locate(tensor, "the tensor", size, size);
+    core.ub.touch_scalar(address, true);
+    std::memcpy(core.ub.data(address), value, size);
+    std::memset(core.ub.origins(address), 0, size);
+}
+} // namespace tilereduce::check::detail
