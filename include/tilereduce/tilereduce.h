@@ -65,6 +65,18 @@ TR_API const char *tr_op_name(tr_op op);
 /* Bytes in one element, or 0 for an unknown type. */
 TR_API size_t tr_dtype_size(tr_dtype dtype);
 
+/* How tasks reach threads. No schedule changes a bit of any result. */
+typedef enum tr_schedule {
+    TR_DEFAULT_SCHEDULE = 0,
+    TR_BLOCK,   /* each thread has one range of tasks */
+    TR_CYCLIC,  /* thread k of n has tasks k, k + n, k + 2n, ... */
+    TR_DYNAMIC, /* all threads take from one queue */
+    TR_STEAL    /* each thread starts on its range, then takes what slower ones have not started */
+} tr_schedule;
+
+/* As tr_op_name. */
+TR_API const char *tr_schedule_name(tr_schedule schedule);
+
 /* A reduction, without its data. Zero the structure and set the first four fields; the others are optional.
  * Strides are in bytes. Those of the input and the mask may be negative or zero, and nothing need be aligned. */
 typedef struct tr_request {
@@ -99,6 +111,9 @@ typedef struct tr_request {
 
     /* The most threads to use, or 0 for tr_get_num_threads(). No result depends on it. */
     int threads;
+
+    /* Or 0 for tr_get_schedule(). */
+    tr_schedule schedule;
 } tr_request;
 
 typedef struct tr_result_info {
@@ -112,7 +127,8 @@ typedef struct tr_result_info {
 TR_API tr_status tr_describe_result(const tr_request *request, tr_result_info *result);
 
 /* Reduces in one call. `input`, `mask` and `output` point at the element whose indices are all 0; `mask` is NULL
- * unless the request has mask strides. The output must not overlap the other two, and is untouched on failure. */
+ * unless the request has mask strides. The output must not overlap the other two, and is untouched on failure.
+ * Each calling thread keeps its last eight plans and a workspace, until it ends. */
 TR_API tr_status tr_reduce(const tr_request *request, const void *input, const void *mask, void *output);
 
 /* A plan repeats one request on new data without allocating. It never changes, so threads may share it, each with
@@ -143,6 +159,10 @@ TR_API void tr_plan_free(tr_plan *plan);
  * else the cores that CPU affinity and the container's quota allow. */
 TR_API tr_status tr_set_num_threads(int threads);
 TR_API int tr_get_num_threads(void);
+
+/* The process-wide schedule. Setting 0 restores the default, TR_STEAL. */
+TR_API tr_status tr_set_schedule(tr_schedule schedule);
+TR_API tr_schedule tr_get_schedule(void);
 
 /* The instruction set of plans made from now on: "portable", "avx2", "avx512" or "neon". Setting NULL restores the
  * default: TILEREDUCE_ISA, or else the best that this CPU has. A bad value in either variable fails every request

@@ -1,6 +1,7 @@
 /* The entry points for reductions on the CPU. */
 #include <stdlib.h>
 
+#include "api/plan_cache.h"
 #include "api/settings.h"
 #include "core/status.h"
 #include "cpu/execute.h"
@@ -28,16 +29,13 @@ tr_status tr_plan_create(const tr_request *request, tr_plan **plan)
     *plan = NULL;
     tr_problem problem;
     TR_TRY(tr_check_request(request, &problem));
-    const tr_isa *isa = NULL;
-    TR_TRY(tr_current_isa(&isa));
-    int threads = request->threads;
-    if (threads == 0)
-        TR_TRY(tr_current_threads(&threads));
+    tr_machine machine;
+    TR_TRY(tr_machine_for(request, &machine));
 
     tr_plan *made = malloc(sizeof *made);
     if (!made)
         return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof *made);
-    const tr_status status = tr_cpu_plan(made, request, &problem, isa, threads);
+    const tr_status status = tr_cpu_plan(made, request, &problem, &machine);
     if (status != TR_OK) {
         free(made);
         return status;
@@ -88,13 +86,15 @@ tr_status tr_plan_execute(const tr_plan *plan, const void *input, const void *ma
 
 tr_status tr_reduce(const tr_request *request, const void *input, const void *mask, void *output)
 {
-    tr_plan *plan = NULL;
-    TR_TRY(tr_plan_create(request, &plan));
-    const size_t bytes = tr_cpu_workspace_bytes(plan);
-    void *workspace = malloc(bytes);
-    const tr_status status = workspace ? tr_plan_execute(plan, input, mask, output, workspace, bytes)
-                                       : TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", bytes);
-    free(workspace);
-    tr_plan_free(plan);
+    tr_problem problem;
+    TR_TRY(tr_check_request(request, &problem));
+    tr_machine machine;
+    TR_TRY(tr_machine_for(request, &machine));
+    const tr_plan *plan = NULL;
+    void *workspace = NULL;
+    TR_TRY(tr_borrow_plan(request, &problem, &machine, &plan, &workspace));
+    tr_pool_reserve(plan->threads);
+    const tr_status status = tr_plan_execute(plan, input, mask, output, workspace, tr_cpu_workspace_bytes(plan));
+    tr_return_plan(plan);
     return status;
 }

@@ -15,6 +15,7 @@
 enum { VALUE_BYTES = 48, MAX_ISAS = 3 };
 
 static atomic_int chosen_threads;
+static _Atomic tr_schedule chosen_schedule;
 static const tr_isa *_Atomic chosen_isa;
 
 /* Read once, since the environment may change under other threads. */
@@ -75,7 +76,7 @@ static tr_status refuse_isa(const char *origin, const char *name)
     return TR_FAIL(TR_UNSUPPORTED, "%s \"%s\" is not one that this CPU runs: %s", origin, name, list);
 }
 
-tr_status tr_current_threads(int *threads)
+static tr_status current_threads(int *threads)
 {
     load_defaults();
     const int chosen = atomic_load_explicit(&chosen_threads, memory_order_relaxed);
@@ -86,7 +87,7 @@ tr_status tr_current_threads(int *threads)
     return TR_OK;
 }
 
-tr_status tr_current_isa(const tr_isa **isa)
+static tr_status current_isa(const tr_isa **isa)
 {
     load_defaults();
     const tr_isa *chosen = atomic_load_explicit(&chosen_isa, memory_order_relaxed);
@@ -94,10 +95,31 @@ tr_status tr_current_isa(const tr_isa **isa)
     return *isa ? TR_OK : refuse_isa("TILEREDUCE_ISA", defaults.isa_text);
 }
 
+tr_status tr_machine_for(const tr_request *request, tr_machine *machine)
+{
+    machine->threads = request->threads;
+    machine->schedule = request->schedule ? request->schedule : tr_get_schedule();
+    if (machine->threads == 0)
+        TR_TRY(current_threads(&machine->threads));
+    return current_isa(&machine->isa);
+}
+
+tr_status tr_set_schedule(tr_schedule schedule)
+{
+    TR_TRY(tr_check_schedule(schedule));
+    atomic_store(&chosen_schedule, schedule);
+    return TR_OK;
+}
+
+tr_schedule tr_get_schedule(void)
+{
+    const tr_schedule chosen = atomic_load_explicit(&chosen_schedule, memory_order_relaxed);
+    return chosen ? chosen : TR_STEAL;
+}
+
 tr_status tr_set_num_threads(int threads)
 {
-    if (threads < 0 || threads > TR_MAX_THREADS)
-        return TR_FAIL(TR_INVALID_ARGUMENT, "thread count %d is not between 0 and %d", threads, TR_MAX_THREADS);
+    TR_TRY(tr_check_threads(threads));
     atomic_store(&chosen_threads, threads);
     return TR_OK;
 }
@@ -105,7 +127,7 @@ tr_status tr_set_num_threads(int threads)
 int tr_get_num_threads(void)
 {
     int threads = 0;
-    return tr_current_threads(&threads) == TR_OK ? threads : defaults.cores;
+    return current_threads(&threads) == TR_OK ? threads : defaults.cores;
 }
 
 tr_status tr_set_isa(const char *name)
@@ -121,5 +143,5 @@ tr_status tr_set_isa(const char *name)
 const char *tr_get_isa(void)
 {
     const tr_isa *isa = NULL;
-    return (tr_current_isa(&isa) == TR_OK ? isa : defaults.usable[0])->name;
+    return (current_isa(&isa) == TR_OK ? isa : defaults.usable[0])->name;
 }

@@ -2,12 +2,9 @@
 #ifndef TR_API_SETTINGS_H
 #define TR_API_SETTINGS_H
 
-#include <tilereduce/tilereduce.h>
+#include "cpu/plan.h"
 
-#include "cpu/kernels/kernels.h"
-
-/* These fail if the answer would come from a bad environment variable. */
-tr_status tr_current_threads(int *threads);
-tr_status tr_current_isa(const tr_isa **isa);
+/* What a checked request will run on. Fails if that would come from a bad environment variable. */
+tr_status tr_machine_for(const tr_request *request, tr_machine *machine);
 
 #endif

@@ -93,6 +93,20 @@ static tr_status check_results_are_apart(const tr_request *request, const tr_pro
     return TR_OK;
 }
 
+tr_status tr_check_threads(int threads)
+{
+    if (threads < 0 || threads > TR_MAX_THREADS)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "thread count %d is not between 0 and %d", threads, TR_MAX_THREADS);
+    return TR_OK;
+}
+
+tr_status tr_check_schedule(tr_schedule schedule)
+{
+    if (schedule && !tr_schedule_name(schedule))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not a schedule", (int)schedule);
+    return TR_OK;
+}
+
 static tr_status check_options(const tr_request *request, const tr_problem *problem)
 {
     const tr_op op = request->op;
@@ -103,9 +117,8 @@ static tr_status check_options(const tr_request *request, const tr_problem *prob
         return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no type to cast to", tr_op_name(op));
     if (request->initial && !extreme && op != TR_SUM && op != TR_PROD)
         return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no initial value", tr_op_name(op));
-    if (request->threads < 0 || request->threads > TR_MAX_THREADS)
-        return TR_FAIL(TR_INVALID_ARGUMENT, "thread count %d is not between 0 and %d", request->threads,
-                       TR_MAX_THREADS);
+    TR_TRY(tr_check_threads(request->threads));
+    TR_TRY(tr_check_schedule(request->schedule));
     if (!extreme || request->initial)
         return TR_OK;
     if (request->mask_strides)

@@ -20,4 +20,8 @@ tr_status tr_check_shape(const tr_request *request, tr_problem *problem);
 /* Checks all that, then the strides and options, and that the result is defined. */
 tr_status tr_check_request(const tr_request *request, tr_problem *problem);
 
+/* Both accept 0, the default. */
+tr_status tr_check_threads(int threads);
+tr_status tr_check_schedule(tr_schedule schedule);
+
 #endif

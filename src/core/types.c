@@ -16,6 +16,13 @@ static const char *const op_names[TR_OP_END] = {
     [TR_PROD] = "prod", [TR_ANY] = "any",   [TR_ALL] = "all",
 };
 
+const char *tr_schedule_name(tr_schedule schedule)
+{
+    static const char *const names[] = {
+        [TR_BLOCK] = "block", [TR_CYCLIC] = "cyclic", [TR_DYNAMIC] = "dynamic", [TR_STEAL] = "steal"};
+    return (unsigned)schedule <= TR_STEAL ? names[schedule] : NULL;
+}
+
 const char *tr_dtype_name(tr_dtype dtype)
 {
     return (unsigned)dtype < TR_DTYPE_END ? dtypes[dtype].name : NULL;

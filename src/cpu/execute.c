@@ -7,6 +7,7 @@
 #include "cpu/produce.h"
 #include "runtime/fp_state.h"
 #include "runtime/pool.h"
+#include "runtime/trace.h"
 
 typedef struct execution {
     const tr_plan *plan;
@@ -154,15 +155,19 @@ static void report(void *context, int64_t tasks_done)
     tr_fp_enter();
 }
 
-static void run_tasks(execution *e, tr_task_fn *run, int64_t tasks)
+static void run_tasks(execution *e, tr_task_fn *run, int64_t tasks, tr_activity activity)
 {
     const tr_job job = {.run = run,
                         .report = e->operands.progress ? report : NULL,
                         .context = e,
                         .tasks = tasks,
                         .threads = e->plan->threads,
-                        .worth_waking = e->plan->worth_waking};
+                        .schedule = e->plan->schedule,
+                        .worth_waking = e->plan->worth_waking,
+                        .events = tr_trace_open_phase(tasks)};
     tr_pool_run(&job);
+    if (job.events)
+        tr_trace_close_phase(tasks, activity);
     e->steps_before += tasks;
 }
 
@@ -181,11 +186,12 @@ static void run_phases(execution *e)
         const tr_level *level = &pipeline->levels[pipeline->shared_level];
         memset(e->workspace + pipeline->shared + level->outputs * tr_families[level->family].lane_bytes, 0,
                TR_MAX_VECTOR_BYTES);
-        run_tasks(e, run_shared_task, pipeline->shared_tasks.count);
+        run_tasks(e, run_shared_task, pipeline->shared_tasks.count, TR_REDUCING);
         if (atomic_load_explicit(&e->start_over, memory_order_relaxed))
             return;
     }
-    run_tasks(e, run_result_task, plan->tasks.count);
+    run_tasks(e, run_result_task, plan->tasks.count,
+              plan->pipelines[TR_VALUES].shared_level >= 0 ? TR_COMBINING : TR_REDUCING);
 }
 
 void tr_cpu_execute(const tr_plan *plan, const tr_operands *operands)

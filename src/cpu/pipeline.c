@@ -43,21 +43,23 @@ static void cut_chunks(tr_level *level, tr_slab slab, int64_t chunk_rows)
 }
 
 /* The fewest outputs worth asking of a level: a strip that is long enough, or else enough whole chunks. */
-static int64_t grain_of(const tr_pipeline *p, const tr_level *level)
+static int64_t grain_of(const builder *b, const tr_level *level)
 {
+    const tr_pipeline *p = b->pipeline;
     const int size = p->input.element_bytes;
     const bool first = level == p->levels;
-    const int64_t strip = first ? TR_MIN_STRIP_BYTES / size : p->grain;
+    const int64_t strip = first ? b->demand.shortest_strip / size : p->grain;
     if (strip < level->width)
         return strip;
-    return level->width * tr_ceil_div(first ? TR_MIN_TASK_BYTES / size : p->grain, tr_max(level->chunk, 1));
+    return level->width * tr_ceil_div(first ? tr_max(TR_MIN_TASK_BYTES, b->demand.shortest_strip) / size : p->grain,
+                                      tr_max(level->chunk, 1));
 }
 
 /* Group: at the first level whose outputs are too few to share out, split R as well, or else stop a level short. */
 static void consider_group(builder *b, tr_level *level, tr_slab slab)
 {
     tr_pipeline *p = b->pipeline;
-    const int64_t a_tiles = tr_max(1, level->outputs / grain_of(p, level));
+    const int64_t a_tiles = tr_max(1, level->outputs / grain_of(b, level));
     if (p->shared_level >= 0 || a_tiles >= b->demand.enough)
         return;
     const int index = (int)(level - p->levels);
@@ -66,14 +68,15 @@ static void consider_group(builder *b, tr_level *level, tr_slab slab)
     if (level->fold || rows <= TR_LEAF_ROWS || (index > 0 && input_bytes <= b->demand.wanted * TR_MIN_STRIP_BYTES)) {
         p->shared_level = index - 1;
     } else {
-        const int64_t slots = tr_max(b->demand.wanted, 2 * a_tiles);
+        const int64_t affordable = TR_SHARED_BYTES / (grain_of(b, level) * tr_families[level->family].lane_bytes);
+        const int64_t slots = tr_max(tr_min(b->demand.wanted, affordable), tr_max(b->demand.enough, 2 * a_tiles));
         const int64_t groups = tr_group_count(a_tiles, tr_ceil_div(rows, TR_LEAF_ROWS), slots);
         cut_chunks(level, slab, tr_max(TR_LEAF_ROWS, (int64_t)1 << tr_floor_log2(tr_ceil_div(rows, groups))));
         p->shared_level = index;
     }
     if (p->shared_level >= 0)
         p->shared_tasks = tr_cut_tasks(&p->levels[p->shared_level],
-                                       p->shared_level == index ? grain_of(p, level) : p->grain, b->demand);
+                                       p->shared_level == index ? grain_of(b, level) : p->grain, b->demand);
 }
 
 /* Returns the rows that are left of each block. */
@@ -93,7 +96,7 @@ static int64_t add_level(builder *b, tr_slab slab, tr_family family)
     consider_group(b, level, slab);
     if (b->value_bits > 0)
         b->value_bits += level->fold ? level->fold->steps : tr_ceil_log2(rows_of(level));
-    p->grain = grain_of(p, level);
+    p->grain = grain_of(b, level);
     return rows_left * level->chunks;
 }
 
@@ -167,21 +170,22 @@ static int64_t even_strip(int64_t width, int64_t longest)
     return width <= longest ? width : tr_round_up(tr_ceil_div(width, tr_ceil_div(width, longest)), TR_MAX_VECTOR_BYTES);
 }
 
-static void size_buffer(tr_level *level, int64_t inputs, int64_t elements)
+static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_demand demand)
 {
     const int64_t size = tr_families[level->family].input_bytes;
-    const int64_t piece = (elements / TR_RATIO_FOR_L2 >= inputs ? TR_L2_PIECE_BYTES : TR_L1_PIECE_BYTES) / size;
+    const int64_t piece =
+        (elements / TR_RATIO_FOR_L2 >= inputs ? TR_LEAF_ROWS * demand.longest_strip : TR_L1_PIECE_BYTES) / size;
     level->batch = tr_min(piece, tr_max(inputs, 1)) / tr_max(level->chunk, 1);
     if (level->fold) {
         const int64_t whole = (int64_t)level->fold->blocks_per_load << level->fold->steps;
         level->batch = inputs <= piece ? level->batch : tr_round_down(level->batch, whole);
     }
-    level->strip = even_strip(level->width, tr_max(piece / TR_LEAF_ROWS, TR_MIN_STRIP_BYTES / size));
+    level->strip = even_strip(level->width, tr_max(piece / TR_LEAF_ROWS, demand.shortest_strip / size));
     level->buffer_bytes =
         tr_max(tr_padded(tr_min(piece, inputs) * size), TR_LEAF_ROWS * tr_padded(level->strip * size));
 }
 
-ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, ptrdiff_t used)
+ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used)
 {
     const tr_level *first = pipeline->levels;
     const int64_t elements = first->outputs / (first->chunks * first->width) * first->block;
@@ -196,10 +200,11 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, ptrdiff_t used)
             level->block_stride = level->block * facts->input_bytes;
         }
         if (level->direct) {
-            level->strip = leaves > 0 ? even_strip(level->width, TR_MAX_STRIP_BYTES / facts->lane_bytes) : level->width;
+            level->strip =
+                leaves > 0 ? even_strip(level->width, demand.longest_strip / facts->lane_bytes) : level->width;
             level->batch = level->strip == level->width && level->segment >= level->width ? INT64_MAX : 0;
         } else {
-            size_buffer(level, i > 0 ? level[-1].outputs : elements, elements);
+            size_buffer(level, i > 0 ? level[-1].outputs : elements, elements, demand);
             level->buffer = used;
             used += level->buffer_bytes * pipeline->planes;
         }
@@ -225,7 +230,8 @@ tr_tasks tr_cut_tasks(const tr_level *level, int64_t grain, tr_demand demand)
     if (rows < demand.wanted && grain < level->width) {
         const int64_t most = level->width / grain;
         const int64_t needed = tr_min(tr_ceil_div(demand.enough, rows), most);
-        const int64_t free = tr_min(tr_ceil_div(demand.wanted, rows), most / (TR_MAX_STRIP_BYTES / TR_MIN_STRIP_BYTES));
+        const int64_t free =
+            tr_min(tr_ceil_div(demand.wanted, rows), most / (demand.longest_strip / demand.shortest_strip));
         const int64_t strips = tr_max(needed, tr_round_down(free, needed));
         tasks.strip = tr_round_up(tr_ceil_div(level->width, strips), grain >= TR_MAX_VECTOR_BYTES ? 16 : 1);
         tasks.strips = tr_ceil_div(level->width, tasks.strip);

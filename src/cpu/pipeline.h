@@ -49,7 +49,8 @@ typedef struct tr_tasks {
 
 /* How finely work should be cut. */
 typedef struct tr_demand {
-    int64_t enough, wanted; /* tasks */
+    int64_t enough, wanted;                /* tasks */
+    int64_t shortest_strip, longest_strip; /* in bytes */
 } tr_demand;
 
 typedef struct tr_pipeline {
@@ -74,7 +75,7 @@ typedef struct tr_pipeline {
 void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *isa, tr_demand demand);
 
 /* Gives the levels their buffers from offset `used` of a worker's scratch memory, and returns the new total. */
-ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, ptrdiff_t used);
+ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used);
 
 tr_tasks tr_cut_tasks(const tr_level *level, int64_t grain, tr_demand demand);
 tr_range tr_task_range(const tr_tasks *tasks, int64_t task);

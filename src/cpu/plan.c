@@ -103,15 +103,27 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
 {
     plan->threads = (int)tr_max(1, tr_min(threads, work_bytes / TR_BYTES_PER_THREAD));
     plan->worth_waking = work_bytes >= TR_BYTES_TO_WAKE;
-    const int64_t most = (int64_t)plan->threads * TR_MAX_TASKS_PER_THREAD;
-    if (plan->threads == 1) {
-        /* One thread needs tasks only to report progress. */
-        const int64_t steps = tr_min(most, work_bytes / (64 * (int64_t)TR_TASK_BYTES));
-        return (tr_demand){steps, steps};
-    }
-    const int64_t affordable = tr_round_down(work_bytes / TR_MIN_TASK_BYTES, plan->threads);
-    const int64_t enough = tr_min((int64_t)plan->threads * TR_MIN_TASKS_PER_THREAD, affordable);
-    return (tr_demand){enough, tr_max(enough, tr_round_down(tr_min(most, work_bytes / TR_TASK_BYTES), plan->threads))};
+
+    /* However few the threads, a long run has tasks enough to report progress by. */
+    const int64_t steps = tr_min(work_bytes / TR_PROGRESS_BYTES, TR_MAX_PROGRESS_STEPS);
+    if (plan->threads == 1)
+        return (tr_demand){.enough = tr_min(steps, TR_MAX_TASKS_PER_THREAD), .wanted = steps};
+    const int64_t threads_used = plan->threads;
+    const int64_t enough = tr_min(threads_used * TR_MIN_TASKS_PER_THREAD, work_bytes / TR_MIN_TASK_BYTES);
+    const int64_t wanted = tr_min(threads_used * TR_MAX_TASKS_PER_THREAD, work_bytes / TR_TASK_BYTES);
+    return (tr_demand){.enough = tr_round_down(enough, threads_used),
+                       .wanted = tr_round_down(tr_max(tr_max(enough, wanted), steps), threads_used)};
+}
+
+/* An input this large may be a file larger than memory. Narrow strips would read all of it from the disk, once for
+ * each strip, because the system reads ahead of them. */
+static void choose_strips(tr_demand *demand, int64_t span_bytes)
+{
+    const bool huge = span_bytes >= (int64_t)TR_HUGE_MIB * KIB * KIB;
+    const int64_t huge_strip =
+        tr_min((int64_t)1 << tr_floor_log2(tr_max(1, span_bytes / TR_HUGE_STRIPS)), TR_HUGE_STRIP_BYTES);
+    demand->shortest_strip = huge ? huge_strip : TR_MIN_STRIP_BYTES;
+    demand->longest_strip = huge ? huge_strip : TR_MAX_STRIP_BYTES;
 }
 
 static void plan_tasks(tr_plan *plan, tr_demand demand)
@@ -128,7 +140,8 @@ static void plan_tasks(tr_plan *plan, tr_demand demand)
     }
     plan->tasks = tr_cut_tasks(last, grain, demand);
 
-    const int64_t piece_bytes = plan->reduced_count >= TR_RATIO_FOR_L2 ? TR_L2_PIECE_BYTES / 4 : TR_L1_PIECE_BYTES / 2;
+    const int64_t piece_bytes =
+        plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.longest_strip : TR_L1_PIECE_BYTES / 2;
     plan->piece = tr_min(plan->results, piece_bytes / tr_families[last->family].lane_bytes);
     if (plan->piece > last->width)
         plan->piece = tr_round_down(plan->piece, last->width * (last->fold && plan->piece < plan->results
@@ -136,21 +149,22 @@ static void plan_tasks(tr_plan *plan, tr_demand demand)
                                                                     : 1));
 }
 
-static void plan_workspace(tr_plan *plan)
+static void plan_workspace(tr_plan *plan, tr_demand demand)
 {
     plan->shared_bytes = 0;
     plan->states = 0;
     int64_t most_states = plan->piece;
     for (int i = 0; i < plan->pipeline_count; i++)
         if (plan->pipelines[i].shared_level >= 0)
-            most_states = tr_max(most_states, tr_min(plan->pipelines[i].shared_tasks.outputs, TR_MAX_STRIP_BYTES / 4));
+            most_states =
+                tr_max(most_states, tr_min(plan->pipelines[i].shared_tasks.outputs, demand.longest_strip / 4));
     plan->states_bytes = tr_padded(most_states * 8);
     plan->divisors = plan->states_bytes * plan->pipelines[TR_VALUES].planes;
     plan->staging = plan->divisors + (plan->pipeline_count > 1 ? plan->states_bytes : 0);
     plan->worker_bytes = plan->staging + (ptrdiff_t)sizeof(tr_staging);
     for (int i = 0; i < plan->pipeline_count; i++) {
         tr_pipeline *pipeline = &plan->pipelines[i];
-        plan->worker_bytes = tr_pipeline_place_buffers(pipeline, plan->worker_bytes);
+        plan->worker_bytes = tr_pipeline_place_buffers(pipeline, demand, plan->worker_bytes);
         if (pipeline->shared_level >= 0) {
             const tr_level *level = &pipeline->levels[pipeline->shared_level];
             pipeline->shared = plan->shared_bytes;
@@ -160,11 +174,11 @@ static void plan_workspace(tr_plan *plan)
     }
 }
 
-tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_isa *isa,
-                      int threads)
+tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_machine *machine)
 {
     tr_pipeline *values = &plan->pipelines[TR_VALUES];
-    plan->isa = isa;
+    plan->isa = machine->isa;
+    plan->schedule = machine->schedule;
     plan->masked = request->mask_strides != NULL;
     plan->results = problem->kept_count;
     plan->reduced_count = problem->reduced_count;
@@ -192,18 +206,19 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     plan_output(plan, request, &w, result_size);
     if (plan->masked) {
         tr_layout_init(&plan->mask, w.shape, request->mask_strides, w.order, w.count, w.backwards, 1, false);
-        tr_layout_plan_packing(&plan->mask, isa->vector_bytes);
+        tr_layout_plan_packing(&plan->mask, plan->isa->vector_bytes);
     }
 
     /* Work goes by the lanes that the kernels fill, and doubles when they must be staged. */
     const int lane_bytes = tr_families[values->recipe.family].lane_bytes;
     const int passes = values->input.dense && values->recipe.staging.length == 0 ? 1 : 2;
     const int64_t work_bytes = plan->results * (plan->reduced_count * lane_bytes * passes + result_size);
-    const tr_demand demand = choose_threads(plan, work_bytes, threads);
+    tr_demand demand = choose_threads(plan, work_bytes, machine->threads);
+    choose_strips(&demand, values->input.highest - values->input.lowest);
     plan_pipeline(plan, values, &w, demand);
     if (plan->pipeline_count > 1)
         TR_TRY(plan_counts(plan, &w, demand));
     plan_tasks(plan, demand);
-    plan_workspace(plan);
+    plan_workspace(plan, demand);
     return TR_OK;
 }

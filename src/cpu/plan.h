@@ -7,9 +7,17 @@
 /* A masked mean runs a second pipeline, which counts the mask. */
 enum { TR_VALUES, TR_COUNTS, TR_MAX_PIPELINES };
 
+/* What a plan may use. */
+typedef struct tr_machine {
+    const tr_isa *isa;
+    int threads;
+    tr_schedule schedule;
+} tr_machine;
+
 struct tr_plan {
     const tr_isa *isa;
     int threads;
+    tr_schedule schedule;
     bool worth_waking;
     bool masked;
     int64_t results, reduced_count;
@@ -27,8 +35,7 @@ struct tr_plan {
     tr_layout mask;
 };
 
-tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_isa *isa,
-                      int threads);
+tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_machine *machine);
 
 static inline size_t tr_cpu_workspace_bytes(const tr_plan *plan)
 {

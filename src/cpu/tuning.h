@@ -7,15 +7,20 @@ enum {
     KIB = 1024,
 
     /* A level that has shrunk the data little hands it on in pieces that stay in L1. After RATIO_FOR_L2 times, long
-     * runs of input matter more than where the few results live. */
+     * runs of input matter more than where the few results live, and a piece is a leaf of the longest strips. */
     TR_L1_PIECE_BYTES = 16 * KIB,
-    TR_L2_PIECE_BYTES = 128 * KIB,
+
     TR_RATIO_FOR_L2 = 32,
 
     /* Wide columns go in strips: long enough for the hardware prefetcher, short enough for their states to stay in L1.
      */
     TR_MIN_STRIP_BYTES = 4 * KIB,
     TR_MAX_STRIP_BYTES = 16 * KIB,
+
+    /* From this size on, strips are this share of the input, up to a size that outlasts the system's readahead. */
+    TR_HUGE_MIB = 2048,
+    TR_HUGE_STRIPS = 8192,
+    TR_HUGE_STRIP_BYTES = 1024 * KIB,
 
     /* Strided input is read in place if one kernel call covers this much; otherwise it is packed first. */
     TR_MIN_DIRECT_BYTES = 1 * KIB,
@@ -29,7 +34,12 @@ enum {
      * the second as they reach the size. */
     TR_MIN_TASKS_PER_THREAD = 4,
     TR_MAX_TASKS_PER_THREAD = 32,
-    TR_TASK_BYTES = 1024 * KIB
+    TR_TASK_BYTES = 1024 * KIB,
+    TR_PROGRESS_BYTES = 128 * KIB * KIB,
+    TR_MAX_PROGRESS_STEPS = 8192,
+
+    /* Group makes no more tasks than it needs once their partial results reach this size. */
+    TR_SHARED_BYTES = 4 * KIB * KIB
 };
 
 #endif

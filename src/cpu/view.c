@@ -150,8 +150,9 @@ int64_t tr_choose_view(tr_level *level, tr_slab slab, int vector_bytes, const tr
     int64_t rows_left = 0;
     level->block = slab.rows * slab.columns;
 
-    /* Working out the shuffles costs more than a few blocks do without them. */
-    if (fold && slab.rows > 1 && slab.columns << tr_ceil_log2(slab.rows) <= lanes && slab.blocks >= 32) {
+    /* A single leaf is quicker to merge than to shuffle. */
+    if (fold && slab.rows > 1 && slab.columns << tr_ceil_log2(slab.rows) <= lanes &&
+        slab.blocks * slab.rows > TR_LEAF_ROWS) {
         level->fold = fold;
         rows_left = plan_fold(fold, slab, lanes, lane_bytes);
         level->width = fold->folded_size;

@@ -32,7 +32,8 @@ typedef struct sleeper {
 
 typedef struct worker {
     _Alignas(CACHE_LINE) _Atomic queue tasks;
-    atomic_int threads; /* of the job */
+    atomic_int threads;
+    _Atomic tr_schedule schedule;
     const tr_job *job;
     _Alignas(CACHE_LINE) sleeper sleeper;
 } worker;
@@ -117,14 +118,25 @@ static void finished(int64_t tasks)
         wake(&pool.workers[0].sleeper);
 }
 
-static void work(int index, uint32_t job_number, int threads)
+static void run_task(const tr_job *job, int64_t task, int index, int owner, int threads)
 {
+    const int64_t start = job->events ? tr_now_ns() : 0;
+    job->run(job->context, index, task);
+    if (job->events)
+        job->events[task] = (tr_event){TR_REDUCING, index, owner, threads, task, start, tr_now_ns()};
+}
+
+/* The schedules differ only in how the queues are filled, and in which of them a worker visits. */
+static void work(int index, uint32_t job_number, int threads, tr_schedule schedule)
+{
+    const bool steals = schedule == TR_STEAL || schedule == TR_DEFAULT_SCHEDULE;
     int64_t done = 0;
-    for (int turn = 0; turn < threads; turn++) {
-        worker *owner = &pool.workers[(index + turn) % threads];
-        for (int64_t task = 0; (task = take(owner, job_number, turn == 0)) >= 0;) {
-            const tr_job *job = owner->job;
-            job->run(job->context, index, task);
+    for (int turn = 0; turn < (steals ? threads : 1); turn++) {
+        const int owner = (index + turn) % threads;
+        worker *holder = &pool.workers[schedule == TR_DYNAMIC ? 0 : owner];
+        for (int64_t task = 0; (task = take(holder, job_number, turn == 0)) >= 0;) {
+            const tr_job *job = holder->job;
+            run_task(job, schedule == TR_CYCLIC ? task * threads + index : task, index, owner, threads);
             done++;
             if (!job->report)
                 continue;
@@ -159,7 +171,7 @@ static void *worker_main(void *argument)
         w.last_job = job_of(atomic_load(&self->tasks));
         const int threads = atomic_load_explicit(&self->threads, memory_order_relaxed);
         wake_children(index, threads);
-        work(index, w.last_job, threads);
+        work(index, w.last_job, threads, atomic_load_explicit(&self->schedule, memory_order_relaxed));
     }
     return NULL;
 }
@@ -230,21 +242,36 @@ static bool all_finished(const void *context)
     return atomic_load(&pool.unfinished) == 0;
 }
 
+static void deal(const tr_job *job, int threads, int index)
+{
+    worker *w = &pool.workers[index];
+    tr_range range = tr_even_split(job->tasks, threads, index);
+    if (job->schedule == TR_CYCLIC)
+        range.first = 0;
+    if (job->schedule == TR_DYNAMIC)
+        range = (tr_range){0, index == 0 ? job->tasks : 0};
+    w->job = job;
+    atomic_store_explicit(&w->threads, threads, memory_order_relaxed);
+    atomic_store_explicit(&w->schedule, job->schedule, memory_order_relaxed);
+    atomic_store(&w->tasks, (queue)pool.jobs << 2 * TASK_BITS | (queue)(range.first + range.count) << TASK_BITS |
+                                (queue)range.first);
+}
+
 static void share(const tr_job *job, int threads)
 {
     pool.jobs = pool.jobs % ((1U << (64 - 2 * TASK_BITS)) - 1) + 1;
     atomic_store_explicit(&pool.unfinished, job->tasks, memory_order_relaxed);
-    for (int i = threads - 1; i >= 0; i--) {
-        worker *w = &pool.workers[i];
-        const tr_range range = tr_even_split(job->tasks, threads, i);
-        w->job = job;
-        atomic_store_explicit(&w->threads, threads, memory_order_relaxed);
-        atomic_store(&w->tasks, (queue)pool.jobs << 2 * TASK_BITS | (queue)(range.first + range.count) << TASK_BITS |
-                                    (queue)range.first);
-    }
+    /* A worker that sees its queue must find the caller's filled, and those of the workers that it wakes. */
+    deal(job, threads, 0);
+    for (int index = threads - 1; index > 0; index--)
+        deal(job, threads, index);
     wake_children(0, threads);
-    work(0, pool.jobs, threads);
+    work(0, pool.jobs, threads, job->schedule);
+
+    const int64_t start = job->events && !all_finished(NULL) ? tr_now_ns() : 0;
     await(&pool.workers[0].sleeper, all_finished, NULL);
+    if (start)
+        job->events[job->tasks] = (tr_event){TR_WAITING, 0, 0, threads, -1, start, tr_now_ns()};
 }
 
 void tr_pool_run(const tr_job *job)
@@ -260,7 +287,7 @@ void tr_pool_run(const tr_job *job)
             return;
     }
     for (int64_t task = 0; task < job->tasks; task++) {
-        job->run(job->context, 0, task);
+        run_task(job, task, 0, 0, 1);
         if (job->report)
             job->report(job->context, task + 1);
     }

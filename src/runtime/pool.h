@@ -1,10 +1,10 @@
 /* The thread pool. Workers start when first needed, spin briefly between jobs and then sleep. The caller works too,
- * and waits for tasks rather than workers, so a worker that is late or absent costs only its help. */
+ * and waits for tasks rather than workers, so unless the schedule ties tasks to it, a late worker costs only its help.
+ */
 #ifndef TR_RUNTIME_POOL_H
 #define TR_RUNTIME_POOL_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <tilereduce/insight.h>
 
 /* `worker` is below the job's thread count, and no two running tasks share it. The caller is worker 0. */
 typedef void tr_task_fn(void *context, int worker, int64_t task);
@@ -15,7 +15,9 @@ typedef struct tr_job {
     void *context;
     int64_t tasks; /* at most 2^20 - 1 */
     int threads;
-    bool worth_waking; /* sleeping workers, for this job alone */
+    tr_schedule schedule; /* 0 steals */
+    bool worth_waking;    /* sleeping workers, for this job alone */
+    tr_event *events;     /* NULL, or room for each task and then the caller's wait */
 } tr_job;
 
 /* Starts workers, as far as the system allows, so that jobs can have this many threads. */

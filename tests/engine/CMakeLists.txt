@@ -7,6 +7,7 @@ foreach(name random shapes values api threads)
   tilereduce_test(engine_${name} test_${name}.c $<TARGET_OBJECTS:engine_support>)
 endforeach()
 target_link_libraries(test_engine_threads PRIVATE Threads::Threads)
+target_link_libraries(test_engine_api PRIVATE Threads::Threads)
 target_link_options(test_engine_api PRIVATE LINKER:--wrap=malloc)
 
 tilereduce_test(engine_huge test_huge.c)

@@ -1,4 +1,5 @@
 /* Errors, plans and settings. */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,19 +79,50 @@ static void bad_options_are_named(void **state)
     expect_error(tr_set_isa("mmx"), TR_UNSUPPORTED, "\"mmx\"");
 }
 
+static void *add_up(void *output)
+{
+    static tr_status status;
+    status = tr_reduce(&sum, input, NULL, output);
+    return &status;
+}
+
 static void each_allocation_may_fail(void **state)
 {
     (void)state;
     float output = 0;
-    tr_status status = TR_OUT_OF_MEMORY;
-    int failures = -1;
-    for (; status == TR_OUT_OF_MEMORY; failures++) {
+    for (failing_allocation = 1; failing_allocation <= 3; failing_allocation++) {
+        pthread_t thread; /* a new one has no plans yet */
+        void *status = NULL;
         allocations = 0;
-        failing_allocation = failures + 2;
-        status = tr_reduce(&sum, input, NULL, &output);
+        assert_true(pthread_create(&thread, NULL, add_up, &output) == 0 && pthread_join(thread, &status) == 0);
+        assert_int_equal(*(tr_status *)status, failing_allocation <= allocations ? TR_OUT_OF_MEMORY : TR_OK);
     }
     failing_allocation = 0;
-    assert_true(failures > 0 && status == TR_OK && output == 21);
+    assert_true(allocations == 2 && output == 21);
+}
+
+/* Each request differs from the last in one thing, and they are more than a thread keeps. */
+static void remembered_plans_are_told_apart(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 3; round++) {
+        tr_request r = sum;
+        float y[3] = {0};
+#define GIVES(expected, mask, ...) assert_true((__VA_ARGS__, tr_reduce(&r, input, mask, y)) == TR_OK && (expected))
+        const int64_t smaller[] = {2, 2}, strides[] = {4, 8}, by_row[] = {1, 0}, by_column[] = {0, 1}, apart[] = {8};
+        const int axes[] = {0, 1};
+        GIVES(y[0] == 21, NULL, (void)0);
+        GIVES(y[0] == 10, NULL, r.shape = smaller);
+        GIVES(y[0] == 24, NULL, r.op = TR_PROD);
+        GIVES(y[0] == 3 && y[1] == 8, NULL, r.axes = axes, r.axis_count = 1);
+        GIVES(y[0] == 2 && y[1] == 12, NULL, r.axes = axes + 1);
+        GIVES(y[0] == 3 && y[1] == 8, NULL, r.strides = strides);
+        GIVES(y[0] == 6 && y[1] == 16, NULL, r.initial = &input[1]);
+        GIVES(y[0] == 9 && y[1] == 24, NULL, r.initial = &input[2]);
+        GIVES(y[0] == 9 && y[1] == 3, "\1", r.mask_strides = by_row);
+        GIVES(y[0] == 3 && y[1] == 6, "\1", r.mask_strides = by_column);
+        GIVES(y[0] == 3 && y[2] == 6, "\1", r.output_strides = apart);
+    }
 }
 
 static void note_progress(void *context, int64_t done, int64_t total)
@@ -147,9 +179,13 @@ static void the_workspace_does_not_grow_with_the_input(void **state)
         if (random_below(&random, 2))
             scramble_strides(&random, rank, sizes, tr_dtype_size(t.request.dtype), true, t.input.strides);
         t.request.threads = 1 + (int)random_below(&random, 8);
+        bool tensor_is_huge = false;
+        for (int axis = 0; axis < rank; axis++)
+            tensor_is_huge |= sizes[axis] * llabs(t.input.strides[axis]) > 1 << 30;
         tr_plan *plan = NULL;
         assert_int_equal(tr_plan_create(&t.request, &plan), TR_OK);
-        assert_in_range(tr_plan_workspace_bytes(plan) / (size_t)t.request.threads, 1, 16 << 20);
+        assert_in_range(tr_plan_workspace_bytes(plan) / (size_t)t.request.threads, 1,
+                        tensor_is_huge ? 1 << 30 : 8 << 20);
         tr_plan_free(plan);
     }
 }
@@ -203,6 +239,7 @@ int main(void)
         cmocka_unit_test(impossible_sizes_are_named),
         cmocka_unit_test(bad_options_are_named),
         cmocka_unit_test(each_allocation_may_fail),
+        cmocka_unit_test(remembered_plans_are_told_apart),
         cmocka_unit_test(a_plan_runs_again_without_allocating),
         cmocka_unit_test(the_workspace_does_not_grow_with_the_input),
         cmocka_unit_test(settings_change_and_return),

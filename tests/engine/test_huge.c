@@ -28,6 +28,20 @@ static void offsets_past_four_gibibytes(void **state)
     request.axis_count = 1;
     assert_int_equal(tr_reduce(&request, bytes, NULL, sums), TR_OK);
     assert_true(sums[0] == 5 && sums[1] == 203);
+    /* Wide rows of floats, which go in longer strips at this size. */
+    enum { COLUMNS = 300001 };
+    static float column_sums[COLUMNS];
+    const int64_t rows = count / 4 / COLUMNS;
+    float *matrix = (float *)bytes;
+    matrix[0] = 0;
+    matrix[count / 8] = matrix[count / 8 + 1] = 0;
+    for (int64_t row = 0; row < rows; row++)
+        matrix[row * COLUMNS + row * 83] = (float)row;
+    request.dtype = TR_FLOAT32;
+    request.shape = (int64_t[]){rows, COLUMNS};
+    assert_int_equal(tr_reduce(&request, matrix, NULL, column_sums), TR_OK);
+    for (int64_t column = 0; column < COLUMNS; column++)
+        assert_true(column_sums[column] * 83 == (float)(column % 83 == 0 && column < rows * 83 ? column : 0));
     munmap(bytes, (size_t)count);
 }
 

@@ -7,7 +7,7 @@
 
 #include "trial.h"
 
-enum { ROWS = 700, COLUMNS = 300 };
+enum { ROWS = 700, COLUMNS = 600 };
 static int32_t matrix[ROWS][COLUMNS];
 
 static int fill_matrix(void **state)
@@ -27,7 +27,8 @@ static bool sums_are_right(int64_t rows, int threads)
                                 .shape = (int64_t[]){rows, COLUMNS},
                                 .axes = (int[]){0},
                                 .axis_count = 1,
-                                .threads = threads};
+                                .threads = threads,
+                                .schedule = (tr_schedule)(rows % (TR_STEAL + 1))};
     int64_t sums[COLUMNS];
     bool right = tr_reduce(&request, matrix, NULL, sums) == TR_OK;
     for (int column = 0; right && column < COLUMNS; column++)

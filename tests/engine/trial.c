@@ -236,6 +236,7 @@ void trial_check(trial *t)
         const int64_t other = large ? 1 + random_below(&t->random, 4) : 0;
         for (int i = 0; i < 5; i++) {
             t->request.threads = thread_counts[i];
+            t->request.schedule = (tr_schedule)random_below(&t->random, TR_STEAL + 1);
             if (i == 0 || i == other || t->every_thread_count)
                 run_once(t, expected, size);
         }

@@ -15,6 +15,14 @@ INLINE state load_row(const family *f, const leaf *at, int64_t row)
     return load_input(f, &at->from, row * at->row_stride);
 }
 
+/* For rows that follow each other in memory. */
+INLINE void prefetch_beyond(const family *f, const leaf *at, int64_t vectors)
+{
+    UNROLLED
+    for (int line = 0; line < vectors * load_bytes(f); line += CACHE_LINE_BYTES)
+        __builtin_prefetch(at->from.at + PREFETCH_BYTES + line);
+}
+
 INLINE state merge_two(const family *f, const leaf *at, int64_t row, int64_t other)
 {
     return merge(f, load_row(f, at, row), load_row(f, at, other));

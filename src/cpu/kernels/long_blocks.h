@@ -94,6 +94,7 @@ INLINE bool sweep_row(const family *f, const tr_tile *t, leaf at, int64_t leaves
     state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
     bool final = false;
     for (; leaves > 0 && !final; leaves--, at.from.at += TR_LEAF_ROWS * at.row_stride) {
+        prefetch_beyond(f, &at, TR_LEAF_ROWS);
         s = merge(f, s, merge_eight(f, &at));
         final =
             f->algebra->traits & TR_CAN_END_EARLY && t->one_result && one_result_is_final(t, final_lanes(f, s, limit));
@@ -123,11 +124,16 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool is_row)
         if (is_row && !(f->algebra->traits & TR_ORDERED))
             final = sweep_row(f, &t, row, whole_leaves, to, limit);
         else
-            for (int64_t i = t.leaves_before; i < leaves && !final; i++, row.from.at += TR_LEAF_ROWS * row.row_stride)
+            for (int64_t i = t.leaves_before; i < leaves && !final; i++, row.from.at += TR_LEAF_ROWS * row.row_stride) {
+                if (is_row)
+                    prefetch_beyond(f, &row, TR_LEAF_ROWS * width / lanes_of(f));
                 final = sweep_leaf(f, &t, width, row, i, to, limit);
+            }
         if (final || t.unfinished)
             continue;
         row.from.at = block + whole_leaves * TR_LEAF_ROWS * row.row_stride;
+        if (is_row)
+            prefetch_beyond(f, &row, last_rows * width / lanes_of(f));
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
             padded_leaf copy;
             leaf at = row;

@@ -12,9 +12,7 @@ INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows)
     leaf at = {reader_of(f, &t.source), t.row_stride};
     char *to = t.target.data;
     for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->algebra->lane_bytes) {
-        UNROLLED
-        for (int line = 0; line < rows * load_bytes(f); line += CACHE_LINE_BYTES)
-            __builtin_prefetch(at.from.at + PREFETCH_BYTES + line);
+        prefetch_beyond(f, &at, rows);
         const state last = only(f, present, load_row(f, &at, rows - 1));
         store_state(f, to, t.target.plane_stride, merge_in_one_lane(f, &at, rows, last));
     }

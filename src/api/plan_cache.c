@@ -1,0 +1,132 @@
+#include "api/plan_cache.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/status.h"
+
+enum { PLANS = 8, KEPT_BYTES_PER_THREAD = 4 << 20, KEY_WORDS = 8 + 4 * TR_MAX_RANK };
+
+/* Everything that a plan depends on. */
+typedef struct key {
+    int length;
+    int64_t words[KEY_WORDS];
+} key;
+
+typedef struct entry {
+    key key;
+    tr_plan plan;
+} entry;
+
+typedef struct cache {
+    entry *entries[PLANS]; /* the latest first */
+    void *workspace;
+    size_t workspace_bytes;
+} cache;
+
+static _Thread_local cache own;
+static pthread_key_t cleanup;
+static bool cleanup_exists;
+
+static void empty_cache(void *argument)
+{
+    cache *c = argument;
+    for (int i = 0; i < PLANS; i++)
+        free(c->entries[i]);
+    free(c->workspace);
+    *c = (cache){0};
+}
+
+static void create_cleanup(void)
+{
+    cleanup_exists = pthread_key_create(&cleanup, empty_cache) == 0;
+}
+
+static bool arrange_cleanup(cache *c)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_cleanup);
+    return cleanup_exists && pthread_setspecific(cleanup, c) == 0;
+}
+
+static void append(key *k, const int64_t *words, int count)
+{
+    for (int i = 0; words && i < count; i++)
+        k->words[k->length++] = words[i];
+}
+
+static void make_key(key *k, const tr_request *r, const tr_problem *problem, const tr_machine *machine)
+{
+    const int64_t present = (r->strides != NULL) | (r->output_strides != NULL) << 1 | (r->mask_strides != NULL) << 2 |
+                            (r->initial != NULL) << 3 | r->byte_swapped << 4;
+    int64_t head[] = {r->op | r->dtype << 8 | r->cast_to << 16 | r->rank << 24 | present << 32,
+                      (int64_t)problem->reduced, (intptr_t)machine->isa, machine->threads | machine->schedule << 16, 0};
+    if (r->initial)
+        memcpy(&head[4], r->initial, tr_dtype_size(problem->result_dtype));
+    k->length = 0;
+    append(k, head, sizeof head / sizeof *head);
+    append(k, r->shape, r->rank);
+    append(k, r->strides, r->rank);
+    append(k, r->mask_strides, r->rank);
+    append(k, r->output_strides, r->rank - __builtin_popcountll(problem->reduced));
+}
+
+static bool matches(const entry *e, const key *k)
+{
+    return e->key.length == k->length && memcmp(e->key.words, k->words, (size_t)k->length * sizeof *k->words) == 0;
+}
+
+/* Brings the entry for the key to the front, or else an empty or the oldest one. */
+static entry *find(cache *c, const key *k)
+{
+    int place = 0;
+    while (place < PLANS - 1 && c->entries[place] && !matches(c->entries[place], k))
+        place++;
+    entry *e = c->entries[place];
+    if (!e) {
+        if (!arrange_cleanup(c) || !(e = malloc(sizeof *e)))
+            return NULL;
+        e->key.length = 0;
+    }
+    for (; place > 0; place--)
+        c->entries[place] = c->entries[place - 1];
+    return c->entries[0] = e;
+}
+
+tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, const tr_machine *machine,
+                         const tr_plan **plan, void **workspace)
+{
+    cache *c = &own;
+    key k;
+    make_key(&k, request, problem, machine);
+    entry *e = find(c, &k);
+    if (!e)
+        return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof *e);
+    if (!matches(e, &k)) {
+        e->key.length = 0;
+        TR_TRY(tr_cpu_plan(&e->plan, request, problem, machine));
+        append(&e->key, k.words, k.length);
+    }
+
+    const size_t bytes = tr_cpu_workspace_bytes(&e->plan);
+    if (bytes > c->workspace_bytes) {
+        free(c->workspace);
+        c->workspace = malloc(bytes);
+        c->workspace_bytes = c->workspace ? bytes : 0;
+        if (!c->workspace)
+            return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", bytes);
+    }
+    *plan = &e->plan;
+    *workspace = c->workspace;
+    return TR_OK;
+}
+
+void tr_return_plan(const tr_plan *plan)
+{
+    if (tr_cpu_workspace_bytes(plan) > (size_t)plan->threads * KEPT_BYTES_PER_THREAD) {
+        free(own.workspace);
+        own.workspace = NULL;
+        own.workspace_bytes = 0;
+    }
+}
