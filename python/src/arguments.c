@@ -72,7 +72,7 @@ bool parse_arguments(const operator_info *info, PyObject *const *values, Py_ssiz
 
 static bool read_axis(PyObject *value, Py_ssize_t *axis)
 {
-    if (PyBool_Check(value) || !PyIndex_Check(value))
+    if (!PyLong_CheckExact(value) && (PyBool_Check(value) || PyArray_IsScalar(value, Bool) || !PyIndex_Check(value)))
         return FAIL(PyExc_TypeError, "an axis must be an integer, not %R", value);
     *axis = PyNumber_AsSsize_t(value, PyExc_OverflowError);
     return *axis != -1 || !PyErr_Occurred();
