@@ -42,9 +42,9 @@ INLINE state fold_two(const family *f, folder *w)
 {
     const state a = load_input(f, &w->from, 0);
     const state b = load_input(f, &w->from, w->next);
-    __builtin_prefetch(w->from.at + PREFETCH_BYTES);
-    if (load_bytes(f) > CACHE_LINE_BYTES / 2)
-        __builtin_prefetch(w->from.at + w->next + PREFETCH_BYTES);
+    __builtin_prefetch(w->from.at + TR_PREFETCH_BYTES);
+    if (load_bytes(f) > TR_CACHE_LINE_BYTES / 2)
+        __builtin_prefetch(w->from.at + w->next + TR_PREFETCH_BYTES);
     w->from.at += 2 * w->next;
     return merge(f, pick(f, a, b, w->first.low), only(f, w->present, pick(f, a, b, w->first.high)));
 }

@@ -19,8 +19,8 @@ INLINE state load_row(const family *f, const leaf *at, int64_t row)
 INLINE void prefetch_beyond(const family *f, const leaf *at, int64_t vectors)
 {
     UNROLLED
-    for (int line = 0; line < vectors * load_bytes(f); line += CACHE_LINE_BYTES)
-        __builtin_prefetch(at->from.at + PREFETCH_BYTES + line);
+    for (int line = 0; line < vectors * load_bytes(f); line += TR_CACHE_LINE_BYTES)
+        __builtin_prefetch(at->from.at + TR_PREFETCH_BYTES + line);
 }
 
 INLINE state merge_two(const family *f, const leaf *at, int64_t row, int64_t other)

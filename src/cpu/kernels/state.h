@@ -4,9 +4,6 @@
 
 #include "cpu/kernels/algebra.h"
 
-/* Loops with much work for each line keep too few loads in flight to hide the memory's latency by themselves. */
-enum { CACHE_LINE_BYTES = 64, PREFETCH_BYTES = 2048 };
-
 INLINE int lanes_of(const family *f)
 {
     return VEC_BYTES / f->algebra->lane_bytes;
