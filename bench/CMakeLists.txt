@@ -6,3 +6,7 @@ target_link_libraries(tilereduce_limit PRIVATE tilereduce_static m)
 add_executable(tilereduce-bench bench.c cases.c)
 target_include_directories(tilereduce-bench PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tilereduce-bench PRIVATE tilereduce_static tilereduce_limit m)
+
+add_library(tilereduce_designs MODULE schedules/designs.c)
+target_include_directories(tilereduce_designs PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(tilereduce_designs PRIVATE tilereduce_static m)

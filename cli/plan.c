@@ -1,7 +1,11 @@
 #include "plan.h"
 
+#include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include <tilereduce/insight.h>
 
 #include "support/options.h"
 #include "support/parse.h"
@@ -12,17 +16,22 @@ static const char help[] =
     "\n"
     "Explains how a reduction is tiled across a chip's cores. Needs no chip and no data.\n"
     "\n"
-    "  --chip CHIP             a2, a3 or 950\n"
+    "  --chip CHIP             cpu, or the Ascend chips a2, a3 and 950\n"
     "  --shape SIZES           such as 32,256,56,56\n"
     "  --axes AXES             the axes to reduce, such as 0,2,3 (default: all)\n"
     "  --op OP                 sum (default), mean, max, min, prod, any or all\n"
-    "  --dtype TYPE            a type of 1, 2 or 4 bytes (default: float32)\n"
-    "  --method METHOD         balanced (default), binary or branch\n"
-    "  --compare               set the three methods side by side\n"
+    "  --dtype TYPE            float32 by default; Ascend takes types of 1, 2 or 4 bytes\n"
+    "  --cores N               plan for this many (default: this CPU's, or the chip's usual)\n"
     "  --json                  print one flat object; with --compare, a list of them\n"
     "\n"
-    "To override the chip's usual values:\n"
-    "  --cores N               vector cores\n"
+    "For the CPU:\n"
+    "  --schedule SCHEDULE     block, cyclic, dynamic or steal (default)\n"
+    "\n"
+    "For Ascend chips:\n"
+    "  --method METHOD         balanced (default), binary or branch\n"
+    "  --compare               set the three methods side by side\n"
+    "\n"
+    "To override an Ascend chip's usual values:\n"
     "  --ub-bytes N            Unified Buffer of one core\n"
     "  --block-bytes N         unit of alignment in that buffer\n"
     "  --cache-line-bytes N\n"
@@ -32,7 +41,7 @@ static const char help[] =
     "\n"
     "example: tilereduce plan --chip 950 --dtype float16 --shape 32,256,56,56 --axes 0,2,3\n";
 
-bool plan_is_reduced(const tr_request *request, int axis)
+static bool is_reduced(const tr_request *request, int axis)
 {
     for (int i = 0; i < request->axis_count; i++)
         if (request->axes[i] == axis || request->axes[i] == axis - request->rank)
@@ -42,15 +51,21 @@ bool plan_is_reduced(const tr_request *request, int axis)
 
 void plan_print_request(const tr_request *request)
 {
-    cli_shape shape = {.rank = request->rank};
-    memcpy(shape.sizes, request->shape, (size_t)request->rank * sizeof *shape.sizes);
-    cli_text axes = {""};
-    int count = 0;
+    char *text = NULL;
+    puts(tr_request_text(request, &text) == TR_OK ? text : tr_last_error());
+    free(text);
+}
+
+void plan_print_request_fields(const tr_request *request)
+{
+    printf("\"op\": \"%s\", \"dtype\": \"%s\", \"shape\": [", tr_op_name(request->op), tr_dtype_name(request->dtype));
     for (int axis = 0; axis < request->rank; axis++)
-        if (plan_is_reduced(request, axis))
-            cli_append(&axes, "%s%d", count++ ? ", " : " ", axis);
-    printf("%s of %s %s over %s%s%s\n", tr_op_name(request->op), tr_dtype_name(request->dtype),
-           cli_shape_text(&shape).text, count ? "" : "no ", count == 1 ? "axis" : "axes", axes.text);
+        printf("%s%" PRId64, axis ? "," : "", request->shape[axis]);
+    printf("], \"axes\": [");
+    for (int axis = 0, count = 0; axis < request->rank; axis++)
+        if (is_reduced(request, axis))
+            printf("%s%d", count++ ? "," : "", axis);
+    putchar(']');
 }
 
 static bool read_options(int argc, char **argv, plan_options *given)
@@ -64,6 +79,8 @@ static bool read_options(int argc, char **argv, plan_options *given)
         {"axis", 0, &given->axes, NULL},
         {"method", 0, &given->method, NULL},
         {"cores", 0, &given->cores, NULL},
+        {"threads", 'j', &given->cores, NULL},
+        {"schedule", 0, &given->schedule, NULL},
         {"ub-bytes", 0, &given->ub_bytes, NULL},
         {"block-bytes", 0, &given->block_bytes, NULL},
         {"cache-line-bytes", 0, &given->cache_line_bytes, NULL},
@@ -79,7 +96,7 @@ static bool read_options(int argc, char **argv, plan_options *given)
 static bool read_request(const plan_options *options, cli_shape *shape, int axes[TR_MAX_RANK], tr_request *request)
 {
     if (!options->chip)
-        return CLI_FAIL("plan needs --chip: a2, a3 or 950");
+        return CLI_FAIL("plan needs --chip: cpu, a2, a3 or 950");
     if (!options->shape)
         return CLI_FAIL("plan needs --shape, such as --shape 2048,128");
     if (!cli_parse_shape("--shape", options->shape, false, shape))
@@ -104,5 +121,11 @@ int cli_plan(int argc, char **argv)
     tr_request request;
     if (!read_request(&options, &shape, axes, &request))
         return CLI_USAGE;
+    if (strcasecmp(options.chip, "cpu") == 0)
+        return plan_for_cpu(&options, request);
+    if (options.schedule) {
+        cli_report("--schedule is for --chip cpu, so it cannot go with --chip %s", options.chip);
+        return CLI_USAGE;
+    }
     return plan_for_ascend(&options, &request);
 }

@@ -7,17 +7,18 @@
 /* As typed, or NULL. */
 typedef struct plan_options {
     const char *chip, *op, *dtype, *shape, *axes;
-    const char *method, *cores, *ub_bytes, *block_bytes, *cache_line_bytes, *buffers;
+    const char *method, *schedule, *cores, *ub_bytes, *block_bytes, *cache_line_bytes, *buffers;
     bool json, compare, help;
 } plan_options;
 
 /* These return the exit status. */
 int cli_plan(int argc, char **argv);
 int plan_for_ascend(const plan_options *options, const tr_request *request);
+int plan_for_cpu(const plan_options *options, tr_request request);
 
-/* Prints the line "sum of float32 (2, 3) over axis 1", for a request whose axes are valid. */
+/* For a request whose axes are valid, these print the line "sum of float32 (2, 3) over axis 1", and the same facts as
+ * members of a JSON object. */
 void plan_print_request(const tr_request *request);
-
-bool plan_is_reduced(const tr_request *request, int axis);
+void plan_print_request_fields(const tr_request *request);
 
 #endif

@@ -8,16 +8,10 @@ static void print_inputs(const plan_outcome *outcome)
 {
     const tr_ascend_request *request = &outcome->request;
     const tr_ascend_platform *platform = &outcome->platform;
-    printf("\"chip\": \"%s\", \"method\": \"%s\", \"op\": \"%s\", \"dtype\": \"%s\", \"shape\": [",
-           tr_ascend_chip_name(platform->chip), tr_ascend_method_name(request->method), tr_op_name(request->op),
-           tr_dtype_name(request->dtype));
-    for (int axis = 0; axis < request->rank; axis++)
-        printf("%s%" PRId64, axis ? "," : "", request->shape[axis]);
-    printf("], \"axes\": [");
-    for (int axis = 0, count = 0; axis < request->rank; axis++)
-        if (plan_is_reduced(outcome->reduction, axis))
-            printf("%s%d", count++ ? "," : "", axis);
-    printf("], \"cores\": %" PRId64 ", \"ub_bytes\": %" PRId64 ", \"block_bytes\": %" PRId64
+    printf("\"chip\": \"%s\", \"method\": \"%s\", ", tr_ascend_chip_name(platform->chip),
+           tr_ascend_method_name(request->method));
+    plan_print_request_fields(outcome->reduction);
+    printf(", \"cores\": %" PRId64 ", \"ub_bytes\": %" PRId64 ", \"block_bytes\": %" PRId64
            ", \"cache_line_bytes\": %" PRId64 ", \"p_pre\": %d, \"p_pre_ext\": %d, \"p_post\": %d",
            platform->cores, platform->ub_bytes, platform->block_bytes, platform->cache_line_bytes, request->buffers.pre,
            request->buffers.pre_ext, request->buffers.post);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "progress.h"
+#include "recording.h"
 #include "result.h"
 #include "support/input.h"
 #include "support/options.h"
@@ -16,9 +17,11 @@ typedef struct arguments {
     const char *input;
     const char *axes;
     const char *threads;
+    const char *schedule;
     const char *output;
     const char *dtype;
     const char *shape;
+    cli_recording recording;
     bool keepdims;
     bool full;
     bool help;
@@ -40,6 +43,9 @@ void cli_print_reduce_help(void)
            "  -o, --output FILE  save as .npy, with - for standard output (default: print)\n"
            "      --full         print every value of a large result on a terminal too\n"
            "  -j, --threads N    use at most N threads (default: every core allowed)\n"
+           "      --schedule S   block, cyclic, dynamic or steal (default)\n"
+           "      --timeline     draw what each thread did, on standard error\n"
+           "      --trace FILE   save what each thread did, as JSON that Perfetto opens\n"
            "      --dtype TYPE   element type of a raw file, or bfloat16 for a .npy file\n"
            "                     that ml_dtypes saved\n"
            "      --shape LIST   shape of a raw file, such as 2x3; one size may be -1\n"
@@ -64,12 +70,21 @@ void cli_print_reduce_help(void)
 static bool read_arguments(int argc, char **argv, arguments *given)
 {
     const cli_option options[] = {
-        {"axes", 'a', &given->axes, NULL},        {"axis", 0, &given->axes, NULL},
-        {"dim", 0, &given->axes, NULL},           {"keepdims", 'k', NULL, &given->keepdims},
-        {"keep-dims", 0, NULL, &given->keepdims}, {"output", 'o', &given->output, NULL},
-        {"full", 0, NULL, &given->full},          {"threads", 'j', &given->threads, NULL},
-        {"dtype", 0, &given->dtype, NULL},        {"shape", 0, &given->shape, NULL},
-        {"help", 'h', NULL, &given->help},        {NULL, 0, NULL, NULL},
+        {"axes", 'a', &given->axes, NULL},
+        {"axis", 0, &given->axes, NULL},
+        {"dim", 0, &given->axes, NULL},
+        {"keepdims", 'k', NULL, &given->keepdims},
+        {"keep-dims", 0, NULL, &given->keepdims},
+        {"output", 'o', &given->output, NULL},
+        {"full", 0, NULL, &given->full},
+        {"threads", 'j', &given->threads, NULL},
+        {"dtype", 0, &given->dtype, NULL},
+        {"shape", 0, &given->shape, NULL},
+        {"schedule", 0, &given->schedule, NULL},
+        {"trace", 0, &given->recording.path, NULL},
+        {"timeline", 0, NULL, &given->recording.timeline},
+        {"help", 'h', NULL, &given->help},
+        {NULL, 0, NULL, NULL},
     };
     return cli_read_options(argc, argv, options, &given->input);
 }
@@ -89,7 +104,8 @@ static bool parse_request(const arguments *given, int axes[TR_MAX_RANK], tr_requ
     if (given->threads && !cli_parse_integer("--threads", given->threads, 1, TR_MAX_THREADS, &threads))
         return false;
     request->threads = (int)threads;
-    return !given->axes || cli_parse_axes("--axes", given->axes, axes, request);
+    return (!given->schedule || cli_parse_schedule("--schedule", given->schedule, &request->schedule)) &&
+           (!given->axes || cli_parse_axes("--axes", given->axes, axes, request));
 }
 
 static bool execute(const tr_plan *plan, const cli_tensor *input, void *output)
@@ -125,10 +141,13 @@ static int reduce_input(const arguments *given, tr_request request, const cli_in
     const int status = cli_describe_result(&request, given->keepdims, &layout);
     if (status != CLI_OK)
         return status;
-    cli_result result;
-    if (!cli_result_open(&layout, given->output, given->full, &result))
+    cli_recording recording = given->recording;
+    if (!cli_recording_start(&recording))
         return CLI_FAILED;
-    return cli_result_finish(&result, compute(&request, input, result.values)) ? CLI_OK : CLI_FAILED;
+    cli_result result;
+    const bool done = cli_result_open(&layout, given->output, given->full, &result) &&
+                      cli_result_finish(&result, compute(&request, input, result.values));
+    return cli_recording_finish(&recording, done) ? CLI_OK : CLI_FAILED;
 }
 
 int cli_reduce(tr_op op, int argc, char **argv)
@@ -142,7 +161,8 @@ int cli_reduce(tr_op op, int argc, char **argv)
     }
     int axes[TR_MAX_RANK];
     tr_request request = {.op = op};
-    if (!parse_request(&given, axes, &request) || !check_terminals(&given))
+    if (!parse_request(&given, axes, &request) || !check_terminals(&given) ||
+        !cli_recording_check(&given.recording, given.input, given.output))
         return CLI_USAGE;
     cli_input input;
     int status = cli_open_input(given.input ? given.input : "-", given.dtype, given.shape, &input);

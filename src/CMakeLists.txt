@@ -22,7 +22,7 @@ foreach(isa IN LISTS isas)
   list(APPEND objects $<TARGET_OBJECTS:tilereduce_${isa}>)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/*.c runtime/*.c)
+file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/*.c insight/*.c runtime/*.c)
 add_library(tilereduce_objects OBJECT ${sources})
 target_include_directories(tilereduce_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 list(APPEND objects $<TARGET_OBJECTS:tilereduce_objects>)

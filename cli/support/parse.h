@@ -30,6 +30,9 @@ bool cli_parse_dtype(const char *option, const char *text, tr_dtype *dtype, bool
 /* sum, Sum, ReduceSum, reduce_sum; also amax, avg, product and the like. */
 bool cli_parse_op(const char *option, const char *text, tr_op *op);
 
+/* block, cyclic, dynamic, steal or default. */
+bool cli_parse_schedule(const char *option, const char *text, tr_schedule *schedule);
+
 /* As cli_parse_op, but silent: TR_NO_OP if there is none. */
 tr_op cli_find_op(const char *text);
 

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include <tilereduce/insight.h>
+
 #include "support/npy.h"
 #include "support/report.h"
 
@@ -80,6 +82,11 @@ bool cli_parse_op(const char *option, const char *text, tr_op *op)
 {
     *op = cli_find_op(text);
     return *op || CLI_FAIL("%s: '%s' is not an operator; choose from %s", option, text, cli_op_names().text);
+}
+
+bool cli_parse_schedule(const char *option, const char *text, tr_schedule *schedule)
+{
+    return tr_find_schedule(text, schedule) == TR_OK || CLI_FAIL("%s: %s", option, tr_last_error());
 }
 
 static const char *dtype_spelling(char *folded)

@@ -94,11 +94,29 @@ static PyObject *reduce_operands(const operator_info *info, const arguments *giv
     return tensor;
 }
 
+static void release(operands *call)
+{
+    for (int p = ARG_A; p < PARAMETER_END; p++)
+        Py_XDECREF(call->owned.of[p]);
+}
+
 PyObject *dispatch(const operator_info *info, const arguments *given)
 {
     operands call = {.for_library = *given, .for_numpy = *given};
     PyObject *result = convert_operands(info, given, &call) ? reduce_operands(info, given, &call) : NULL;
-    for (int p = ARG_A; p < PARAMETER_END; p++)
-        Py_XDECREF(call.owned.of[p]);
+    release(&call);
     return result;
+}
+
+PyObject *dispatch_explanation(const operator_info *info, const arguments *given, int cores)
+{
+    operands call = {.for_library = *given, .for_numpy = *given};
+    PyObject *result = NULL;
+    if (convert_operands(info, given, &call))
+        result = call.needs_numpy ? Py_NewRef(Py_NotImplemented) : explain_array(info, &call.for_library, cores);
+    release(&call);
+    if (result != Py_NotImplemented)
+        return result;
+    Py_DECREF(result);
+    return PyErr_Format(PyExc_TypeError, "this call has no plan: its types would send it to numpy.%s", info->name);
 }

@@ -6,4 +6,7 @@
 
 PyObject *dispatch(const operator_info *info, const arguments *given);
 
+/* Plans that call for `cores` instead of making it. */
+PyObject *dispatch_explanation(const operator_info *info, const arguments *given, int cores);
+
 #endif

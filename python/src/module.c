@@ -1,6 +1,7 @@
 /* tilereduce._core: the module's definition and its settings. */
 #define DEFINES_NUMPY_API
 #include "arguments.h"
+#include "insight.h"
 #include "tensors.h"
 
 static PyObject *set_num_threads(PyObject *Py_UNUSED(module), PyObject *args)
@@ -70,7 +71,8 @@ PyMODINIT_FUNC PyInit__core(void)
         return NULL;
     numpy_module = PyImport_ImportModule("numpy");
     PyObject *module = numpy_module && init_arguments() ? PyModule_Create(&definition) : NULL;
-    if (module && (!add_operators(module) || PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
+    if (module && (!add_operators(module) || !add_insight(module) ||
+                   PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -1,5 +1,7 @@
 #include "operators.h"
 
+#include <string.h>
+
 #include "arguments.h"
 #include "dispatch.h"
 #include "docstrings.h"
@@ -29,6 +31,16 @@ static PyMethodDef methods[] = {OPERATORS(METHOD){0}};
 static void append(PyObject **text, const char *separator, const char *piece)
 {
     PyUnicode_AppendAndDel(text, PyUnicode_FromFormat("%s%s", separator, piece));
+}
+
+const operator_info *find_operator(const char *name)
+{
+    for (int i = 0; methods[i].ml_name; i++)
+        if (strcmp(name, operators[i]->name) == 0)
+            return operators[i];
+#define LISTED(name, ...) ", " #name
+    PyErr_Format(PyExc_ValueError, "'%s' is not an operator; choose from %s", name, &OPERATORS(LISTED)[2]);
+    return NULL;
 }
 
 /* The first line is the form from which inspect.signature reads a C function's parameters. */

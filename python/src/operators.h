@@ -47,6 +47,8 @@ typedef struct operator_info {
     X(any, TR_ANY, like_any, TESTS)                                                                                    \
     X(all, TR_ALL, like_any, TESTS)
 
+const operator_info *find_operator(const char *name);
+
 /* Adds a function for each operator. */
 bool add_operators(PyObject *module);
 

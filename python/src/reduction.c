@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "elements.h"
+#include "insight.h"
 #include "results.h"
 
 /* Fewer elements take microseconds, and winning the GIL back from another thread can take milliseconds. */
@@ -187,6 +188,19 @@ static bool warn_of_empty_slices(const reduction *r)
     return !empty || PyErr_WarnEx(PyExc_RuntimeWarning, "Mean of empty slice", 1) == 0;
 }
 
+/* Where it can, makes the two parts of complex numbers a kept axis, so that one pass does both. */
+static bool add_axis_of_parts(reduction *r)
+{
+    if (!r->input_type.is_complex || r->request.initial || r->request.rank == TR_MAX_RANK)
+        return false;
+    const int axis = r->request.rank++;
+    r->shape[axis] = 2;
+    r->strides[axis] = (int64_t)tr_dtype_size(r->input_type.part);
+    r->mask_strides[axis] = 0;
+    r->output_strides[axis - r->reduced.count] = (int64_t)tr_dtype_size(r->result_type.part);
+    return true;
+}
+
 /* `output_strides` must be set. */
 static bool compute(reduction *r, char *output)
 {
@@ -196,20 +210,11 @@ static bool compute(reduction *r, char *output)
     if ((r->info->traits & AVERAGES) && !warn_of_empty_slices(r))
         return false;
     request->output_strides = r->output_strides;
-    if (!r->input_type.is_complex)
+    if (!r->input_type.is_complex || add_axis_of_parts(r))
         return run(request, input, mask, output);
 
     const size_t input_part = tr_dtype_size(r->input_type.part);
     const size_t result_part = tr_dtype_size(r->result_type.part);
-    if (!request->initial && request->rank < TR_MAX_RANK) {
-        /* One pass, with the two parts as a kept axis. */
-        const int axis = request->rank++;
-        r->shape[axis] = 2;
-        r->strides[axis] = (int64_t)input_part;
-        r->mask_strides[axis] = 0;
-        r->output_strides[axis - r->reduced.count] = (int64_t)result_part;
-        return run(request, input, mask, output);
-    }
     if (!run(request, input, mask, output))
         return false;
     if (request->initial)
@@ -261,30 +266,51 @@ static PyArray_Descr *find_result_type(reduction *r)
     return descr_of(r->result_type);
 }
 
-PyObject *reduce_array(const operator_info *info, const arguments *given, bool always_array)
+/* Returns the result's descriptor, or NotImplemented if the library has no kernel for the types. */
+static PyObject *prepare(reduction *r, const operator_info *info, const arguments *given)
 {
     /* Filled field by field, as clearing its arrays would be a good part of a small call's cost. */
-    reduction r;
-    r.info = info;
-    r.input = (PyArrayObject *)given->of[ARG_A];
-    r.mask = (PyArrayObject *)given->of[ARG_WHERE];
-    r.out = (PyArrayObject *)given->of[ARG_OUT];
-    r.request = (tr_request){.op = info->op};
-    if (!choose_types(&r, given))
+    r->info = info;
+    r->input = (PyArrayObject *)given->of[ARG_A];
+    r->mask = (PyArrayObject *)given->of[ARG_WHERE];
+    r->out = (PyArrayObject *)given->of[ARG_OUT];
+    r->request = (tr_request){.op = info->op};
+    if (!choose_types(r, given))
         return NULL;
-    if (!r.request.dtype)
+    if (!r->request.dtype)
         return Py_NewRef(Py_NotImplemented);
-    describe_input(&r);
-    if (!parse_axes(info, given->of[ARG_AXIS], r.request.rank, &r.reduced) ||
-        !parse_keepdims(given->of[ARG_KEEPDIMS], &r.keepdims) || (r.mask && !describe_mask(&r)))
+    describe_input(r);
+    if (!parse_axes(info, given->of[ARG_AXIS], r->request.rank, &r->reduced) ||
+        !parse_keepdims(given->of[ARG_KEEPDIMS], &r->keepdims) || (r->mask && !describe_mask(r)))
         return NULL;
-    r.request.axis_count = r.reduced.count;
+    r->request.axis_count = r->reduced.count;
 
-    PyArray_Descr *descr = find_result_type(&r);
-    if (!descr)
-        return NULL;
+    PyArray_Descr *descr = find_result_type(r);
     PyObject *initial = given->of[ARG_INITIAL];
-    PyObject *result = !initial || read_initial(&r, descr, initial) ? deliver(&r, descr, always_array) : NULL;
+    if (descr && initial && !read_initial(r, descr, initial))
+        Py_CLEAR(descr);
+    return (PyObject *)descr;
+}
+
+PyObject *reduce_array(const operator_info *info, const arguments *given, bool always_array)
+{
+    reduction r;
+    PyObject *descr = prepare(&r, info, given);
+    if (!descr || descr == Py_NotImplemented)
+        return descr;
+    PyObject *result = deliver(&r, (PyArray_Descr *)descr, always_array);
     Py_DECREF(descr);
     return result;
+}
+
+PyObject *explain_array(const operator_info *info, const arguments *given, int cores)
+{
+    reduction r;
+    PyObject *descr = prepare(&r, info, given);
+    if (!descr || descr == Py_NotImplemented)
+        return descr;
+    Py_DECREF(descr);
+    /* Where the results go changes nothing that an explanation shows, so the output keeps its default strides. */
+    add_axis_of_parts(&r);
+    return explain_request(r.request, cores);
 }

@@ -8,4 +8,7 @@
  * with no axes is a scalar, unless `always_array`. */
 PyObject *reduce_array(const operator_info *info, const arguments *given, bool always_array);
 
+/* Takes the same arguments, and returns what explain_request says of the call. Reads and writes no element. */
+PyObject *explain_array(const operator_info *info, const arguments *given, int cores);
+
 #endif

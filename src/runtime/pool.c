@@ -5,6 +5,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include <tilereduce/tilereduce.h>
@@ -12,6 +13,7 @@
 #include "core/split.h"
 #include "runtime/clock.h"
 #include "runtime/fp_state.h"
+#include "runtime/placement.h"
 
 enum {
     CACHE_LINE = 128, /* or the pair that a prefetcher fetches together */
@@ -28,11 +30,15 @@ typedef uint64_t queue;
 typedef struct sleeper {
     atomic_bool asleep;
     sem_t alarm;
+
+    /* Of a worker. Whoever clears `asleep` may use these until it posts the alarm. */
+    pthread_t thread;
+    tr_detour detour;
 } sleeper;
 
 typedef struct worker {
     _Alignas(CACHE_LINE) _Atomic queue tasks;
-    atomic_int threads;
+    atomic_int threads, callers_core;
     _Atomic tr_schedule schedule;
     const tr_job *job;
     _Alignas(CACHE_LINE) sleeper sleeper;
@@ -43,6 +49,8 @@ static struct {
     atomic_int size; /* the workers started */
     uint32_t jobs;
     int64_t declined_ns;
+    _Alignas(CACHE_LINE) atomic_bool crowded; /* a worker has found itself on its caller's core */
+    bool keep_affinity;
     _Alignas(CACHE_LINE) _Atomic int64_t unfinished;
     worker workers[TR_MAX_THREADS];
 } pool;
@@ -61,13 +69,13 @@ static void relax(void)
 #endif
 }
 
-static void wake(sleeper *s)
+/* If this returns true, the alarm must be posted. */
+static bool claim(sleeper *s)
 {
-    if (atomic_load(&s->asleep) && atomic_exchange(&s->asleep, false))
-        sem_post(&s->alarm);
+    return atomic_load(&s->asleep) && atomic_exchange(&s->asleep, false);
 }
 
-/* Spins, then sleeps, until `ready`. Whoever makes that true must then call wake. */
+/* Spins, then sleeps, until `ready`. Whoever makes that true must then try to claim the sleeper. */
 static inline void await(sleeper *s, bool (*ready)(const void *), const void *context)
 {
     int64_t start = 0;
@@ -86,6 +94,7 @@ static inline void await(sleeper *s, bool (*ready)(const void *), const void *co
         if (!ready(context) || !atomic_exchange(&s->asleep, false))
             while (sem_wait(&s->alarm) != 0)
                 continue;
+        tr_detour_end(&s->detour);
         start = 0;
     }
 }
@@ -106,16 +115,34 @@ static int64_t take(worker *from, uint32_t job, bool own)
 }
 
 /* Waking spreads down a binary tree, so that the caller pays for only one. */
-static void wake_children(int index, int threads)
+static void wake_children(int index, int threads, int callers_core)
 {
-    for (int child = index ? 2 * index : 1; child <= 2 * index + 1 && child < threads; child++)
-        wake(&pool.workers[child].sleeper);
+    for (int child = index ? 2 * index : 1; child <= 2 * index + 1 && child < threads; child++) {
+        sleeper *s = &pool.workers[child].sleeper;
+        if (!claim(s))
+            continue;
+        if (atomic_load_explicit(&pool.crowded, memory_order_relaxed))
+            tr_detour_begin(&s->detour, s->thread, callers_core, sched_getcpu(), child + 1);
+        sem_post(&s->alarm);
+    }
+}
+
+/* Where the kernel never puts the two together, no affinity is ever changed. */
+static void leave_callers_core(sleeper *self, int index, int callers_core)
+{
+    if (sched_getcpu() != callers_core || pool.keep_affinity)
+        return;
+    tr_detour_begin(&self->detour, self->thread, callers_core, callers_core, index + 1);
+    if (self->detour.active)
+        atomic_store_explicit(&pool.crowded, true, memory_order_relaxed);
+    tr_detour_end(&self->detour);
 }
 
 static void finished(int64_t tasks)
 {
-    if (tasks > 0 && atomic_fetch_sub(&pool.unfinished, tasks) == tasks)
-        wake(&pool.workers[0].sleeper);
+    sleeper *caller = &pool.workers[0].sleeper;
+    if (tasks > 0 && atomic_fetch_sub(&pool.unfinished, tasks) == tasks && claim(caller))
+        sem_post(&caller->alarm);
 }
 
 static void run_task(const tr_job *job, int64_t task, int index, int owner, int threads)
@@ -123,7 +150,13 @@ static void run_task(const tr_job *job, int64_t task, int index, int owner, int 
     const int64_t start = job->events ? tr_now_ns() : 0;
     job->run(job->context, index, task);
     if (job->events)
-        job->events[task] = (tr_event){TR_REDUCING, index, owner, threads, task, start, tr_now_ns()};
+        job->events[task] = (tr_event){.worker = index,
+                                       .owner = owner,
+                                       .core = sched_getcpu(),
+                                       .threads = threads,
+                                       .task = task,
+                                       .start_ns = start,
+                                       .end_ns = tr_now_ns()};
 }
 
 /* The schedules differ only in how the queues are filled, and in which of them a worker visits. */
@@ -165,12 +198,15 @@ static void *worker_main(void *argument)
     worker *self = argument;
     const int index = (int)(self - pool.workers);
     watch w = {self, 0};
+    self->sleeper.thread = pthread_self();
     tr_fp_enter();
     for (;;) {
         await(&self->sleeper, has_new_job, &w);
         w.last_job = job_of(atomic_load(&self->tasks));
         const int threads = atomic_load_explicit(&self->threads, memory_order_relaxed);
-        wake_children(index, threads);
+        const int callers_core = atomic_load_explicit(&self->callers_core, memory_order_relaxed);
+        leave_callers_core(&self->sleeper, index, callers_core);
+        wake_children(index, threads, callers_core);
         work(index, w.last_job, threads, atomic_load_explicit(&self->schedule, memory_order_relaxed));
     }
     return NULL;
@@ -183,8 +219,10 @@ static void forget_workers(void)
     atomic_store(&pool.held, false);
 }
 
-static void watch_for_forks(void)
+static void set_up(void)
 {
+    const char *keep = getenv("TILEREDUCE_KEEP_AFFINITY"); // NOLINT(concurrency-mt-unsafe)
+    pool.keep_affinity = keep && *keep && strcmp(keep, "0") != 0;
     pthread_atfork(NULL, NULL, forget_workers);
 }
 
@@ -205,7 +243,7 @@ void tr_pool_reserve(int threads)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (threads - 1 <= atomic_load_explicit(&pool.size, memory_order_relaxed))
         return;
-    pthread_once(&once, watch_for_forks);
+    pthread_once(&once, set_up);
     if (atomic_exchange(&pool.held, true))
         return;
 
@@ -242,7 +280,7 @@ static bool all_finished(const void *context)
     return atomic_load(&pool.unfinished) == 0;
 }
 
-static void deal(const tr_job *job, int threads, int index)
+static void deal(const tr_job *job, int threads, int index, int callers_core)
 {
     worker *w = &pool.workers[index];
     tr_range range = tr_even_split(job->tasks, threads, index);
@@ -252,6 +290,7 @@ static void deal(const tr_job *job, int threads, int index)
         range = (tr_range){0, index == 0 ? job->tasks : 0};
     w->job = job;
     atomic_store_explicit(&w->threads, threads, memory_order_relaxed);
+    atomic_store_explicit(&w->callers_core, callers_core, memory_order_relaxed);
     atomic_store_explicit(&w->schedule, job->schedule, memory_order_relaxed);
     atomic_store(&w->tasks, (queue)pool.jobs << 2 * TASK_BITS | (queue)(range.first + range.count) << TASK_BITS |
                                 (queue)range.first);
@@ -261,17 +300,14 @@ static void share(const tr_job *job, int threads)
 {
     pool.jobs = pool.jobs % ((1U << (64 - 2 * TASK_BITS)) - 1) + 1;
     atomic_store_explicit(&pool.unfinished, job->tasks, memory_order_relaxed);
+    const int core = sched_getcpu();
     /* A worker that sees its queue must find the caller's filled, and those of the workers that it wakes. */
-    deal(job, threads, 0);
+    deal(job, threads, 0, core);
     for (int index = threads - 1; index > 0; index--)
-        deal(job, threads, index);
-    wake_children(0, threads);
+        deal(job, threads, index, core);
+    wake_children(0, threads, core);
     work(0, pool.jobs, threads, job->schedule);
-
-    const int64_t start = job->events && !all_finished(NULL) ? tr_now_ns() : 0;
     await(&pool.workers[0].sleeper, all_finished, NULL);
-    if (start)
-        job->events[job->tasks] = (tr_event){TR_WAITING, 0, 0, threads, -1, start, tr_now_ns()};
 }
 
 void tr_pool_run(const tr_job *job)

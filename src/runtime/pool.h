@@ -17,7 +17,7 @@ typedef struct tr_job {
     int threads;
     tr_schedule schedule; /* 0 steals */
     bool worth_waking;    /* sleeping workers, for this job alone */
-    tr_event *events;     /* NULL, or room for each task and then the caller's wait */
+    tr_event *events;     /* NULL, or room for each task */
 } tr_job;
 
 /* Starts workers, as far as the system allows, so that jobs can have this many threads. */

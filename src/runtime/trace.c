@@ -1,18 +1,27 @@
 #include "runtime/trace.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "core/arithmetic.h"
 #include "core/status.h"
 #include "runtime/clock.h"
 
 struct tr_trace {
     tr_event *events;
     size_t count, capacity;
-    int64_t start_ns;
+    int64_t start_ns, phase_start_ns, phases;
     bool incomplete;
 };
 
 static _Thread_local tr_trace *recording;
+
+const char *tr_activity_name(tr_activity activity)
+{
+    static const char *const names[] = {
+        [TR_REDUCING] = "reduce", [TR_COMBINING] = "combine", [TR_STARTING] = "start", [TR_WAITING] = "wait"};
+    return (size_t)activity < sizeof names / sizeof *names ? names[activity] : NULL;
+}
 
 tr_status tr_trace_start(tr_trace **trace)
 {
@@ -56,7 +65,7 @@ tr_event *tr_trace_open_phase(int64_t tasks)
     tr_trace *trace = recording;
     if (!trace || trace->incomplete)
         return NULL;
-    const size_t needed = trace->count + (size_t)tasks + 1;
+    const size_t needed = trace->count + (size_t)(tasks + 2 * tr_min(tasks, TR_MAX_THREADS));
     if (needed > trace->capacity) {
         tr_event *larger = realloc(trace->events, 2 * needed * sizeof *larger);
         trace->incomplete = !larger;
@@ -65,18 +74,48 @@ tr_event *tr_trace_open_phase(int64_t tasks)
         trace->events = larger;
         trace->capacity = 2 * needed;
     }
-    trace->events[needed - 1] = (tr_event){.activity = TR_REDUCING};
+    /* Page faults are taken now, so that they do not show as a worker's. */
+    memset(trace->events + trace->count, 0, (size_t)tasks * sizeof(tr_event));
+    trace->phase_start_ns = tr_now_ns();
     return trace->events + trace->count;
+}
+
+/* Fills two events a worker, then drops those that took no time. Returns how many are left. */
+static size_t add_idle_time(const tr_event *tasks, int64_t count, int64_t start_ns, int64_t end_ns, tr_event *idle)
+{
+    const int threads = tasks->threads;
+    tr_event *starts = idle;
+    tr_event *waits = idle + threads;
+    for (int worker = 0; worker < threads; worker++) {
+        waits[worker] = (tr_event){TR_WAITING, worker, worker, -1, threads, tasks->phase, -1, start_ns, end_ns};
+        starts[worker] = waits[worker];
+        starts[worker].activity = TR_STARTING;
+        starts[worker].end_ns = INT64_MAX;
+    }
+    for (const tr_event *task = tasks; task < tasks + count; task++) {
+        starts[task->worker].end_ns = tr_min(starts[task->worker].end_ns, task->start_ns);
+        waits[task->worker].start_ns = tr_max(waits[task->worker].start_ns, task->end_ns);
+    }
+    size_t kept = 0;
+    for (int i = 0; i < 2 * threads; i++)
+        if (idle[i].start_ns < idle[i].end_ns && idle[i].end_ns < INT64_MAX)
+            idle[kept++] = idle[i];
+    return kept;
 }
 
 void tr_trace_close_phase(int64_t tasks, tr_activity activity)
 {
-    tr_event *events = recording->events + recording->count;
-    const int64_t count = tasks + (events[tasks].activity == TR_WAITING);
-    for (int64_t i = 0; i < count; i++) {
-        events[i].activity = i < tasks ? activity : TR_WAITING;
-        events[i].start_ns -= recording->start_ns;
-        events[i].end_ns -= recording->start_ns;
+    tr_trace *trace = recording;
+    const int64_t end_ns = tr_now_ns() - trace->start_ns;
+    tr_event *events = trace->events + trace->count;
+    for (int64_t i = 0; i < tasks; i++) {
+        events[i].activity = activity;
+        events[i].phase = trace->phases;
+        events[i].start_ns -= trace->start_ns;
+        events[i].end_ns -= trace->start_ns;
     }
-    recording->count += (size_t)count;
+    trace->phases++;
+    trace->count += (size_t)tasks;
+    if (events->threads > 1)
+        trace->count += add_idle_time(events, tasks, trace->phase_start_ns - trace->start_ns, end_ns, events + tasks);
 }

@@ -1,0 +1,1 @@
+"""The schedules on even work, uneven work and a crowded machine."""

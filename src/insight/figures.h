@@ -1,0 +1,12 @@
+/* What a CPU plan does with its cores, in numbers. */
+#ifndef TR_INSIGHT_FIGURES_H
+#define TR_INSIGHT_FIGURES_H
+
+#include <tilereduce/insight.h>
+
+#include "cpu/plan.h"
+
+/* `cores` is the thread count that the plan was offered. */
+tr_explanation tr_plan_figures(const tr_plan *plan, int cores);
+
+#endif

@@ -1,0 +1,23 @@
+/* Text that grows in memory, and is then handed to the caller. */
+#ifndef TR_INSIGHT_PAGE_H
+#define TR_INSIGHT_PAGE_H
+
+#include <stdio.h>
+
+#include <tilereduce/tilereduce.h>
+
+typedef void tr_writer_fn(FILE *page, const void *subject);
+
+/* Sets `text` to what `writer` prints, or to NULL on failure. Decimal points are points in every locale. */
+tr_status tr_write_page(tr_writer_fn *writer, const void *subject, char **text);
+
+/* A few words that functions can return by value. */
+typedef struct tr_phrase {
+    char text[64];
+} tr_phrase;
+
+tr_phrase tr_count_phrase(int64_t count, const char *noun); /* "1 task", "2 tasks" */
+tr_phrase tr_bytes_phrase(double bytes);                    /* "640 bytes", "1.5 MiB" */
+tr_phrase tr_time_phrase(int64_t ns);                       /* "12.3 us", "4.56 ms" */
+
+#endif

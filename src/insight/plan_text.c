@@ -1,0 +1,142 @@
+#include "insight/plan_text.h"
+
+#include <inttypes.h>
+
+#include "cpu/family.h"
+#include "cpu/tuning.h"
+#include "insight/page.h"
+
+/* Labels stand in a margin, and lines are short enough to need no wrapping. */
+#define MORE "\n           "
+
+typedef struct subject {
+    const tr_request *request;
+    const tr_problem *problem;
+    const tr_plan *plan;
+    const tr_explanation *figures;
+} subject;
+
+static void write_request(FILE *page, const void *context)
+{
+    const subject *s = context;
+    const tr_request *request = s->request;
+    fprintf(page, "%s of %s (", tr_op_name(request->op), tr_dtype_name(request->dtype));
+    for (int axis = 0; axis < request->rank; axis++)
+        fprintf(page, "%s%" PRId64, axis ? ", " : "", request->shape[axis]);
+    const int count = __builtin_popcountll(s->problem->reduced);
+    fprintf(page, "%s) over %s", request->rank == 1 ? "," : "", count == 0 ? "no axes" : count == 1 ? "axis" : "axes");
+    for (int axis = 0, written = 0; axis < request->rank; axis++)
+        if (tr_has_axis(s->problem->reduced, axis))
+            fprintf(page, "%s %d", written++ ? "," : "", axis);
+}
+
+static void write_pattern(FILE *page, const subject *s)
+{
+    const tr_request *request = s->request;
+    const bool ordered = tr_families[s->plan->pipelines[TR_VALUES].recipe.family].traits & TR_ORDERED;
+    int order[TR_MAX_RANK];
+    const int count = tr_axes_in_memory_order(request->rank, request->shape, request->strides, order);
+    tr_pattern pattern;
+    tr_merge_axes(request->shape, s->problem->reduced, order, count, ordered, &pattern);
+    fprintf(page, "\nPattern    In memory order, the axes merge into %s, kept (A) or reduced (R)%s",
+            tr_count_phrase(pattern.count, "run").text, pattern.count ? ":" : ".");
+    for (int i = 0; i < pattern.count; i++)
+        fprintf(page, MORE "  %d  %c %12" PRId64, i, pattern.runs[i].reduced ? 'R' : 'A', pattern.runs[i].size);
+}
+
+static void write_template(FILE *page, const subject *s)
+{
+    const tr_explanation *figures = s->figures;
+    if (figures->combine_tasks > 0)
+        fprintf(page,
+                "\nTemplate   Group, because A alone makes too few tasks. Tasks share out R too, and store partial" MORE
+                "results in slots of their own. Then %s them in the fixed order.",
+                figures->combine_tasks == 1 ? "the caller combines" : "the threads combine");
+    else if (figures->tasks == 1)
+        fputs("\nTemplate   Base, in one task.", page);
+    else
+        fputs("\nTemplate   Base: tasks share out A, and each finishes its own results.", page);
+}
+
+static void write_level(FILE *page, const tr_pipeline *pipeline, int index)
+{
+    const tr_level *level = &pipeline->levels[index];
+    const int64_t blocks = level->outputs / (level->chunks * level->width);
+    fprintf(page, MORE "  %-13s %s of ", tr_families[level->family].name, tr_count_phrase(blocks, "block").text);
+    if (level->fold)
+        fprintf(page, "%" PRId64 ", each folded to %" PRId64 " by shuffles", level->block, level->width);
+    else
+        fprintf(page, "%s by %" PRId64, tr_count_phrase(tr_ceil_div(level->block, level->width), "row").text,
+                level->width);
+    if (level->chunks > 1 || (!level->fold && level->strip < level->width))
+        fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->chunk, level->width), level->strip);
+    if (index == pipeline->shared_level)
+        fputs(", to the slots", page);
+}
+
+static void write_kernels(FILE *page, const subject *s)
+{
+    for (int i = 0; i < s->plan->pipeline_count; i++) {
+        const tr_pipeline *pipeline = &s->plan->pipelines[i];
+        const char *reading = pipeline->levels[0].direct        ? "read in place"
+                              : pipeline->recipe.staging.length ? "converted or masked a tile at a time"
+                                                                : "packed a tile at a time";
+        if (i == TR_VALUES)
+            fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
+        else
+            fprintf(page, MORE "The input of chain %d of %d is %s:", i + 1, s->plan->pipeline_count, reading);
+        for (int level = 0; level < pipeline->level_count; level++)
+            write_level(page, pipeline, level);
+    }
+}
+
+static void write_cores(FILE *page, const subject *s)
+{
+    static const char *const dealing[] = {[TR_BLOCK] = "each thread has one range of tasks",
+                                          [TR_CYCLIC] = "tasks are dealt to the threads in turn",
+                                          [TR_DYNAMIC] = "all threads take from one queue",
+                                          [TR_STEAL] = "each thread starts on its own range, then helps slower ones"};
+    const tr_explanation *figures = s->figures;
+    const double bytes = (double)(s->plan->results * s->plan->reduced_count) * (double)tr_dtype_size(s->request->dtype);
+    fprintf(page, "\nTasks      %s of %s%s", tr_count_phrase(figures->tasks, "task").text,
+            figures->tasks > 1 ? "about " : "", tr_bytes_phrase(bytes / (double)figures->tasks).text);
+    if (figures->combine_tasks > 0)
+        fprintf(page, ", then %" PRId64 " to combine", figures->combine_tasks);
+    fprintf(page, ".\nThreads    %d of %d, with a balance of %.2f.", figures->threads, figures->cores,
+            figures->balance);
+    if (s->plan->threads < figures->cores)
+        fprintf(page, " A thread pays only with %s of work or more.", tr_bytes_phrase(TR_BYTES_PER_THREAD).text);
+    if (figures->threads > 1 && !s->plan->worth_waking)
+        fputs(MORE "So little work wakes sleeping threads only if the calls come in quick succession.", page);
+    if (figures->threads > 1)
+        fprintf(page, "\nSchedule   %s: %s.", tr_schedule_name(figures->schedule), dealing[figures->schedule]);
+    fprintf(page, "\nWorkspace  %zu bytes: %td of scratch for each thread, and %zu of slots.\n",
+            figures->workspace_bytes, s->plan->worker_bytes, figures->shared_bytes);
+}
+
+static void write_plan(FILE *page, const void *context)
+{
+    const subject *s = context;
+    write_request(page, s);
+    fprintf(page, "\nchip cpu: %s with the %s instruction set\n", tr_count_phrase(s->figures->cores, "core").text,
+            s->figures->isa);
+    if (s->plan->results == 0) {
+        fputs("\nTemplate   Empty, because a kept axis has size 0. There is nothing to compute.\n", page);
+        return;
+    }
+    write_pattern(page, s);
+    write_template(page, s);
+    write_kernels(page, s);
+    write_cores(page, s);
+}
+
+tr_status tr_write_request(const tr_request *request, const tr_problem *problem, char **text)
+{
+    return tr_write_page(write_request, &(subject){.request = request, .problem = problem}, text);
+}
+
+tr_status tr_write_plan(const tr_request *request, const tr_problem *problem, const tr_plan *plan,
+                        const tr_explanation *figures, char **text)
+{
+    return tr_write_page(write_plan, &(subject){request, problem, plan, figures}, text);
+}
