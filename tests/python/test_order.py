@@ -3,9 +3,9 @@
 import contextlib
 
 import numpy as np
-import order
 import pytest
 
+import order
 import tilereduce
 from support import FLOATS, assert_same, scatter
 
