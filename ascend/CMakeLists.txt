@@ -19,10 +19,16 @@ target_include_directories(
   PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tilereduce_checker PUBLIC tilereduce_static PRIVATE Threads::Threads)
 
-file(GLOB command_sources CONFIGURE_DEPENDS command/*.cpp)
-add_executable(tilereduce-check ${command_sources})
-target_include_directories(tilereduce-check PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(tilereduce-check PRIVATE tilereduce_checker tilereduce_cli)
+add_library(tilereduce_check_job OBJECT command/job.cpp command/reference.cpp)
+target_include_directories(tilereduce_check_job INTERFACE command PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(tilereduce_check_job PUBLIC tilereduce_checker)
+
+add_executable(tilereduce-check command/main.cpp command/sweep.cpp)
+target_link_libraries(tilereduce-check PRIVATE tilereduce_check_job tilereduce_cli)
+
+# These only pass calls on, so optimising them would cost build time and gain nothing.
+set_source_files_properties(command/job.cpp command/main.cpp command/sweep.cpp checker/src/log.cpp checker/src/report.cpp
+                            checker/src/scheduler.cpp checker/src/sweep.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 install(TARGETS tilereduce_checker EXPORT tilereduceTargets)
 install(TARGETS tilereduce-check)

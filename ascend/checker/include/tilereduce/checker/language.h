@@ -92,6 +92,19 @@ constexpr int32_t DEFAULT_REPEAT_STRIDE = 8;
 
 template <typename T, typename U> using IsSameType = std::is_same<T, U>;
 
+constexpr uint32_t DivCeil(uint32_t a, uint32_t b)
+{
+    return (a + b - 1) / b;
+}
+
+constexpr uint32_t AlignUp(uint32_t a, uint32_t b)
+{
+    return DivCeil(a, b) * b;
+}
+
+// Resets the mask and atomic modes, which no call that the checker models can change.
+inline void InitSocState() {}
+
 inline float ToFloat(const bfloat16_t &value)
 {
     return tilereduce::check::detail::bfloat16_value(value.bits);

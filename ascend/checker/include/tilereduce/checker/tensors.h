@@ -37,7 +37,7 @@ public:
         checker::set_value({"SetValue", site}, (*this)[index].view, &element);
     }
 
-    checker::Local view;
+    checker::Local view{checker::type_of<T>()};
 
 private:
     static constexpr int64_t kBytes = sizeof(T);
@@ -77,7 +77,7 @@ public:
         checker::set_value({"GlobalTensor::SetValue", site}, (*this)[index].view, &value);
     }
 
-    checker::Global view;
+    checker::Global view{checker::type_of<T>()};
 };
 } // namespace AscendC
 
