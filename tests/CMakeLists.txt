@@ -12,5 +12,8 @@ endfunction()
 
 add_subdirectory(engine)
 add_subdirectory(cli)
+if(TILEREDUCE_CHECKER)
+  add_subdirectory(checker)
+endif()
 add_subdirectory(install)
 add_subdirectory(planner)
