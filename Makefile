@@ -11,7 +11,7 @@ MAKEFLAGS += --no-print-directory
 
 comma := ,
 bin := $(abspath $(VENV))/bin
-with_python := -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python
+every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python
 c_files = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
 
 # Each takes the name of a build, then more arguments for its tool.
@@ -35,7 +35,7 @@ demo: all
 test: test-release test-asan
 
 test-release: $(VENV)/test.installed
-	$(call compile,release,$(with_python))
+	$(call compile,release,$(every_part))
 	$(call ctest,release,-LE slow)
 	$(call pytest,release,tests)
 
@@ -47,7 +47,7 @@ test-asan: $(VENV)/test.installed
 test-full: test test-slow test-tsan test-neon test-clang fuzz
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed
-	$(call compile,release,$(with_python))
+	$(call compile,release,$(every_part))
 	$(call ctest,release,-L slow)
 	$(call pytest,release,tests -m '')
 
@@ -63,7 +63,7 @@ test-neon:
 
 test-clang: $(VENV)/test.installed
 	.ci/install clang
-	export CC=clang CXX=clang++ && $(call compile,clang,$(with_python) -DTILEREDUCE_WERROR=ON)
+	export CC=clang CXX=clang++ && $(call compile,clang,$(every_part) -DTILEREDUCE_WERROR=ON)
 	$(call ctest,clang,-LE slow)
 	$(call pytest,clang,tests)
 
@@ -77,7 +77,7 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 	$(bin)/ruff check .
 	$(bin)/ruff format --check .
 	$(bin)/mypy
-	$(call configure,release,$(with_python))
+	$(call configure,release,$(every_part))
 	run-clang-tidy -quiet -j $(JOBS) -p build/release -extra-arg=-Wno-unknown-warning-option
 
 format: $(VENV)/lint.installed

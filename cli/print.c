@@ -80,12 +80,27 @@ static void put_item(printer *out, int64_t index)
     put(out, length < out->number_width ? out->number_width - length : 0, text, (size_t)length);
 }
 
+static int64_t columns_per_line(const printer *out)
+{
+    if (!out->line_width)
+        return INT64_MAX;
+    const int columns = (out->line_width - 2 * out->tensor->shape.rank) / (out->number_width + 2);
+    return columns > 1 ? columns : 1;
+}
+
+/* In a row that wraps, the dots fill a column, so that the others stay aligned. */
+static void put_dots(printer *out, int axis)
+{
+    const bool wraps = axis == out->tensor->shape.rank - 1 && columns_per_line(out) <= 2 * EDGE;
+    put(out, wraps && out->number_width > 3 ? out->number_width - 3 : 0, "...", 3);
+    out->omitted = true;
+}
+
 /* Goes before the entry that has `shown` entries to its left. */
 static void put_separator(printer *out, int axis, int64_t shown)
 {
     const int rank = out->tensor->shape.rank;
-    const int per_line = out->line_width ? (out->line_width - 2 * rank) / (out->number_width + 2) : 0;
-    if (axis == rank - 1 && (!out->line_width || (per_line > 0 && shown % per_line != 0))) {
+    if (axis == rank - 1 && shown % columns_per_line(out) != 0) {
         put(out, 0, ", ", 2);
         return;
     }
@@ -107,8 +122,7 @@ static void put_block(printer *out, int axis, int64_t block)
         if (i > 0)
             put_separator(out, axis, shown);
         if (out->abridged && size > 2 * EDGE && i == EDGE) {
-            put(out, 0, "...", 3);
-            out->omitted = true;
+            put_dots(out, axis);
             i = size - EDGE - 1;
         } else {
             put_block(out, axis + 1, block * size + i);

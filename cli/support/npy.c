@@ -24,7 +24,7 @@ static char order_mark(bool byte_swapped)
 
 tr_dtype cli_npy_dtype(const char *code, bool *byte_swapped)
 {
-    const char *const kind = *code && strchr("<>|=", *code) ? code + 1 : code;
+    const char *const kind = code + (strspn(code, "<>|=") == 1);
     for (tr_dtype dtype = TR_NO_DTYPE + 1; (int)dtype < TYPE_CODE_END; dtype++) {
         if (strcmp(kind, type_codes[dtype]) == 0 || strcmp(code, tr_dtype_name(dtype)) == 0) {
             *byte_swapped = *code == order_mark(true) && tr_dtype_size(dtype) > 1;

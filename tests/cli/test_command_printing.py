@@ -77,6 +77,14 @@ def test_terminal_shows_the_edges_of_a_large_result():
     assert on_terminal("max", "x.npy", "--axes", "()") == (0, shown)
 
 
+def test_dots_keep_wrapped_columns_aligned():
+    np.save("x.npy", np.full(2000, 10**18))
+    _, shown = on_terminal("max", "x.npy", "--axes", "()")
+    first, second = shown.splitlines()[:2]
+    assert "..." in second
+    assert len(first) == len(second)
+
+
 def test_long_run_shows_progress():
     write_sparse("long.npy", 5 * 10**9)
     with terminal() as (screen, device), started("sum", "long.npy", "--threads", "2", stderr=device) as process:
