@@ -34,11 +34,11 @@ static void print_json(const tr_request *request, const tr_explanation *figures)
     printf("{\"chip\": \"cpu\", ");
     plan_print_request_fields(request);
     printf(", \"cores\": %d, \"isa\": \"%s\", \"schedule\": \"%s\", \"kernel\": \"%s\", \"template\": \"%s\", "
-           "\"threads\": %d, \"tasks\": %" PRId64 ", \"combine_tasks\": %" PRId64
+           "\"threads\": %d, \"tasks\": %" PRId64 ", \"combine_tasks\": %" PRId64 ", \"combine_bytes\": %" PRId64
            ", \"balance\": %.6g, \"workspace_bytes\": %zu, \"shared_bytes\": %zu}\n",
            figures->cores, figures->isa, tr_schedule_name(figures->schedule), figures->kernel, figures->template_name,
-           figures->threads, figures->tasks, figures->combine_tasks, figures->balance, figures->workspace_bytes,
-           figures->shared_bytes);
+           figures->threads, figures->tasks, figures->combine_tasks, figures->combine_bytes, figures->balance,
+           figures->workspace_bytes, figures->shared_bytes);
 }
 
 int plan_for_cpu(const plan_options *options, tr_request request)

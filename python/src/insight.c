@@ -39,11 +39,11 @@ PyObject *explain_request(tr_request request, int cores)
     char *text = NULL;
     if (!check_status(tr_explain(&request, &f, &text)))
         return NULL;
-    return Py_BuildValue("{sN ss ss ss ss si si sL sL sd sn sn}", "text", take_text(text), "isa", f.isa, "kernel",
+    return Py_BuildValue("{sN ss ss ss ss si si sL sL sL sd sn sn}", "text", take_text(text), "isa", f.isa, "kernel",
                          f.kernel, "template", f.template_name, "schedule", tr_schedule_name(f.schedule), "cores",
                          f.cores, "threads", f.threads, "tasks", (long long)f.tasks, "combine_tasks",
-                         (long long)f.combine_tasks, "balance", f.balance, "workspace_bytes",
-                         (Py_ssize_t)f.workspace_bytes, "shared_bytes", (Py_ssize_t)f.shared_bytes);
+                         (long long)f.combine_tasks, "combine_bytes", (long long)f.combine_bytes, "balance", f.balance,
+                         "workspace_bytes", (Py_ssize_t)f.workspace_bytes, "shared_bytes", (Py_ssize_t)f.shared_bytes);
 }
 
 /* _explain(operator's name, cores, *arguments of the operator) */

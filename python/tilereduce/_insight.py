@@ -20,6 +20,7 @@ class Explanation(NamedTuple):
     threads: int
     tasks: int
     combine_tasks: int
+    combine_bytes: int
     balance: float
     workspace_bytes: int
     shared_bytes: int

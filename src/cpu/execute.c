@@ -13,8 +13,8 @@ typedef struct execution {
     const tr_plan *plan;
     tr_operands operands;
     char *workspace;
-    int pipeline; /* whose shared level is being computed */
-    int tier;     /* that tasks start in */
+    int pipeline, level; /* the shared level that is being computed */
+    int tier;            /* that tasks start in */
     int64_t steps_before, steps;
 
     /* Written while tasks run, so kept off the cache line of the rest. */
@@ -50,25 +50,29 @@ static bool needs_rescue(const tr_producer *p)
     return watched && tr_fp_take_flags(watched) && p->tier + 1 < p->pipeline->tiers;
 }
 
+static const tr_tasks *shared_tasks_of(const tr_pipeline *pipeline, int level)
+{
+    return level == pipeline->shared_level ? &pipeline->shared_tasks : &pipeline->merge_tasks;
+}
+
 /* Kernels write past their last state, so a task's part of the shared array is copied there. */
 static void run_shared_task(void *context, int worker, int64_t task)
 {
     execution *e = context;
     const tr_producer p = producer_for(e, e->pipeline, worker);
     const tr_pipeline *pipeline = p.pipeline;
-    const tr_family family =
-        p.tier > 0 ? pipeline->first_family[p.tier] : pipeline->levels[pipeline->shared_level].family;
+    const tr_family family = p.tier > 0 ? pipeline->first_family[p.tier] : pipeline->levels[e->level].family;
     const tr_family_facts *facts = &tr_families[family];
     const tr_states states = states_of(&p);
-    const tr_range range = tr_task_range(&pipeline->shared_tasks, task);
+    const tr_range range = tr_task_range(shared_tasks_of(pipeline, e->level), task);
     const int64_t piece = (states.plane_stride - TR_MAX_VECTOR_BYTES) / facts->lane_bytes;
 
     tr_fp_take_flags(pipeline->recipe.fp_flags);
     for (int64_t done = 0; done < range.count && !atomic_load_explicit(&e->start_over, memory_order_relaxed);
          done += piece) {
         const int64_t count = tr_min(range.count - done, piece);
-        tr_produce(&p, pipeline->shared_level, range.first + done, count, states);
-        char *shared = p.shared + pipeline->shared + (range.first + done) * facts->lane_bytes;
+        tr_produce(&p, e->level, range.first + done, count, states);
+        char *shared = p.shared + tr_slots_of(pipeline, e->level) + (range.first + done) * facts->lane_bytes;
         for (int plane = 0; plane < facts->planes; plane++)
             memcpy(shared + plane * pipeline->shared_bytes, states.data + plane * states.plane_stride,
                    (size_t)(count * facts->lane_bytes));
@@ -175,20 +179,21 @@ static void run_phases(execution *e)
 {
     const tr_plan *plan = e->plan;
     e->steps_before = 0;
-    e->steps = plan->tasks.count;
+    e->steps = plan->tasks.count + plan->pipelines[TR_VALUES].merge_tasks.count;
     for (int i = 0; i < plan->pipeline_count; i++)
         e->steps += plan->pipelines[i].shared_level >= 0 ? plan->pipelines[i].shared_tasks.count : 0;
 
     for (e->pipeline = 0; e->pipeline < plan->pipeline_count; e->pipeline++) {
         const tr_pipeline *pipeline = &plan->pipelines[e->pipeline];
-        if (pipeline->shared_level < 0)
-            continue;
-        const tr_level *level = &pipeline->levels[pipeline->shared_level];
-        memset(e->workspace + pipeline->shared + level->outputs * tr_families[level->family].lane_bytes, 0,
-               TR_MAX_VECTOR_BYTES);
-        run_tasks(e, run_shared_task, pipeline->shared_tasks.count, TR_REDUCING);
-        if (atomic_load_explicit(&e->start_over, memory_order_relaxed))
-            return;
+        for (e->level = pipeline->shared_level; e->level >= 0 && tr_is_shared(pipeline, e->level); e->level++) {
+            const tr_level *level = &pipeline->levels[e->level];
+            char *slots = e->workspace + tr_slots_of(pipeline, e->level);
+            memset(slots + level->outputs * tr_families[level->family].lane_bytes, 0, TR_MAX_VECTOR_BYTES);
+            run_tasks(e, run_shared_task, shared_tasks_of(pipeline, e->level)->count,
+                      e->level == pipeline->shared_level ? TR_REDUCING : TR_COMBINING);
+            if (atomic_load_explicit(&e->start_over, memory_order_relaxed))
+                return;
+        }
     }
     run_tasks(e, run_result_task, plan->tasks.count,
               plan->pipelines[TR_VALUES].shared_level >= 0 ? TR_COMBINING : TR_REDUCING);

@@ -153,6 +153,7 @@ void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *
     builder b = {pipeline, isa, demand, pipeline->recipe.value_bits};
     pipeline->level_count = pipeline->fold_count = 0;
     pipeline->shared_level = -1;
+    pipeline->merge_tasks.count = 0;
     add_levels(&b, pattern);
     if (!pipeline->levels[0].direct)
         tr_layout_plan_packing(&pipeline->input, isa->vector_bytes);
@@ -193,7 +194,7 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptr
         tr_level *level = &pipeline->levels[i];
         const tr_family_facts *facts = &tr_families[level->family];
         const int64_t leaves = level->fold ? 0 : (rows_of(level) - 1) / TR_LEAF_ROWS;
-        if (i > 0 && i - 1 == pipeline->shared_level) {
+        if (i > 0 && tr_is_shared(pipeline, i - 1)) {
             level->direct = true;
             level->period = level->segment = INT64_MAX;
             level->row_stride = level->width * facts->input_bytes;

@@ -65,6 +65,11 @@ typedef struct tr_pipeline {
     tr_tasks shared_tasks;
     ptrdiff_t shared, shared_bytes;
 
+    /* If the results are too few to share out the combine, the next level is computed likewise, to this offset in each
+     * plane. Otherwise there are no such tasks. */
+    tr_tasks merge_tasks;
+    ptrdiff_t merged;
+
     int64_t grain; /* fewer results than this make a poor task */
     tr_layout input;
     tr_fold folds[TR_MAX_FOLDS];
@@ -79,6 +84,17 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptr
 
 tr_tasks tr_cut_tasks(const tr_level *level, int64_t grain, tr_demand demand);
 tr_range tr_task_range(const tr_tasks *tasks, int64_t task);
+
+static inline bool tr_is_shared(const tr_pipeline *pipeline, int level)
+{
+    return level == pipeline->shared_level || (level == pipeline->shared_level + 1 && pipeline->merge_tasks.count > 0);
+}
+
+/* Where a shared level's outputs are, in the workspace. */
+static inline ptrdiff_t tr_slots_of(const tr_pipeline *pipeline, int level)
+{
+    return pipeline->shared + (level == pipeline->shared_level ? 0 : pipeline->merged);
+}
 
 /* Room for `bytes` of states and the vector that kernels may write after them. */
 static inline ptrdiff_t tr_padded(int64_t bytes)

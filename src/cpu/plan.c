@@ -117,28 +117,47 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
 
 /* An input this large may be a file larger than memory. Narrow strips would read all of it from the disk, once for
  * each strip, because the system reads ahead of them. */
-static void choose_strips(tr_demand *demand, int64_t span_bytes)
+static void choose_strips(tr_demand *demand, int64_t span_bytes, int64_t threads)
 {
     const bool huge = span_bytes >= (int64_t)TR_HUGE_MIB * KIB * KIB;
+    const int64_t share = span_bytes / tr_max(TR_HUGE_STRIPS, threads * TR_HUGE_STRIPS_PER_THREAD);
     const int64_t huge_strip =
-        tr_min((int64_t)1 << tr_floor_log2(tr_max(1, span_bytes / TR_HUGE_STRIPS)), TR_HUGE_STRIP_BYTES);
+        tr_min((int64_t)1 << tr_floor_log2(tr_max(TR_MAX_STRIP_BYTES, share)), TR_HUGE_STRIP_BYTES);
     demand->shortest_strip = huge ? huge_strip : TR_MIN_STRIP_BYTES;
     demand->longest_strip = huge ? huge_strip : TR_MAX_STRIP_BYTES;
 }
 
+/* Little is left after a shared level, so only its size says how many threads the rest is worth. */
+static tr_tasks cut_combine(const tr_plan *plan, const tr_level *shared, const tr_level *level, tr_demand demand)
+{
+    const int64_t bytes = shared->outputs * tr_families[shared->family].lane_bytes;
+    demand.enough = demand.wanted = tr_min(plan->threads, bytes / TR_BYTES_PER_THREAD);
+    return tr_cut_tasks(level, TR_MAX_VECTOR_BYTES, demand);
+}
+
+/* The level after the shared one still has the lanes of each result apart, so it may make many more tasks. */
+static void plan_combine(tr_plan *plan, tr_pipeline *values, tr_demand demand)
+{
+    const tr_level *shared = &values->levels[values->shared_level];
+    const tr_level *last = &values->levels[values->level_count - 1];
+    plan->tasks = cut_combine(plan, shared, last, demand);
+    if (shared + 1 >= last)
+        return;
+    const tr_tasks merge_tasks = cut_combine(plan, shared, shared + 1, demand);
+    if (merge_tasks.count >= TR_MIN_MERGE_GAIN * plan->tasks.count) {
+        values->merge_tasks = merge_tasks;
+        plan->tasks = cut_combine(plan, shared + 1, last, demand);
+    }
+}
+
 static void plan_tasks(tr_plan *plan, tr_demand demand)
 {
-    const tr_pipeline *values = &plan->pipelines[TR_VALUES];
+    tr_pipeline *values = &plan->pipelines[TR_VALUES];
     const tr_level *last = &values->levels[values->level_count - 1];
-    int64_t grain = values->grain;
-    if (values->shared_level >= 0 && plan->pipeline_count == 1) {
-        /* Little is left after the shared level. */
-        const tr_level *shared = &values->levels[values->shared_level];
-        const int64_t bytes = shared->outputs * tr_families[shared->family].lane_bytes;
-        demand.enough = demand.wanted = tr_min(plan->threads, bytes / TR_BYTES_PER_THREAD);
-        grain = TR_MAX_VECTOR_BYTES;
-    }
-    plan->tasks = tr_cut_tasks(last, grain, demand);
+    if (values->shared_level >= 0 && plan->pipeline_count == 1)
+        plan_combine(plan, values, demand);
+    else
+        plan->tasks = tr_cut_tasks(last, values->grain, demand);
 
     const int64_t piece_bytes =
         plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.longest_strip : TR_L1_PIECE_BYTES / 2;
@@ -169,6 +188,9 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
             const tr_level *level = &pipeline->levels[pipeline->shared_level];
             pipeline->shared = plan->shared_bytes;
             pipeline->shared_bytes = tr_padded(level->outputs * tr_families[level->family].lane_bytes);
+            pipeline->merged = pipeline->shared_bytes;
+            if (pipeline->merge_tasks.count > 0)
+                pipeline->shared_bytes += tr_padded(level[1].outputs * tr_families[level[1].family].lane_bytes);
             plan->shared_bytes += pipeline->shared_bytes * pipeline->planes;
         }
     }
@@ -214,7 +236,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     const int passes = values->input.dense && values->recipe.staging.length == 0 ? 1 : 2;
     const int64_t work_bytes = plan->results * (plan->reduced_count * lane_bytes * passes + result_size);
     tr_demand demand = choose_threads(plan, work_bytes, machine->threads);
-    choose_strips(&demand, values->input.highest - values->input.lowest);
+    choose_strips(&demand, values->input.highest - values->input.lowest, plan->threads);
     plan_pipeline(plan, values, &w, demand);
     if (plan->pipeline_count > 1)
         TR_TRY(plan_counts(plan, &w, demand));

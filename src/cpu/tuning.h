@@ -20,6 +20,7 @@ enum {
     /* From this size on, strips are this share of the input, up to a size that outlasts the system's readahead. */
     TR_HUGE_MIB = 2048,
     TR_HUGE_STRIPS = 8192,
+    TR_HUGE_STRIPS_PER_THREAD = 1024, /* with fewer, the slots of Group grow to a large share of the input */
     TR_HUGE_STRIP_BYTES = 1024 * KIB,
 
     /* Strided input is read in place if one kernel call covers this much; otherwise it is packed first. */
@@ -37,6 +38,9 @@ enum {
     TR_TASK_BYTES = 1024 * KIB,
     TR_PROGRESS_BYTES = 128 * KIB * KIB,
     TR_MAX_PROGRESS_STEPS = 8192,
+
+    /* A phase more in the combine must share it out this many times as widely. */
+    TR_MIN_MERGE_GAIN = 3,
 
     /* Group makes no more tasks than it needs once their partial results reach this size. */
     TR_SHARED_BYTES = 4 * KIB * KIB

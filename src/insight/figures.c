@@ -38,6 +38,14 @@ static double busiest_work(const tr_level *level, const tr_tasks *tasks, int thr
     return busiest;
 }
 
+/* Of a shared level's outputs, what the busiest thread reads when `readers` combine them. */
+static int64_t slot_bytes_each(const tr_plan *plan, const tr_level *level, const tr_tasks *readers)
+{
+    const tr_family_facts *facts = &tr_families[level->family];
+    const int64_t bytes = level->outputs * facts->lane_bytes * facts->planes;
+    return tr_ceil_div(bytes, readers->count) * tr_ceil_div(readers->count, plan->threads);
+}
+
 tr_explanation tr_plan_figures(const tr_plan *plan, int cores)
 {
     tr_explanation figures = {.isa = plan->isa->name,
@@ -56,10 +64,15 @@ tr_explanation tr_plan_figures(const tr_plan *plan, int cores)
     figures.template_name = group ? "Group" : "Base";
     const tr_tasks *tasks = group ? &values->shared_tasks : &plan->tasks;
     figures.tasks = tasks->count;
-    figures.combine_tasks = group ? plan->tasks.count : 0;
+    figures.combine_tasks = group ? values->merge_tasks.count + plan->tasks.count : 0;
     figures.threads = (int)tr_min(plan->threads, tasks->count);
     const tr_level *level = &values->levels[group ? values->shared_level : values->level_count - 1];
     figures.balance =
         work_before(level, level->outputs) / cores / busiest_work(level, tasks, figures.threads, plan->schedule);
+    if (group) {
+        const bool merges = values->merge_tasks.count > 0;
+        figures.combine_bytes = merges ? slot_bytes_each(plan, level, &values->merge_tasks) : 0;
+        figures.combine_bytes += slot_bytes_each(plan, level + merges, &plan->tasks);
+    }
     return figures;
 }

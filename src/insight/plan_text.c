@@ -51,7 +51,7 @@ static void write_template(FILE *page, const subject *s)
         fprintf(page,
                 "\nTemplate   Group, because A alone makes too few tasks. Tasks share out R too, and store partial" MORE
                 "results in slots of their own. Then %s them in the fixed order.",
-                figures->combine_tasks == 1 ? "the caller combines" : "the threads combine");
+                figures->combine_tasks == 1 ? "one thread combines" : "several threads combine");
     else if (figures->tasks == 1)
         fputs("\nTemplate   Base, in one task.", page);
     else
@@ -70,8 +70,8 @@ static void write_level(FILE *page, const tr_pipeline *pipeline, int index)
                 level->width);
     if (level->chunks > 1 || (!level->fold && level->strip < level->width))
         fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->chunk, level->width), level->strip);
-    if (index == pipeline->shared_level)
-        fputs(", to the slots", page);
+    if (tr_is_shared(pipeline, index))
+        fputs(", to slots", page);
 }
 
 static void write_kernels(FILE *page, const subject *s)
@@ -79,8 +79,8 @@ static void write_kernels(FILE *page, const subject *s)
     for (int i = 0; i < s->plan->pipeline_count; i++) {
         const tr_pipeline *pipeline = &s->plan->pipelines[i];
         const char *reading = pipeline->levels[0].direct        ? "read in place"
-                              : pipeline->recipe.staging.length ? "converted or masked a tile at a time"
-                                                                : "packed a tile at a time";
+                              : pipeline->recipe.staging.length ? "cast or masked by tiles"
+                                                                : "packed by tiles";
         if (i == TR_VALUES)
             fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else
@@ -101,7 +101,8 @@ static void write_cores(FILE *page, const subject *s)
     fprintf(page, "\nTasks      %s of %s%s", tr_count_phrase(figures->tasks, "task").text,
             figures->tasks > 1 ? "about " : "", tr_bytes_phrase(bytes / (double)figures->tasks).text);
     if (figures->combine_tasks > 0)
-        fprintf(page, ", then %" PRId64 " to combine", figures->combine_tasks);
+        fprintf(page, ", then %" PRId64 " to combine, in which no thread reads over %s", figures->combine_tasks,
+                tr_bytes_phrase((double)figures->combine_bytes).text);
     fprintf(page, ".\nThreads    %d of %d, with a balance of %.2f.", figures->threads, figures->cores,
             figures->balance);
     if (s->plan->threads < figures->cores)
