@@ -35,7 +35,7 @@ __aicore__ inline void CyclicReduce(tr_op op, GM_ADDR x, GM_ADDR y, GM_ADDR work
     // A core that gets no tile is left with the identity, and still takes part in every SyncAll.
     FillWithIdentity(op, running.Get<float>(), kCyclicTileLength);
     for (int64_t first = core * kCyclicTileLength; first < length; first += cores * kCyclicTileLength) {
-        const int64_t count = Least(kCyclicTileLength, length - first);
+        const auto count = static_cast<int32_t>(Least(kCyclicTileLength, length - first));
         LocalTensor<Bits<T>> raw = Fetch<T>(op, in, BitsAt<T>(x)[first], OneRow(count));
         Widen<T>(tile.Get<float>(), raw, staging, count);
         in.FreeTensor(raw);

@@ -101,22 +101,22 @@ void unwritten_ub_is_reduced(void **)
             for (int first = 0; first < kLength; first += kChunk) {
                 const int count = std::min(kChunk, kLength - first);
                 LocalTensor<float> chunk = kernel.load(global<float>(x, first), rows_of<float>(1, count));
-                sum_rows(part, chunk, 1, broken ? kChunk : count);
+                const uint32_t shape[] = {1, static_cast<uint32_t>(broken ? kChunk : count)};
+                blame_next_line();
+                ReduceSum<float, Pattern::Reduce::AR, true>(part, chunk, shape, true);
                 Add(total, total, part, 1);
                 kernel.in.FreeTensor(chunk);
             }
-            LocalTensor<float> result = kernel.out.AllocTensor<float>();
-            Muls(result, total, 1.0f, 1);
-            blame_next_line();
-            DataCopyPad(global<float>(y), kernel.ready(result), rows_of<float>(1, 1));
-            kernel.out.FreeTensor(result);
+            kernel.store(global<float>(y), total, 1);
         });
         device.expect_near<float>(y, {kLength}, {});
         return device.report();
     };
     expect_clean(check(kMended));
-    expect_error(check(kBroken), "unwritten",
-                 "4 bytes of y, the first at byte 0, that come from UB that nothing has written");
+    const Report report = check(kBroken);
+    const std::string route = "through the ReduceSum at " __FILE__ ":" + std::to_string(blamed_line) + ", from UB that";
+    expect_error(report, "unwritten", "stores 4 bytes of y", -1);
+    expect_error(report, "unwritten", route.c_str(), -1);
 }
 
 // {false, 0, 0, 0} pads with the row's first element, not with zeros.

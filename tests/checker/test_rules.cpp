@@ -42,7 +42,7 @@ Report run(const std::function<void(Bench &)> &body, tr_ascend_chip which = TR_A
 // For a one-line kernel, which is the line to blame.
 #define LINE(...) (blamed_line = __LINE__, [&]([[maybe_unused]] Bench &k) { __VA_ARGS__; })
 
-const DataCopyExtParams kBlock{1, 32, 0, 0, 0};
+constexpr DataCopyExtParams kBlock{1, 32, 0, 0, 0};
 
 void budget_is_per_chip_and_rounds_up(void **)
 {

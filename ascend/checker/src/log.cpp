@@ -66,31 +66,41 @@ std::string Log::describe(CallId call) const
     return join({"the ", calls_[call].name, " at ", calls_[call].site.file, ":", calls_[call].site.line});
 }
 
-Origin Log::origin(Cause cause, CallId call)
+Origin Log::number(const Source &source)
 {
-    const bool harmless = cause == Cause::FirstElement;
+    const bool harmless = source.cause == Cause::FirstElement;
     const int first = harmless ? 1 : kLastFirstElement + 1;
     const int last = harmless ? kLastFirstElement : 255;
     int &count = harmless ? first_element_count_ : other_count_;
-    for (int id = first; id < first + count; id++)
-        if (sources_[id].cause == cause && sources_[id].call == call)
+    for (int id = first; id < first + count; id++) {
+        const Source &known = sources_[id];
+        if (known.cause == source.cause && known.call == source.call && known.reduced_by == source.reduced_by)
             return static_cast<Origin>(id);
+    }
     if (first + count == last) {
-        // The last number stands for all the rest, which lose their line.
-        sources_[last] = {harmless ? cause : Cause::NeverWritten, kNoCall};
+        // The last number stands for all the rest, which lose their lines.
+        sources_[last] = {harmless ? Cause::FirstElement : Cause::NeverWritten, kNoCall, kNoCall};
         return static_cast<Origin>(last);
     }
-    sources_[first + count] = {cause, call};
+    sources_[first + count] = source;
     return static_cast<Origin>(first + count++);
+}
+
+Origin Log::reduced(Origin origin, CallId call)
+{
+    const Source &source = sources_[origin];
+    return origin == 0 || source.reduced_by != kNoCall ? origin : number({source.cause, source.call, call});
 }
 
 void Log::add_unwritten(Origin origin, CallId call, int core, const std::string &what)
 {
     const Source &source = sources_[origin];
     const Explanation &why = kExplanations[static_cast<int>(source.cause)];
+    const std::string route =
+        source.reduced_by == kNoCall ? "" : join({", through ", describe(source.reduced_by), ","});
     const bool defined = origin <= kLastFirstElement;
     add(defined ? Severity::Warning : Severity::Error, defined ? "padding" : "unwritten", call, core,
-        {what, " from ", why.before, describe(source.call), why.after}, why.cure);
+        {what, route, " from ", why.before, describe(source.call), why.after}, why.cure);
 }
 
 void Log::add(Severity severity, const char *rule, CallId call, int core, Pieces message, const char *cure)

@@ -28,7 +28,10 @@ public:
     const char *name(CallId call) const { return calls_[call].name; }
     std::string describe(CallId call) const;
 
-    Origin origin(Cause cause, CallId call);
+    Origin origin(Cause cause, CallId call) { return number({cause, call, kNoCall}); }
+
+    // The origin of a result that `call` reduced from such bytes. The first reduction is usually the line to mend.
+    Origin reduced(Origin origin, CallId call);
 
     // Reports that `what` delivers bytes that are not data.
     void add_unwritten(Origin origin, CallId call, int core, const std::string &what);
@@ -41,8 +44,10 @@ public:
 private:
     struct Source {
         Cause cause;
-        CallId call;
+        CallId call, reduced_by;
     };
+
+    Origin number(const Source &source);
 
     std::vector<Call> calls_{Call{"", {"", 0}}};
     CallId recent_[256] = {}; // by line, in front of the search through calls_

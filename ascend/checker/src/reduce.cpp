@@ -85,7 +85,7 @@ public:
             apply(step_, type_, partials_.data(), &partials_[i], 1);
         if (!in_sequence)
             fold_pairs(step_, type_, partials_.data(), count);
-        Reduced reduced{{}, best_index_, surviving(origin_, step_)};
+        Reduced reduced{{}, best_index_, surviving(core_, origin_, step_)};
         store(type_, partials_.data(), 1, reduced.value);
         return reduced;
     }
@@ -180,9 +180,10 @@ Op step_of(tr_op op)
                                           : Op::Add;
 }
 
-Origin surviving(Origin origin, Op step)
+Origin surviving(Core &core, Origin origin, Op step)
 {
-    return origin <= kLastFirstElement && (step == Op::Max || step == Op::Min) ? 0 : origin;
+    return origin <= kLastFirstElement && (step == Op::Max || step == Op::Min) ? 0
+                                                                               : core.log.reduced(origin, core.call);
 }
 
 int64_t use_scratch(Core &core, const Local &scratch, int64_t bytes)

@@ -9,7 +9,7 @@ namespace tilereduce::check::detail
 Op step_of(tr_op op);
 
 // The origin of a result, given the greatest among its inputs. Copies of a row's first element change no max or min.
-Origin surviving(Origin origin, Op step);
+Origin surviving(Core &core, Origin origin, Op step);
 
 // Checks the size of a scratch tensor, spoils that much of it, and gives its address.
 int64_t use_scratch(Core &core, const Local &scratch, int64_t bytes);

@@ -126,7 +126,7 @@ void compute(Core &core, tr_op op, tr_dtype type, const Matrix &matrix, int64_t 
         if (op == TR_ANY || op == TR_ALL)
             require_zeros_and_ones(core, loaded, row_origins, n, size);
         if (!clean && matrix.along_rows)
-            origins[row] = surviving(greatest_origin(row_origins, n * size), step);
+            origins[row] = surviving(core, greatest_origin(row_origins, n * size), step);
         else if (!clean)
             gather_origins(row_origins, size, n, origins.data());
         if (by_row) {
@@ -137,6 +137,8 @@ void compute(Core &core, tr_op op, tr_dtype type, const Matrix &matrix, int64_t 
                 values[i * m + row] = loaded[i];
         }
     }
+    for (int64_t i = 0; i < lanes && !clean && !matrix.along_rows; i++)
+        origins[i] = core.log.reduced(origins[i], core.call);
     const int64_t reduced = matrix.along_rows ? n : m;
     if (!by_row)
         fold_halves(step, type, values, reduced, lanes);

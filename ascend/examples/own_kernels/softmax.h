@@ -13,7 +13,7 @@ class KernelSoftmax
 public:
     __aicore__ inline void Init(GM_ADDR x, GM_ADDR y, const SoftmaxTiling &tiling)
     {
-        columns = tiling.columns;
+        columns = static_cast<int32_t>(tiling.columns);
         firstRow = AscendC::GetBlockIdx() * tiling.rowsPerCore;
         endRow = firstRow + tiling.rowsPerCore < tiling.rows ? firstRow + tiling.rowsPerCore : tiling.rows;
         xGm.SetGlobalBuffer(reinterpret_cast<__gm__ float *>(x));

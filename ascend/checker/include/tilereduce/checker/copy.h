@@ -21,7 +21,7 @@ struct DataCopyParams {
 // The strides have the 950's type. On A2 and A3 they are checked against 32 bits when the copy runs.
 struct DataCopyExtParams {
     DataCopyExtParams() = default;
-    DataCopyExtParams(uint16_t count, uint32_t length, int64_t source, int64_t destination, uint32_t reserved)
+    constexpr DataCopyExtParams(uint16_t count, uint32_t length, int64_t source, int64_t destination, uint32_t reserved)
         : blockCount(count), blockLen(length), srcStride(source), dstStride(destination), rsv(reserved)
     {
     }
