@@ -25,7 +25,7 @@ typedef enum tr_status {
     TR_OK = 0,
     TR_INVALID_ARGUMENT,
     TR_AXIS_OUT_OF_RANGE,
-    TR_EMPTY_REDUCTION, /* max or min of nothing, with no initial value */
+    TR_EMPTY_REDUCTION, /* an extreme of nothing, with no initial value */
     TR_TOO_LARGE,
     TR_OUT_OF_MEMORY,
     TR_UNSUPPORTED
@@ -53,10 +53,41 @@ typedef enum tr_dtype {
     TR_FLOAT64
 } tr_dtype;
 
-/* NaN spreads through sum, mean, max, min and prod, and is true for any and all. max prefers +0 to -0, min the
- * reverse. Integer sums and products wrap; an integer mean divides the exact sum. Over no elements, sum is 0, prod
- * 1, mean NaN, any false and all true. */
-typedef enum tr_op { TR_NO_OP = 0, TR_SUM, TR_MEAN, TR_MAX, TR_MIN, TR_PROD, TR_ANY, TR_ALL } tr_op;
+/* NaN spreads through every result, and is true; the operators named for it leave it out instead. max prefers +0 to
+ * -0, and min the reverse. Integer sums and products wrap; an integer mean divides the exact sum. docs/numerics.md
+ * has the result types, and the results over no elements. */
+typedef enum tr_op {
+    TR_NO_OP = 0,
+    TR_SUM,
+    TR_MEAN,
+    TR_MAX,
+    TR_MIN,
+    TR_PROD,
+    TR_ANY,
+    TR_ALL,
+    TR_VAR,
+    TR_STD,
+    /* The lowest index of the extreme, or of a NaN, in the C-order flattening of the reduced axes; the zeros tie. The
+     * index is -1 where a mask, or leaving out NaNs, leaves no element. */
+    TR_ARGMAX,
+    TR_ARGMIN,
+    TR_COUNT_NONZERO,
+    TR_VECTOR_NORM,
+    TR_LOGSUMEXP,
+    TR_MINMAX,   /* two outputs */
+    TR_MEAN_VAR, /* two outputs */
+    TR_NANSUM,
+    TR_NANMEAN,
+    TR_NANMAX,
+    TR_NANMIN,
+    TR_NANPROD,
+    TR_NANVAR,
+    TR_NANSTD,
+    TR_NANARGMAX,
+    TR_NANARGMIN
+} tr_op;
+
+typedef enum tr_norm { TR_NORM_2 = 0, TR_NORM_0, TR_NORM_1, TR_NORM_INF, TR_NORM_MINUS_INF } tr_norm;
 
 /* NumPy's name for a type or operator, or NULL if there is none. Counting up from 1 until NULL lists them all. */
 TR_API const char *tr_dtype_name(tr_dtype dtype);
@@ -99,15 +130,29 @@ typedef struct tr_request {
     /* One per kept axis, or NULL for dense C order. No two results may share a byte. */
     const int64_t *output_strides;
 
-    /* For sum, mean and prod: cast each element to this type first, and return this type (NumPy's `dtype`). */
+    /* For an operator with two outputs: from each result of the first to that of the second. 0 means that the second
+     * follows the first, both being dense. */
+    int64_t pair_stride;
+
+    /* For sums, means, products and variances: cast each element to this type first, and return this type (NumPy's
+     * `dtype`). A variance, and a nanmean of floats, needs a float type. */
     tr_dtype cast_to;
 
-    /* For sum, prod, max and min: one value of the result's type, included once in every result. */
+    /* For sum, prod, max, min and their nan forms: one value of the result's type, included once in every result. */
     const void *initial;
 
     /* Setting this selects elements by a mask of bools (NumPy's `where`): one stride per input axis, 0 along the
-     * axes that the mask is broadcast over. A masked max or min needs `initial`. */
+     * axes that the mask is broadcast over. A masked max or min needs `initial`; minmax takes no mask. */
     const int64_t *mask_strides;
+
+    /* A variance divides by the count less this. If that is not above 0 it divides by 0, and a nan form is NaN. */
+    double ddof;
+
+    /* For var, std and their nan forms: the output holds the means to measure from when the call begins. */
+    bool means_given;
+
+    /* For vector_norm. */
+    tr_norm norm;
 
     /* The most threads to use, or 0 for tr_get_num_threads(). No result depends on it. */
     int threads;
@@ -121,6 +166,7 @@ typedef struct tr_result_info {
     int rank;
     int64_t shape[TR_MAX_RANK]; /* the kept axes, in the input's order */
     int64_t count;              /* their product */
+    int outputs;                /* 1, or 2 for a pair: each has this type and shape */
 } tr_result_info;
 
 /* Checks a request and describes its result, so that the caller can allocate it. */

@@ -59,9 +59,15 @@ static void append(key *k, const int64_t *words, int count)
 static void make_key(key *k, const tr_request *r, const tr_problem *problem, const tr_machine *machine)
 {
     const int64_t present = (r->strides != NULL) | (r->output_strides != NULL) << 1 | (r->mask_strides != NULL) << 2 |
-                            (r->initial != NULL) << 3 | r->byte_swapped << 4;
+                            (r->initial != NULL) << 3 | r->byte_swapped << 4 | r->means_given << 5 | r->norm << 6;
     int64_t head[] = {r->op | r->dtype << 8 | r->cast_to << 16 | r->rank << 24 | present << 32,
-                      (int64_t)problem->reduced, (intptr_t)machine->isa, machine->threads | machine->schedule << 16, 0};
+                      (int64_t)problem->reduced,
+                      (intptr_t)machine->isa,
+                      machine->threads | machine->schedule << 16,
+                      0,
+                      0,
+                      r->pair_stride};
+    memcpy(&head[5], &r->ddof, sizeof r->ddof);
     if (r->initial)
         memcpy(&head[4], r->initial, tr_dtype_size(problem->result_dtype));
     k->length = 0;

@@ -64,6 +64,9 @@ tr_status tr_ascend_prepare(const tr_ascend_platform *platform, const tr_ascend_
                               .axis_count = request->axis_count};
     tr_problem problem;
     TR_TRY(tr_check_shape(&dense, &problem));
+    if (request->op > TR_ALL)
+        return TR_FAIL(TR_UNSUPPORTED, "%s is not supported on Ascend: only sum, mean, max, min, prod, any and all are",
+                       tr_op_name(request->op));
     const int64_t element_bytes = (int64_t)tr_dtype_size(request->dtype);
     if (element_bytes > TR_ASCEND_LANE_BYTES)
         return TR_FAIL(TR_UNSUPPORTED, "%s is not supported on Ascend: it has %d bytes, and accumulators have %d",

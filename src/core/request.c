@@ -81,6 +81,10 @@ static tr_status check_strides(const tr_request *request, const char *what, cons
 static tr_status check_results_are_apart(const tr_request *request, const tr_problem *problem)
 {
     const int64_t size = (int64_t)tr_dtype_size(problem->result_dtype);
+    const int64_t pair = request->pair_stride;
+    if (pair && problem->kept_count > 0 &&
+        ((pair > -size && pair < size) || pair < -TR_MAX_EXTENT || pair > TR_MAX_EXTENT))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "pair stride %" PRId64 " is not between one result and 2^56 bytes", pair);
     const int64_t *next = problem->kept_count > 0 ? request->output_strides : NULL;
     for (int axis = 0; next && axis < request->rank; axis++) {
         if (tr_has_axis(problem->reduced, axis))
@@ -107,21 +111,41 @@ tr_status tr_check_schedule(tr_schedule schedule)
     return TR_OK;
 }
 
-static tr_status check_options(const tr_request *request, const tr_problem *problem)
+static tr_status check_options(const tr_request *request)
 {
     const tr_op op = request->op;
-    const bool extreme = op == TR_MAX || op == TR_MIN;
+    const int traits = tr_ops[op].traits;
+    const bool pair = traits & TR_GIVES_PAIR;
+    const char *unwanted = request->cast_to && !(traits & TR_TAKES_CAST)                 ? "type to cast to"
+                           : request->initial && !(traits & TR_TAKES_INITIAL)            ? "initial value"
+                           : request->ddof != 0 && !(traits & TR_TAKES_DDOF)             ? "ddof"
+                           : request->means_given && (pair || !(traits & TR_TAKES_DDOF)) ? "means"
+                           : request->norm && op != TR_VECTOR_NORM                       ? "norm"
+                           : request->pair_stride && !pair                               ? "pair stride"
+                           : request->mask_strides && op == TR_MINMAX                    ? "mask"
+                                                                                         : NULL;
+    if (unwanted)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no %s", tr_op_name(op), unwanted);
     if (request->cast_to && !tr_dtype_name(request->cast_to))
         return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not an element type to cast to", (int)request->cast_to);
-    if (request->cast_to && !tr_is_arithmetic(op))
-        return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no type to cast to", tr_op_name(op));
-    if (request->initial && !extreme && op != TR_SUM && op != TR_PROD)
-        return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no initial value", tr_op_name(op));
+    const bool needs_float = traits & TR_TAKES_DDOF || (op == TR_NANMEAN && tr_is_float(request->dtype));
+    if (request->cast_to && needs_float && !tr_is_float(request->cast_to))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%s needs a float type to cast to, not %s", tr_op_name(op),
+                       tr_dtype_name(request->cast_to));
+    if ((unsigned)request->norm > TR_NORM_MINUS_INF)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not a norm", (int)request->norm);
+    if (pair && request->output_strides && !request->pair_stride)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%s with output strides needs a pair stride", tr_op_name(op));
     TR_TRY(tr_check_threads(request->threads));
-    TR_TRY(tr_check_schedule(request->schedule));
-    if (!extreme || request->initial)
+    return tr_check_schedule(request->schedule);
+}
+
+static tr_status check_result_is_defined(const tr_request *request, const tr_problem *problem)
+{
+    const tr_op op = request->op;
+    if (request->initial || !(tr_ops[op].traits & TR_NEEDS_ELEMENTS || request->norm == TR_NORM_MINUS_INF))
         return TR_OK;
-    if (request->mask_strides)
+    if (request->mask_strides && tr_ops[op].traits & TR_TAKES_INITIAL)
         return TR_FAIL(TR_INVALID_ARGUMENT, "%s with a mask needs an initial value", tr_op_name(op));
     for (int axis = 0; problem->reduced_count == 0 && axis < request->rank; axis++)
         if (request->shape[axis] == 0 && tr_has_axis(problem->reduced, axis))
@@ -133,7 +157,8 @@ static tr_status check_options(const tr_request *request, const tr_problem *prob
 tr_status tr_check_request(const tr_request *request, tr_problem *problem)
 {
     TR_TRY(tr_check_shape(request, problem));
-    TR_TRY(check_options(request, problem));
+    TR_TRY(check_options(request));
+    TR_TRY(check_result_is_defined(request, problem));
     TR_TRY(check_strides(request, "input", request->strides, 0));
     TR_TRY(check_strides(request, "mask", request->mask_strides, 0));
     TR_TRY(check_strides(request, "output", request->output_strides, problem->reduced));

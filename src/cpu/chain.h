@@ -23,6 +23,17 @@ static inline void tr_chain_add(tr_chain *chain, tr_step step)
     chain->steps[chain->length++] = (uint8_t)step;
 }
 
+/* One of four steps that differ in size, or of two that differ in float type. */
+static inline void tr_chain_add_sized(tr_chain *chain, tr_step step_8, size_t bytes)
+{
+    tr_chain_add(chain, (tr_step)(step_8 + __builtin_ctzl(bytes)));
+}
+
+static inline void tr_chain_add_float(tr_chain *chain, tr_step step_f32, tr_dtype dtype)
+{
+    tr_chain_add(chain, (tr_step)(step_f32 + (dtype == TR_FLOAT64)));
+}
+
 /* Casts as NumPy's astype does. A float that an integer cannot hold goes through INT64_MIN. */
 void tr_chain_add_cast(tr_chain *chain, tr_dtype from, tr_dtype to);
 

@@ -1,10 +1,9 @@
-/* Running a plan: its tasks, the two phases of Group, the rescues, and finishing results. */
+/* Running a plan: its tasks, the two phases of Group, and the rescues. */
 #include "cpu/execute.h"
 
 #include <string.h>
 
-#include "cpu/family.h"
-#include "cpu/produce.h"
+#include "cpu/finish.h"
 #include "runtime/fp_state.h"
 #include "runtime/pool.h"
 #include "runtime/trace.h"
@@ -13,41 +12,41 @@ typedef struct execution {
     const tr_plan *plan;
     tr_operands operands;
     char *workspace;
-    int pipeline, level; /* the shared level that is being computed */
-    int tier;            /* that tasks start in */
+    int first_pipeline, last_pipeline; /* that tasks run */
+    int level;                         /* the shared one that they compute */
+    int tier;                          /* that they start in */
     int64_t steps_before, steps;
 
     /* Written while tasks run, so kept off the cache line of the rest. */
-    _Alignas(TR_MAX_VECTOR_BYTES) atomic_bool decided;
-    atomic_bool start_over; /* a Group plan needs the next tier */
-    atomic_int rescues;     /* pieces of a Base plan that have needed the next tier */
+    _Alignas(TR_CACHE_LINE_BYTES) atomic_bool decided;
+    atomic_bool start_over;            /* a Group pipeline needs the next tier */
+    atomic_int rescues[TR_MAX_PASSES]; /* pieces that have needed one */
 } execution;
 
 static tr_producer producer_for(execution *e, int pipeline, int worker)
 {
     const tr_plan *plan = e->plan;
     const tr_pipeline *p = &plan->pipelines[pipeline];
-    const bool can_end_early = tr_families[p->recipe.family].traits & TR_CAN_END_EARLY;
+    char *scratch = e->workspace + plan->shared_bytes + worker * plan->worker_bytes;
+    char *home = plan->group ? e->workspace : scratch;
+    const bool can_be_decided =
+        plan->results == 1 && tr_has_trait(p, TR_CAN_END_EARLY) && !tr_has_trait(p, TR_POSITIONS);
     return (tr_producer){.plan = plan,
                          .pipeline = p,
-                         .tier = pipeline == TR_VALUES ? e->tier : 0,
-                         .input = pipeline == TR_VALUES ? e->operands.input : e->operands.mask,
+                         .tier = e->tier,
+                         .input = p->recipe.reads_mask ? e->operands.mask : e->operands.input,
                          .mask = e->operands.mask,
                          .shared = e->workspace,
-                         .scratch = e->workspace + plan->shared_bytes + worker * plan->worker_bytes,
-                         .decided = plan->results == 1 && can_end_early ? &e->decided : NULL};
-}
-
-static tr_states states_of(const tr_producer *p)
-{
-    return (tr_states){p->scratch + p->plan->states, p->plan->states_bytes};
+                         .scratch = scratch,
+                         .decided = can_be_decided ? &e->decided : NULL,
+                         .divisors = (double *)(home + plan->divisors),
+                         .centres = home + plan->centres};
 }
 
 /* Clears the flags either way. */
 static bool needs_rescue(const tr_producer *p)
 {
-    const int watched = p->pipeline->recipe.fp_flags;
-    return watched && tr_fp_take_flags(watched) && p->tier + 1 < p->pipeline->tiers;
+    return tr_fp_take_flags(p->pipeline->recipe.fp_flags) && p->tier + 1 < p->pipeline->tiers;
 }
 
 static const tr_tasks *shared_tasks_of(const tr_pipeline *pipeline, int level)
@@ -59,11 +58,11 @@ static const tr_tasks *shared_tasks_of(const tr_pipeline *pipeline, int level)
 static void run_shared_task(void *context, int worker, int64_t task)
 {
     execution *e = context;
-    const tr_producer p = producer_for(e, e->pipeline, worker);
+    tr_producer p = producer_for(e, e->first_pipeline, worker);
     const tr_pipeline *pipeline = p.pipeline;
-    const tr_family family = p.tier > 0 ? pipeline->first_family[p.tier] : pipeline->levels[e->level].family;
-    const tr_family_facts *facts = &tr_families[family];
-    const tr_states states = states_of(&p);
+    const tr_family_facts *facts =
+        &tr_families[p.tier > 0 ? pipeline->first_family[p.tier] : pipeline->levels[e->level].algebra];
+    const tr_states states = tr_states_of(&p);
     const tr_range range = tr_task_range(shared_tasks_of(pipeline, e->level), task);
     const int64_t piece = (states.plane_stride - TR_MAX_VECTOR_BYTES) / facts->lane_bytes;
 
@@ -81,44 +80,21 @@ static void run_shared_task(void *context, int worker, int64_t task)
     }
 }
 
-/* Reduces a range of results and runs the finishing steps, into `tensor` as `layout` lays it out or else densely. */
-static void finish(const tr_producer *p, tr_range range, const double *divisors, const tr_layout *layout, char *tensor)
+static void finish_piece(execution *e, tr_producer *p, tr_range piece)
 {
-    const tr_plan *plan = p->plan;
-    const tr_pipeline *pipeline = p->pipeline;
-    const tr_recipe *recipe = &pipeline->recipe;
-    const tr_family_facts *facts = &tr_families[pipeline->levels[pipeline->level_count - 1].family];
-    const tr_states states = states_of(p);
-    tr_produce(p, pipeline->level_count - 1, range.first, range.count, states);
-    if (p->decided && atomic_load_explicit(p->decided, memory_order_relaxed))
-        memcpy(states.data, &(uint64_t){facts->traits & TR_KEYED ? recipe->key.limit + 1 : 0}, sizeof(uint64_t));
-
-    tr_family initial = recipe->initial_family;
-    for (int tier = 0; initial && tier < p->tier; tier++)
-        initial = tr_rescue_family(initial);
-    if (initial)
-        plan->isa->families[initial].include(&(tr_source){.data = recipe->initial, .key = &recipe->key}, states,
-                                             range.count);
-
-    const tr_chain *chain = &pipeline->finish[p->tier];
-    const bool in_place = !layout || layout->dense;
-    const int64_t size = layout ? layout->element_bytes : (int64_t)sizeof(double);
-    const int64_t block = chain->length == 0 || (chain->length == 1 && in_place) ? range.count : TR_CHAIN_BLOCK;
-    tr_staging *room = (tr_staging *)(p->scratch + plan->staging);
-    tr_step_args args = recipe->finish_args;
-    args.plane_stride = states.plane_stride;
-    for (int64_t done = 0; done < range.count; done += block) {
-        const int64_t count = tr_min(range.count - done, block);
-        const char *results = states.data + done * facts->lane_bytes;
-        char *target = !in_place ? room->elements
-                       : layout  ? tensor + layout->origin + (range.first + done) * size
-                                 : tensor + done * size;
-        args.divisors = divisors ? divisors + done : NULL;
-        tr_chain_run(chain, plan->isa, target, results, count, &args, room->chain);
-        if (!in_place)
-            tr_layout_scatter(layout, plan->isa, tensor, range.first + done, count, chain->length ? target : results);
-        else if (chain->length == 0)
-            memcpy(target, results, (size_t)(count * size));
+    /* Where rescues are the rule, the plain attempt is only a waste. Every tier gives the same bits. */
+    atomic_int *rescues = &e->rescues[p->pipeline - e->plan->pipelines];
+    p->tier = e->tier + (p->pipeline->tiers > 1 && atomic_load_explicit(rescues, memory_order_relaxed) >= 2);
+    tr_fp_take_flags(p->pipeline->recipe.fp_flags);
+    tr_finish(p, piece, e->operands.output);
+    while (needs_rescue(p)) {
+        if (p->pipeline->shared_level >= 0) {
+            atomic_store_explicit(&e->start_over, true, memory_order_relaxed);
+            return;
+        }
+        if (p->tier++ == 0)
+            atomic_fetch_add_explicit(rescues, 1, memory_order_relaxed);
+        tr_finish(p, piece, e->operands.output);
     }
 }
 
@@ -126,28 +102,18 @@ static void run_result_task(void *context, int worker, int64_t task)
 {
     execution *e = context;
     const tr_plan *plan = e->plan;
-    const tr_range range = tr_task_range(&plan->tasks, task);
-    tr_producer p = producer_for(e, TR_VALUES, worker);
-    double *divisors = plan->pipeline_count > 1 ? (double *)(p.scratch + plan->divisors) : NULL;
+    const tr_range range = tr_task_range(&plan->pipelines[e->last_pipeline].tasks, task);
+    tr_producer producers[TR_MAX_PASSES];
+    for (int i = e->first_pipeline; i <= e->last_pipeline; i++)
+        producers[i] = producer_for(e, i, worker);
 
-    tr_fp_take_flags(p.pipeline->recipe.fp_flags);
     for (int64_t done = 0; done < range.count; done += plan->piece) {
         const tr_range piece = {range.first + done, tr_min(range.count - done, plan->piece)};
-        if (divisors) {
-            const tr_producer counter = producer_for(e, TR_COUNTS, worker);
-            finish(&counter, piece, NULL, NULL, (char *)divisors);
-        }
-        /* Where rescues are the rule, the plain attempt is only a waste. Every tier gives the same bits. */
-        p.tier = e->tier + (atomic_load_explicit(&e->rescues, memory_order_relaxed) >= 2);
-        finish(&p, piece, divisors, &plan->output, e->operands.output);
-        while (needs_rescue(&p)) {
-            if (p.pipeline->shared_level >= 0) {
-                atomic_store_explicit(&e->start_over, true, memory_order_relaxed);
-                return;
-            }
-            if (p.tier++ == 0)
-                atomic_fetch_add_explicit(&e->rescues, 1, memory_order_relaxed);
-            finish(&p, piece, divisors, &plan->output, e->operands.output);
+        for (int i = e->first_pipeline; i <= e->last_pipeline; i++) {
+            producers[i].first_known = plan->group ? 0 : piece.first;
+            if (plan->means_given && !plan->group && i == e->last_pipeline)
+                tr_load_centres(&producers[i], piece, e->operands.output);
+            finish_piece(e, &producers[i], piece);
         }
     }
 }
@@ -175,28 +141,49 @@ static void run_tasks(execution *e, tr_task_fn *run, int64_t tasks, tr_activity 
     e->steps_before += tasks;
 }
 
-static void run_phases(execution *e)
+static int64_t steps_of(const tr_pipeline *pipeline)
+{
+    return pipeline->tasks.count + pipeline->merge_tasks.count +
+           (pipeline->shared_level >= 0 ? pipeline->shared_tasks.count : 0);
+}
+
+/* Returns false if the pipeline must start over in the next tier. */
+static bool run_phases(execution *e, const tr_pipeline *pipeline)
+{
+    for (e->level = pipeline->shared_level; e->level >= 0 && tr_is_shared(pipeline, e->level); e->level++) {
+        const tr_level *level = &pipeline->levels[e->level];
+        memset(e->workspace + tr_slots_of(pipeline, e->level) + level->outputs * tr_state_bytes(level), 0,
+               TR_MAX_VECTOR_BYTES);
+        run_tasks(e, run_shared_task, shared_tasks_of(pipeline, e->level)->count,
+                  e->level == pipeline->shared_level ? TR_REDUCING : TR_COMBINING);
+        if (atomic_load_explicit(&e->start_over, memory_order_relaxed))
+            return false;
+    }
+    run_tasks(e, run_result_task, pipeline->tasks.count, pipeline->shared_level >= 0 ? TR_COMBINING : TR_REDUCING);
+    return !atomic_load_explicit(&e->start_over, memory_order_relaxed);
+}
+
+static void run_alone(execution *e, int index)
+{
+    const int64_t steps_before = e->steps_before;
+    e->first_pipeline = e->last_pipeline = index;
+    for (e->tier = 0; !run_phases(e, &e->plan->pipelines[index]); e->tier++) {
+        atomic_store_explicit(&e->start_over, false, memory_order_relaxed);
+        e->steps_before = steps_before;
+    }
+}
+
+static void run_group(execution *e)
 {
     const tr_plan *plan = e->plan;
-    e->steps_before = 0;
-    e->steps = plan->tasks.count + plan->pipelines[TR_VALUES].merge_tasks.count;
-    for (int i = 0; i < plan->pipeline_count; i++)
-        e->steps += plan->pipelines[i].shared_level >= 0 ? plan->pipelines[i].shared_tasks.count : 0;
-
-    for (e->pipeline = 0; e->pipeline < plan->pipeline_count; e->pipeline++) {
-        const tr_pipeline *pipeline = &plan->pipelines[e->pipeline];
-        for (e->level = pipeline->shared_level; e->level >= 0 && tr_is_shared(pipeline, e->level); e->level++) {
-            const tr_level *level = &pipeline->levels[e->level];
-            char *slots = e->workspace + tr_slots_of(pipeline, e->level);
-            memset(slots + level->outputs * tr_families[level->family].lane_bytes, 0, TR_MAX_VECTOR_BYTES);
-            run_tasks(e, run_shared_task, shared_tasks_of(pipeline, e->level)->count,
-                      e->level == pipeline->shared_level ? TR_REDUCING : TR_COMBINING);
-            if (atomic_load_explicit(&e->start_over, memory_order_relaxed))
-                return;
-        }
+    if (plan->means_given) {
+        const tr_producer p = producer_for(e, 0, 0);
+        tr_load_centres(&p, (tr_range){0, plan->results}, e->operands.output);
     }
-    run_tasks(e, run_result_task, plan->tasks.count,
-              plan->pipelines[TR_VALUES].shared_level >= 0 ? TR_COMBINING : TR_REDUCING);
+    for (int i = 0; i < plan->pipeline_count; i++)
+        e->steps += steps_of(&plan->pipelines[i]);
+    for (int i = 0; i < plan->pipeline_count; i++)
+        run_alone(e, i);
 }
 
 void tr_cpu_execute(const tr_plan *plan, const tr_operands *operands)
@@ -206,11 +193,12 @@ void tr_cpu_execute(const tr_plan *plan, const tr_operands *operands)
     execution e = {.plan = plan, .operands = *operands, .workspace = operands->workspace};
     e.workspace += -(uintptr_t)e.workspace % TR_MAX_VECTOR_BYTES;
     const tr_fp_state callers = tr_fp_enter();
-    run_phases(&e);
-    while (atomic_load_explicit(&e.start_over, memory_order_relaxed)) {
-        atomic_store_explicit(&e.start_over, false, memory_order_relaxed);
-        e.tier++;
-        run_phases(&e);
+    if (plan->group) {
+        run_group(&e);
+    } else {
+        e.last_pipeline = plan->pipeline_count - 1;
+        e.steps = steps_of(tr_main_pipeline(plan));
+        run_tasks(&e, run_result_task, e.steps, TR_REDUCING);
     }
     tr_fp_leave(callers);
 }

@@ -4,33 +4,34 @@
 #include <string.h>
 
 #include "core/arithmetic.h"
-#include "core/axes.h"
 
-void tr_layout_init(tr_layout *layout, const int64_t *shape, const int64_t *strides, const int *order, int order_count,
-                    uint64_t backwards, int element_bytes, bool swapped)
+void tr_layout_start(tr_layout *layout, int element_bytes, bool swapped)
 {
-    tr_dim *dims = layout->dims;
-    int rank = 0;
-    layout->origin = layout->lowest = 0;
-    layout->highest = element_bytes;
-    dims[0] = dims[1] = (tr_dim){1, element_bytes};
-    for (int i = order_count - 1; i >= 0; i--) {
-        tr_dim dim = {shape[order[i]], strides[order[i]]};
-        const ptrdiff_t reach = (dim.size - 1) * dim.stride;
-        *(reach < 0 ? &layout->lowest : &layout->highest) += reach;
-        if (tr_has_axis(backwards, order[i])) {
-            layout->origin += reach;
-            dim.stride = -dim.stride;
-        }
-        if (rank > 0 && dim.stride == dims[rank - 1].size * dims[rank - 1].stride)
-            dims[rank - 1].size *= dim.size;
-        else
-            dims[rank++] = dim;
-    }
-    layout->rank = rank < 2 ? 2 : rank;
+    layout->rank = 0;
     layout->element_bytes = element_bytes;
     layout->swapped = swapped && element_bytes > 1;
-    layout->dense = rank < 2 && dims[0].stride == element_bytes && !layout->swapped;
+    layout->dense = !layout->swapped;
+    layout->origin = layout->lowest = 0;
+    layout->highest = element_bytes;
+    layout->dims[0] = layout->dims[1] = (tr_dim){1, element_bytes};
+}
+
+void tr_layout_wrap(tr_layout *layout, tr_dim dim, bool backwards)
+{
+    if (dim.size == 1)
+        return;
+    const ptrdiff_t reach = (dim.size - 1) * dim.stride;
+    *(reach < 0 ? &layout->lowest : &layout->highest) += reach;
+    if (backwards) {
+        layout->origin += reach;
+        dim.stride = -dim.stride;
+    }
+    tr_dim *outer = &layout->dims[tr_max(layout->rank - 1, 0)];
+    if (layout->rank > 0 && dim.stride == outer->size * outer->stride)
+        outer->size *= dim.size;
+    else
+        layout->dims[layout->rank++] = dim;
+    layout->dense &= layout->rank == 1 && layout->dims[0].stride == layout->element_bytes;
 }
 
 void tr_layout_plan_packing(tr_layout *layout, int vector_bytes)
@@ -49,7 +50,8 @@ void tr_layout_plan_packing(tr_layout *layout, int vector_bytes)
     int64_t items = vector_bytes / (columns * size);
     if (stride != 0)
         items = tr_min(items, (window - span) / llabs(stride) + 1);
-    const bool plain_copy = inner.stride == size && !layout->swapped && (!packing->whole_rows || items == 1);
+    const bool plain_copy =
+        (inner.stride == size || inner.stride == 0) && !layout->swapped && (!packing->whole_rows || items == 1);
     packing->items = plain_copy || items * columns < 3 ? 0 : (int)items;
     if (packing->items == 0)
         return;
@@ -75,9 +77,11 @@ ptrdiff_t tr_layout_offset(const tr_layout *layout, int64_t index)
     return offset + index * dim->stride;
 }
 
+typedef enum transfer { GATHER, SCATTER, NUMBER } transfer;
+
 /* Covers a flat range with patches of the two innermost dimensions. */
 static void copy(const tr_layout *layout, const tr_isa *isa, char *tensor, int64_t first, int64_t count, char *dense,
-                 bool inward)
+                 transfer kind)
 {
     const tr_dim *dims = layout->dims;
     int64_t index[TR_MAX_RANK];
@@ -89,22 +93,26 @@ static void copy(const tr_layout *layout, const tr_isa *isa, char *tensor, int64
         offset += index[d] * dims[d].stride;
     }
 
-    tr_patch patch = {.begin = tensor + layout->lowest,
-                      .end = tensor + layout->highest,
-                      .row_stride = dims[1].stride,
+    tr_patch patch = {.row_stride = dims[1].stride,
                       .column_stride = dims[0].stride,
-                      .size = layout->element_bytes,
+                      .size = kind == NUMBER ? (int)sizeof(int64_t) : layout->element_bytes,
                       .swapped = layout->swapped};
+    if (tensor) {
+        patch.begin = tensor + layout->lowest;
+        patch.end = tensor + layout->highest;
+    }
     while (count > 0) {
-        patch.data = tensor + offset;
+        patch.data = tensor ? tensor + offset : NULL;
         patch.columns = tr_min(count, dims[0].size - index[0]);
         patch.rows = patch.columns < dims[0].size ? 1 : dims[1].size - index[1];
         if (patch.rows * patch.columns > count)
             patch.rows = count / patch.columns;
-        if (inward)
+        if (kind == GATHER)
             isa->copy->gather(dense, &patch, &layout->packing);
-        else
+        else if (kind == SCATTER)
             isa->copy->scatter(dense, &patch);
+        else
+            isa->copy->number(dense, &patch, offset);
         count -= patch.rows * patch.columns;
         dense += patch.rows * patch.columns * patch.size;
 
@@ -122,11 +130,16 @@ static void copy(const tr_layout *layout, const tr_isa *isa, char *tensor, int64
 void tr_layout_gather(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first, int64_t count,
                       char *dense)
 {
-    copy(layout, isa, (char *)tensor, first, count, dense, true);
+    copy(layout, isa, (char *)tensor, first, count, dense, GATHER);
 }
 
 void tr_layout_scatter(const tr_layout *layout, const tr_isa *isa, char *tensor, int64_t first, int64_t count,
                        const char *dense)
 {
-    copy(layout, isa, tensor, first, count, (char *)dense, false);
+    copy(layout, isa, tensor, first, count, (char *)dense, SCATTER);
+}
+
+void tr_layout_number(const tr_layout *layout, const tr_isa *isa, int64_t first, int64_t count, char *dense)
+{
+    copy(layout, isa, NULL, first, count, dense, NUMBER);
 }

@@ -12,7 +12,7 @@ typedef struct tr_dim {
 } tr_dim;
 
 typedef struct tr_layout {
-    int rank; /* at least 2: padded with size 1 */
+    int rank; /* there are always two dims, padded with size 1 */
     int element_bytes;
     bool swapped;
     bool dense;                /* one stretch of native elements */
@@ -22,9 +22,9 @@ typedef struct tr_layout {
     tr_packing packing;
 } tr_layout;
 
-/* Visits the axes in `order`, outermost first, and those in `backwards` from their last element. */
-void tr_layout_init(tr_layout *layout, const int64_t *shape, const int64_t *strides, const int *order, int order_count,
-                    uint64_t backwards, int element_bytes, bool swapped);
+/* A single element, to which tr_layout_wrap adds dimensions from the inside out. */
+void tr_layout_start(tr_layout *layout, int element_bytes, bool swapped);
+void tr_layout_wrap(tr_layout *layout, tr_dim dim, bool backwards);
 
 /* Needed before tr_layout_gather. */
 void tr_layout_plan_packing(tr_layout *layout, int vector_bytes);
@@ -37,5 +37,8 @@ void tr_layout_gather(const tr_layout *layout, const tr_isa *isa, const char *te
 
 void tr_layout_scatter(const tr_layout *layout, const tr_isa *isa, char *tensor, int64_t first, int64_t count,
                        const char *dense);
+
+/* The offsets of the elements, as 64-bit integers. May write up to a vector more. */
+void tr_layout_number(const tr_layout *layout, const tr_isa *isa, int64_t first, int64_t count, char *dense);
 
 #endif

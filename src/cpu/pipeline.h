@@ -10,18 +10,19 @@
 #ifndef TR_CPU_PIPELINE_H
 #define TR_CPU_PIPELINE_H
 
-#include "core/split.h"
+#include "cpu/family.h"
 #include "cpu/layout.h"
 #include "cpu/recipe.h"
+#include "cpu/tasks.h"
 
 enum {
     TR_MAX_LEVELS = 80, /* a level takes a bit or more off 2^56 elements, but for a few that widen or split */
-    TR_MAX_FOLDS = 4,
-    TR_MAX_TIERS = 3 /* the plain kernels, and their rescues */
+    TR_MAX_FOLDS = 4
 };
 
 typedef struct tr_level {
     tr_family family;
+    tr_family algebra;   /* of its outputs */
     const tr_fold *fold; /* NULL for the columns kernel */
     int lanes;
     bool one_result;
@@ -41,23 +42,11 @@ typedef struct tr_level {
     ptrdiff_t cache_tree, cache_tree_bytes;
 } tr_level;
 
-/* A level's outputs, cut into tasks. Rows of `row` outputs are cut into `strips` of `strip`, and those dealt evenly. */
-typedef struct tr_tasks {
-    int64_t count;
-    int64_t outputs, row, strip, strips, pieces;
-} tr_tasks;
-
-/* How finely work should be cut. */
-typedef struct tr_demand {
-    int64_t enough, wanted;                /* tasks */
-    int64_t shortest_strip, longest_strip; /* in bytes */
-} tr_demand;
-
 typedef struct tr_pipeline {
     tr_recipe recipe;
     int tiers, planes;
     tr_family first_family[TR_MAX_TIERS];
-    tr_chain finish[TR_MAX_TIERS];
+
     int level_count, fold_count;
 
     /* In a Group plan, all threads first compute the outputs of this level into shared memory. -1 in a Base plan. */
@@ -70,8 +59,16 @@ typedef struct tr_pipeline {
     tr_tasks merge_tasks;
     ptrdiff_t merged;
 
-    int64_t grain; /* fewer results than this make a poor task */
+    int64_t grain;  /* fewer results than this make a poor task */
+    tr_tasks tasks; /* over the results */
+
+    /* For an index: room for the first level's keys and rows, and after them for its origins. */
+    ptrdiff_t located, located_bytes;
+
     tr_layout input;
+    /* Which centre each element has; or for an index, what the index of each element is, and once the levels are
+     * planned, that of the first row behind each output of the first level. */
+    tr_layout companion;
     tr_fold folds[TR_MAX_FOLDS];
     tr_level levels[TR_MAX_LEVELS];
 } tr_pipeline;
@@ -82,8 +79,25 @@ void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *
 /* Gives the levels their buffers from offset `used` of a worker's scratch memory, and returns the new total. */
 ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used);
 
-tr_tasks tr_cut_tasks(const tr_level *level, int64_t grain, tr_demand demand);
-tr_range tr_task_range(const tr_tasks *tasks, int64_t task);
+static inline int64_t tr_rows_of(const tr_level *level)
+{
+    return tr_ceil_div(level->chunk, level->width);
+}
+
+static inline int tr_state_bytes(const tr_level *level)
+{
+    return tr_families[level->algebra].lane_bytes;
+}
+
+static inline const tr_level *tr_last_level(const tr_pipeline *pipeline)
+{
+    return &pipeline->levels[pipeline->level_count - 1];
+}
+
+static inline bool tr_has_trait(const tr_pipeline *pipeline, int trait)
+{
+    return tr_families[pipeline->recipe.family].traits & trait;
+}
 
 static inline bool tr_is_shared(const tr_pipeline *pipeline, int level)
 {

@@ -1,102 +1,96 @@
 #include "cpu/plan.h"
 
-#include <stdlib.h>
-
 #include "core/status.h"
-#include "cpu/family.h"
 #include "cpu/produce.h"
 #include "cpu/tuning.h"
+#include "cpu/walk.h"
 
-/* The order and direction in which the plan visits the axes. All of its tensors share them. */
-typedef struct walk {
-    const int64_t *shape;
-    int order[TR_MAX_RANK];
-    int count;
-    tr_axis_set reduced, backwards;
-    bool ordered;
-} walk;
-
-static void dense_strides(int rank, const int64_t *shape, tr_axis_set absent, int64_t size, int64_t *strides)
-{
-    for (int axis = rank - 1; axis >= 0; axis--) {
-        strides[axis] = size;
-        size *= tr_has_axis(absent, axis) ? 1 : tr_max(shape[axis], 1);
-    }
-}
-
-/* Reversed input is best read forwards. That is free for a reduced axis unless order matters; for a kept axis it
- * reverses the output instead, which pays once that is much the smaller. */
-static tr_axis_set axes_to_reverse(const walk *w, const int64_t *strides, int64_t bytes_per_result)
-{
-    tr_axis_set backwards = 0;
-    for (int i = 0; i < w->count; i++) {
-        const int axis = w->order[i];
-        if (strides[axis] < 0 && (tr_has_axis(w->reduced, axis) ? !w->ordered : bytes_per_result >= 128))
-            backwards |= (tr_axis_set)1 << axis;
-    }
-    return backwards;
-}
-
-static void plan_output(tr_plan *plan, const tr_request *request, const walk *w, int size)
-{
-    int64_t strides[TR_MAX_RANK];
-    dense_strides(request->rank, w->shape, w->reduced, size, strides);
-    const int64_t *given = request->output_strides;
-    for (int axis = 0; given && axis < request->rank; axis++)
-        if (!tr_has_axis(w->reduced, axis))
-            strides[axis] = *given++;
-
-    int order[TR_MAX_RANK];
-    int count = 0;
-    for (int i = 0; i < w->count; i++)
-        if (!tr_has_axis(w->reduced, w->order[i]))
-            order[count++] = w->order[i];
-    tr_layout_init(&plan->output, w->shape, strides, order, count, w->backwards, size, false);
-}
+/* Around the centres: packing them loads whole vectors, and a fold finishes whole blocks. */
+enum { CENTRE_MARGIN_BYTES = 8 * TR_MAX_VECTOR_BYTES };
 
 /* When order is free, a run of cropped rows is reduced row by row in place, which saves packing them. */
 static void split_at_gaps(tr_pattern *pattern, const tr_layout *input)
 {
     tr_run *inner = &pattern->runs[pattern->count - 1];
     const tr_dim row = input->dims[0];
-    if (inner->reduced && inner->size > row.size && row.stride == input->element_bytes &&
+    if (inner->reduced && inner->size > row.size && !input->swapped && row.stride == input->element_bytes &&
         row.size * row.stride >= 2 * (int64_t)TR_MAX_VECTOR_BYTES) {
         inner->size /= row.size;
         pattern->runs[pattern->count++] = (tr_run){row.size, true};
     }
 }
 
-static void plan_pipeline(tr_plan *plan, tr_pipeline *pipeline, const walk *w, tr_demand demand)
+static void find_pattern(const tr_plan *plan, tr_pipeline *pipeline, const tr_walk *walk, tr_pattern *pattern)
 {
-    tr_pattern pattern;
     if (plan->reduced_count == 0) {
-        pattern.count = 2;
-        pattern.runs[0] = (tr_run){0, true};
-        pattern.runs[1] = (tr_run){plan->results, false};
+        pattern->count = 2;
+        pattern->runs[0] = (tr_run){0, true};
+        pattern->runs[1] = (tr_run){plan->results, false};
+    } else if (tr_has_trait(pipeline, TR_POSITIONS)) {
+        /* Reduced axes merge only where the index runs on evenly. */
+        const tr_layout *indices = &pipeline->companion;
+        tr_walk_indices(walk, &pipeline->companion);
+        pattern->count = indices->rank;
+        for (int d = 0; d < indices->rank; d++)
+            pattern->runs[indices->rank - 1 - d] = (tr_run){indices->dims[d].size, indices->dims[d].stride != 0};
     } else {
-        const bool ordered = tr_families[pipeline->recipe.family].traits & TR_ORDERED;
-        tr_merge_axes(w->shape, w->reduced, w->order, w->count, ordered, &pattern);
-        if (!ordered && !pipeline->input.dense && pipeline->recipe.staging.length == 0)
-            split_at_gaps(&pattern, &pipeline->input);
-    }
-    tr_pipeline_plan(pipeline, &pattern, plan->isa, demand);
-
-    const tr_family last = pipeline->levels[pipeline->level_count - 1].family;
-    for (int tier = 0; tier < pipeline->tiers; tier++) {
-        const tr_family algebra = tr_families[tier > 0 ? pipeline->first_family[tier] : last].algebra;
-        pipeline->finish[tier] = tr_recipe_finish(&pipeline->recipe, algebra);
+        const bool ordered = tr_has_trait(pipeline, TR_ORDERED);
+        tr_merge_axes(walk->request->shape, walk->reduced, walk->order, walk->count, ordered, pattern);
+        if (!ordered && pattern->count > 0 && pipeline->recipe.staging.length == 0)
+            split_at_gaps(pattern, &pipeline->input);
     }
 }
 
-static tr_status plan_counts(tr_plan *plan, const walk *w, tr_demand demand)
+/* Little is left after a shared level, so only its size says how many threads the rest is worth. */
+static tr_tasks cut_combine(const tr_plan *plan, const tr_level *shared, const tr_level *level, tr_demand demand)
 {
-    tr_pipeline *counts = &plan->pipelines[TR_COUNTS];
-    const tr_request request = {.op = TR_SUM, .dtype = TR_BOOL};
-    const tr_problem problem = {w->reduced, plan->results, plan->reduced_count, TR_FLOAT64};
-    counts->input = plan->mask;
-    const tr_status status = tr_recipe_init(&counts->recipe, &request, &problem);
-    plan_pipeline(plan, counts, w, demand);
-    return status;
+    demand.enough = demand.wanted =
+        tr_min(plan->threads, shared->outputs * tr_state_bytes(shared) / TR_BYTES_PER_THREAD);
+    return tr_cut_tasks(level->outputs, level->width, TR_MAX_VECTOR_BYTES, demand);
+}
+
+static void plan_result_tasks(const tr_plan *plan, tr_pipeline *pipeline, tr_demand demand)
+{
+    const tr_level *last = tr_last_level(pipeline);
+    if (pipeline->shared_level < 0) {
+        pipeline->tasks = tr_cut_tasks(last->outputs, last->width, pipeline->grain, demand);
+        return;
+    }
+    const tr_level *shared = &pipeline->levels[pipeline->shared_level];
+    pipeline->tasks = cut_combine(plan, shared, last, demand);
+    if (shared + 1 >= last)
+        return;
+    /* The level after the shared one still has the lanes of each result apart, so it may make many more tasks. */
+    const tr_tasks merge_tasks = cut_combine(plan, shared, shared + 1, demand);
+    if (merge_tasks.count >= TR_MIN_MERGE_GAIN * pipeline->tasks.count) {
+        pipeline->merge_tasks = merge_tasks;
+        pipeline->tasks = cut_combine(plan, shared + 1, last, demand);
+    }
+}
+
+static void plan_pipeline(tr_plan *plan, tr_pipeline *pipeline, const tr_walk *walk, tr_demand demand)
+{
+    tr_pattern pattern;
+    find_pattern(plan, pipeline, walk, &pattern);
+    tr_pipeline_plan(pipeline, &pattern, plan->isa, demand);
+    plan_result_tasks(plan, pipeline, demand);
+    plan->group |= pipeline->shared_level >= 0;
+    if (pipeline->recipe.centred) {
+        tr_walk_centres(walk, (int)tr_dtype_size(pipeline->recipe.staged), &pipeline->companion);
+        pipeline->companion.highest += 2 * TR_MAX_VECTOR_BYTES;
+        tr_layout_plan_packing(&pipeline->companion, plan->isa->vector_bytes);
+    }
+}
+
+/* Work goes by the lanes that the kernels fill, and each pass through a buffer adds as much again. */
+static int64_t work_bytes_of(const tr_plan *plan)
+{
+    int64_t per_element = 0;
+    for (const tr_pipeline *p = plan->pipelines; p < plan->pipelines + plan->pipeline_count; p++) {
+        const tr_family_facts *facts = &tr_families[p->recipe.family];
+        per_element += facts->lane_bytes * (facts->planes + !p->input.dense + p->recipe.staging.length);
+    }
+    return plan->results * (plan->reduced_count * tr_min(per_element, 64) + plan->output.element_bytes);
 }
 
 static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
@@ -127,120 +121,103 @@ static void choose_strips(tr_demand *demand, int64_t span_bytes, int64_t threads
     demand->longest_strip = huge ? huge_strip : TR_MAX_STRIP_BYTES;
 }
 
-/* Little is left after a shared level, so only its size says how many threads the rest is worth. */
-static tr_tasks cut_combine(const tr_plan *plan, const tr_level *shared, const tr_level *level, tr_demand demand)
+static int64_t choose_piece(const tr_plan *plan, tr_demand demand)
 {
-    const int64_t bytes = shared->outputs * tr_families[shared->family].lane_bytes;
-    demand.enough = demand.wanted = tr_min(plan->threads, bytes / TR_BYTES_PER_THREAD);
-    return tr_cut_tasks(level, TR_MAX_VECTOR_BYTES, demand);
-}
-
-/* The level after the shared one still has the lanes of each result apart, so it may make many more tasks. */
-static void plan_combine(tr_plan *plan, tr_pipeline *values, tr_demand demand)
-{
-    const tr_level *shared = &values->levels[values->shared_level];
-    const tr_level *last = &values->levels[values->level_count - 1];
-    plan->tasks = cut_combine(plan, shared, last, demand);
-    if (shared + 1 >= last)
-        return;
-    const tr_tasks merge_tasks = cut_combine(plan, shared, shared + 1, demand);
-    if (merge_tasks.count >= TR_MIN_MERGE_GAIN * plan->tasks.count) {
-        values->merge_tasks = merge_tasks;
-        plan->tasks = cut_combine(plan, shared + 1, last, demand);
+    const tr_pipeline *pipeline = tr_main_pipeline(plan);
+    const tr_level *last = tr_last_level(pipeline);
+    const int64_t bytes = plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.longest_strip : TR_L1_PIECE_BYTES / 2;
+    int64_t piece = bytes / tr_state_bytes(last);
+    if (plan->pipeline_count > 1 && !plan->group) {
+        const int64_t bytes_per_result = tr_max(1, plan->reduced_count * pipeline->input.element_bytes);
+        const int64_t cached = tr_max(TR_REREAD_BYTES / bytes_per_result, 1);
+        piece = cached >= pipeline->grain / 2 ? tr_min(piece, cached) : piece;
     }
+    if (piece >= plan->results)
+        return plan->results;
+    const int64_t batch = last->width * (last->fold ? last->fold->blocks_per_load << last->fold->steps : 1);
+    return piece > batch         ? tr_round_down(piece, batch)
+           : piece > last->width ? tr_round_down(piece, last->width)
+                                 : piece;
 }
 
-static void plan_tasks(tr_plan *plan, tr_demand demand)
+static ptrdiff_t take(ptrdiff_t *used, ptrdiff_t bytes)
 {
-    tr_pipeline *values = &plan->pipelines[TR_VALUES];
-    const tr_level *last = &values->levels[values->level_count - 1];
-    if (values->shared_level >= 0 && plan->pipeline_count == 1)
-        plan_combine(plan, values, demand);
-    else
-        plan->tasks = tr_cut_tasks(last, values->grain, demand);
-
-    const int64_t piece_bytes =
-        plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.longest_strip : TR_L1_PIECE_BYTES / 2;
-    plan->piece = tr_min(plan->results, piece_bytes / tr_families[last->family].lane_bytes);
-    if (plan->piece > last->width)
-        plan->piece = tr_round_down(plan->piece, last->width * (last->fold && plan->piece < plan->results
-                                                                    ? last->fold->blocks_per_load << last->fold->steps
-                                                                    : 1));
+    *used += bytes;
+    return *used - bytes;
 }
 
 static void plan_workspace(tr_plan *plan, tr_demand demand)
 {
-    plan->shared_bytes = 0;
-    plan->states = 0;
     int64_t most_states = plan->piece;
-    for (int i = 0; i < plan->pipeline_count; i++)
-        if (plan->pipelines[i].shared_level >= 0)
-            most_states =
-                tr_max(most_states, tr_min(plan->pipelines[i].shared_tasks.outputs, demand.longest_strip / 4));
-    plan->states_bytes = tr_padded(most_states * 8);
-    plan->divisors = plan->states_bytes * plan->pipelines[TR_VALUES].planes;
-    plan->staging = plan->divisors + (plan->pipeline_count > 1 ? plan->states_bytes : 0);
-    plan->worker_bytes = plan->staging + (ptrdiff_t)sizeof(tr_staging);
-    for (int i = 0; i < plan->pipeline_count; i++) {
-        tr_pipeline *pipeline = &plan->pipelines[i];
-        plan->worker_bytes = tr_pipeline_place_buffers(pipeline, demand, plan->worker_bytes);
-        if (pipeline->shared_level >= 0) {
-            const tr_level *level = &pipeline->levels[pipeline->shared_level];
-            pipeline->shared = plan->shared_bytes;
-            pipeline->shared_bytes = tr_padded(level->outputs * tr_families[level->family].lane_bytes);
-            pipeline->merged = pipeline->shared_bytes;
-            if (pipeline->merge_tasks.count > 0)
-                pipeline->shared_bytes += tr_padded(level[1].outputs * tr_families[level[1].family].lane_bytes);
-            plan->shared_bytes += pipeline->shared_bytes * pipeline->planes;
-        }
+    int planes = 1;
+    for (tr_pipeline *p = plan->pipelines; p < plan->pipelines + plan->pipeline_count; p++) {
+        plan->worker_bytes = tr_pipeline_place_buffers(p, demand, plan->worker_bytes);
+        planes = (int)tr_max(planes, p->planes);
+        if (p->shared_level < 0)
+            continue;
+        const tr_level *shared = &p->levels[p->shared_level];
+        most_states = tr_max(most_states, tr_min(shared->outputs, demand.longest_strip / 4));
+        p->merged = p->shared_bytes = tr_padded(shared->outputs * tr_state_bytes(shared));
+        if (p->merge_tasks.count > 0)
+            p->shared_bytes += tr_padded(shared[1].outputs * tr_state_bytes(&shared[1]));
+        p->shared = take(&plan->shared_bytes, p->shared_bytes * p->planes);
     }
+    plan->states_bytes = tr_padded(most_states * 8);
+    plan->states = take(&plan->worker_bytes, plan->states_bytes * planes);
+    plan->staging = take(&plan->worker_bytes, sizeof(tr_staging));
+
+    const tr_recipe *last = &tr_main_pipeline(plan)->recipe;
+    ptrdiff_t *home = plan->group ? &plan->shared_bytes : &plan->worker_bytes;
+    const ptrdiff_t bytes = tr_padded((plan->group ? plan->results : plan->piece) * 8);
+    plan->divisors = take(home, last->divisors_vary ? bytes : 0);
+    plan->centres =
+        take(home, last->centred ? bytes + 2 * CENTRE_MARGIN_BYTES : 0) + (last->centred ? CENTRE_MARGIN_BYTES : 0);
+}
+
+static void lay_out_tensors(tr_plan *plan, const tr_walk *walk, const tr_problem *problem)
+{
+    const int result_bytes = (int)tr_dtype_size(problem->result_dtype);
+    tr_walk_output(walk, result_bytes, &plan->output);
+    plan->pair_stride = walk->request->pair_stride ? walk->request->pair_stride : plan->results * result_bytes;
+    if (plan->means_given)
+        tr_layout_plan_packing(&plan->output, plan->isa->vector_bytes);
+    if (plan->masked) {
+        tr_walk_mask(walk, &plan->mask);
+        tr_layout_plan_packing(&plan->mask, plan->isa->vector_bytes);
+    }
+    for (tr_pipeline *p = plan->pipelines; p < plan->pipelines + plan->pipeline_count; p++)
+        (p->recipe.reads_mask ? tr_walk_mask : tr_walk_input)(walk, &p->input);
 }
 
 tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_machine *machine)
 {
-    tr_pipeline *values = &plan->pipelines[TR_VALUES];
     plan->isa = machine->isa;
     plan->schedule = machine->schedule;
     plan->masked = request->mask_strides != NULL;
+    plan->means_given = request->means_given;
     plan->results = problem->kept_count;
     plan->reduced_count = problem->reduced_count;
-    plan->pipeline_count = plan->masked && request->op == TR_MEAN ? 2 : 1;
+    plan->pipeline_count = 0;
+    plan->group = false;
     plan->threads = 1;
     plan->shared_bytes = plan->worker_bytes = 0;
     if (plan->results == 0)
         return TR_OK;
-    TR_TRY(tr_recipe_init(&values->recipe, request, problem));
 
-    const int size = (int)tr_dtype_size(request->dtype);
-    const int result_size = (int)tr_dtype_size(problem->result_dtype);
-    int64_t dense[TR_MAX_RANK];
-    if (!request->strides)
-        dense_strides(request->rank, request->shape, 0, size, dense);
-    const int64_t *strides = request->strides ? request->strides : dense;
+    tr_recipe *recipes[TR_MAX_PASSES];
+    for (int i = 0; i < TR_MAX_PASSES; i++)
+        recipes[i] = &plan->pipelines[i].recipe;
+    TR_TRY(tr_write_recipes(request, problem, recipes, &plan->pipeline_count));
+    const tr_pipeline *last = tr_main_pipeline(plan);
+    tr_walk walk;
+    tr_walk_init(&walk, request, problem, tr_has_trait(last, TR_ORDERED | TR_POSITIONS));
+    lay_out_tensors(plan, &walk, problem);
 
-    walk w;
-    w.shape = request->shape;
-    w.reduced = problem->reduced;
-    w.ordered = tr_families[values->recipe.family].traits & TR_ORDERED;
-    w.count = tr_axes_in_memory_order(request->rank, request->shape, request->strides, w.order);
-    w.backwards = axes_to_reverse(&w, strides, plan->reduced_count * size);
-    tr_layout_init(&values->input, w.shape, strides, w.order, w.count, w.backwards, size, request->byte_swapped);
-    plan_output(plan, request, &w, result_size);
-    if (plan->masked) {
-        tr_layout_init(&plan->mask, w.shape, request->mask_strides, w.order, w.count, w.backwards, 1, false);
-        tr_layout_plan_packing(&plan->mask, plan->isa->vector_bytes);
-    }
-
-    /* Work goes by the lanes that the kernels fill, and doubles when they must be staged. */
-    const int lane_bytes = tr_families[values->recipe.family].lane_bytes;
-    const int passes = values->input.dense && values->recipe.staging.length == 0 ? 1 : 2;
-    const int64_t work_bytes = plan->results * (plan->reduced_count * lane_bytes * passes + result_size);
-    tr_demand demand = choose_threads(plan, work_bytes, machine->threads);
-    choose_strips(&demand, values->input.highest - values->input.lowest, plan->threads);
-    plan_pipeline(plan, values, &w, demand);
-    if (plan->pipeline_count > 1)
-        TR_TRY(plan_counts(plan, &w, demand));
-    plan_tasks(plan, demand);
+    tr_demand demand = choose_threads(plan, work_bytes_of(plan), machine->threads);
+    choose_strips(&demand, last->input.highest - last->input.lowest, plan->threads);
+    for (int i = 0; i < plan->pipeline_count; i++)
+        plan_pipeline(plan, &plan->pipelines[i], &walk, demand);
+    plan->piece = choose_piece(plan, demand);
     plan_workspace(plan, demand);
     return TR_OK;
 }

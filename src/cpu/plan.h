@@ -4,9 +4,6 @@
 
 #include "cpu/pipeline.h"
 
-/* A masked mean runs a second pipeline, which counts the mask. */
-enum { TR_VALUES, TR_COUNTS, TR_MAX_PIPELINES };
-
 /* What a plan may use. */
 typedef struct tr_machine {
     const tr_isa *isa;
@@ -21,21 +18,31 @@ struct tr_plan {
     bool worth_waking;
     bool masked;
     int64_t results, reduced_count;
+    ptrdiff_t pair_stride;
+    bool means_given;
+
+    /* In a Base plan each task takes pieces of the results through all the pipelines, and the divisors and centres that
+     * they hand on are a worker's own. If any is Group they run one after another, and those arrays are shared. */
     int pipeline_count;
+    bool group;
+    int64_t piece; /* results finished at a time */
 
-    tr_tasks tasks; /* over the results */
-    int64_t piece;  /* results finished at a time */
-
-    /* The workspace holds the shared memory of Group plans, then each worker's scratch memory. */
+    /* The workspace holds the shared memory, then each worker's scratch memory. */
     ptrdiff_t shared_bytes, worker_bytes;
-    ptrdiff_t states, states_bytes, divisors, staging;
+    ptrdiff_t states, states_bytes, staging, divisors, centres;
 
     tr_layout output;
-    tr_pipeline pipelines[TR_MAX_PIPELINES];
+    tr_pipeline pipelines[TR_MAX_PASSES];
     tr_layout mask;
 };
 
 tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_machine *machine);
+
+/* The one that gives the last output. */
+static inline const tr_pipeline *tr_main_pipeline(const tr_plan *plan)
+{
+    return &plan->pipelines[plan->pipeline_count - 1];
+}
 
 static inline size_t tr_cpu_workspace_bytes(const tr_plan *plan)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cpu/family.h"
+#include "cpu/stage.h"
 
 /* A batch of whole chunks, or a strip of one: what a kernel call covers, in the flat array below the level. */
 typedef struct region {
@@ -26,51 +26,21 @@ static bool is_decided(const tr_producer *p)
     return p->decided && atomic_load_explicit(p->decided, memory_order_relaxed);
 }
 
-/* Dense elements of a caller's tensor: in place if they already are, and otherwise in `room`. */
-static const char *dense_range(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first,
-                               int64_t count, char *room)
-{
-    if (layout->dense)
-        return tensor + layout->origin + first * layout->element_bytes;
-    tr_layout_gather(layout, isa, tensor, first, count, room);
-    return room;
-}
-
-static void stage(const tr_producer *p, int64_t first, int64_t count, char *target)
-{
-    const tr_plan *plan = p->plan;
-    const tr_recipe *recipe = &p->pipeline->recipe;
-    if (recipe->staging.length == 0) {
-        tr_layout_gather(&p->pipeline->input, plan->isa, p->input, first, count, target);
-        return;
-    }
-    tr_staging *room = (tr_staging *)(p->scratch + plan->staging);
-    tr_step_args args = {.neutral = recipe->neutral};
-    for (int64_t done = 0; done < count; done += TR_CHAIN_BLOCK) {
-        const int64_t n = tr_min(count - done, TR_CHAIN_BLOCK);
-        const char *elements = dense_range(&p->pipeline->input, plan->isa, p->input, first + done, n, room->elements);
-        if (plan->masked)
-            args.mask = dense_range(&plan->mask, plan->isa, p->mask, first + done, n, room->mask);
-        tr_chain_run(&recipe->staging, plan->isa, target + done * tr_families[recipe->family].input_bytes, elements, n,
-                     &args, room->chain);
-    }
-}
-
 /* Fills part of a level's buffer. Zeros follow, so that spare lanes raise no floating-point flag. */
-static void fetch(const tr_producer *p, int index, int64_t first, int64_t count, ptrdiff_t offset)
+static void fetch(tr_producer *p, int index, int64_t first, int64_t count, ptrdiff_t offset)
 {
     const tr_level *level = &p->pipeline->levels[index];
     char *target = p->scratch + level->buffer + offset;
     if (index > 0)
         tr_produce(p, index - 1, first, count, (tr_states){target, level->buffer_bytes});
     else if (count > 0)
-        stage(p, first, count, target);
+        tr_stage(p, first, count, target);
     memset(target + count * tr_families[level->family].input_bytes, 0, TR_MAX_VECTOR_BYTES);
 }
 
 static const tr_key *key_of(const tr_producer *p, const tr_level *level)
 {
-    return level == p->pipeline->levels ? &p->pipeline->recipe.key : &p->pipeline->recipe.state_key;
+    return level == p->pipeline->levels ? &p->pipeline->recipe.args.key : &p->pipeline->recipe.state_key;
 }
 
 static tr_source buffer_of(const tr_producer *p, const tr_level *level, int64_t bytes)
@@ -84,7 +54,7 @@ static tr_source in_place(const tr_producer *p, int index, int64_t start)
     const tr_pipeline *pipeline = p->pipeline;
     if (index == 0)
         return (tr_source){p->input + tr_layout_offset(&pipeline->input, start), 0, p->input + pipeline->input.highest,
-                           &pipeline->recipe.key};
+                           &pipeline->recipe.args.key};
     const char *shared = p->shared + tr_slots_of(pipeline, index - 1);
     const tr_level *level = &pipeline->levels[index];
     const int64_t size = tr_families[level->family].input_bytes;
@@ -115,7 +85,7 @@ static region next_region(const tr_level *level, int64_t first, int64_t count)
     return r;
 }
 
-static void run_fold(const tr_producer *p, int index, region r, tr_states target)
+static void run_fold(tr_producer *p, int index, region r, tr_states target)
 {
     const tr_level *level = &p->pipeline->levels[index];
     const tr_family_facts *facts = &tr_families[level->family];
@@ -137,7 +107,7 @@ static void run_fold(const tr_producer *p, int index, region r, tr_states target
 }
 
 /* Feeds a chunk, or a strip of it, through the level's buffer in whole leaves. */
-static void feed_in_pieces(const tr_producer *p, int index, region r, tr_tile *tile)
+static void feed_in_pieces(tr_producer *p, int index, region r, tr_tile *tile)
 {
     const tr_level *level = &p->pipeline->levels[index];
     const int64_t size = tr_families[level->family].input_bytes;
@@ -167,7 +137,7 @@ static void feed_in_pieces(const tr_producer *p, int index, region r, tr_tile *t
     }
 }
 
-static void run_columns(const tr_producer *p, int index, region r, tr_states target)
+static void run_columns(tr_producer *p, int index, region r, tr_states target)
 {
     const tr_level *level = &p->pipeline->levels[index];
     tr_tile tile = {.target = target,
@@ -199,18 +169,25 @@ static void run_columns(const tr_producer *p, int index, region r, tr_states tar
     kernels_of(p, index)->columns(&tile);
 }
 
-void tr_produce(const tr_producer *producer, int level, int64_t first, int64_t count, tr_states target)
+void tr_produce(tr_producer *producer, int level, int64_t first, int64_t count, tr_states target)
 {
     const tr_level *at = &producer->pipeline->levels[level];
+    const bool locates = tr_families[at->family].traits & TR_POSITIONS;
     while (count > 0 && !is_decided(producer)) {
         const region r = next_region(at, first, count);
-        if (at->fold)
-            run_fold(producer, level, r, target);
-        else
-            run_columns(producer, level, r, target);
         const int64_t done = r.chunks * r.columns;
+        if (at->fold) {
+            run_fold(producer, level, r, target);
+        } else if (locates) {
+            const tr_pipeline *pipeline = producer->pipeline;
+            run_columns(producer, level, r,
+                        (tr_states){producer->scratch + pipeline->located, pipeline->located_bytes});
+            tr_locate(producer, first, done, target);
+        } else {
+            run_columns(producer, level, r, target);
+        }
         first += done;
         count -= done;
-        target.data += done * tr_families[at->family].lane_bytes;
+        target.data += done * tr_state_bytes(at);
     }
 }

@@ -23,8 +23,17 @@ enum {
     TR_HUGE_STRIPS_PER_THREAD = 1024, /* with fewer, the slots of Group grow to a large share of the input */
     TR_HUGE_STRIP_BYTES = 1024 * KIB,
 
+    /* An index over blocks up to this many elements is quicker with one for each element than with a loop for each. */
+    TR_SMALL_INDEX_BLOCK = 12,
+
+    /* Two passes over the same elements go a piece at a time, which stays in L2. */
+    TR_REREAD_BYTES = 256 * KIB,
+
     /* Strided input is read in place if one kernel call covers this much; otherwise it is packed first. */
     TR_MIN_DIRECT_BYTES = 1 * KIB,
+
+    /* Writing a result backwards costs about as much as reading this many bytes backwards. */
+    TR_BYTES_TO_REVERSE_OUTPUT = 128,
 
     /* Less work than this does not pay for another spinning thread, for waking one, or for another task. */
     TR_BYTES_PER_THREAD = 192 * KIB,

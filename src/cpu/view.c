@@ -130,6 +130,8 @@ static int64_t plan_columns(tr_level *level, tr_slab slab, int64_t lanes, const 
         if (ordered && 1 << shift < TR_ORDER_LANES && slab.rows > (int64_t)TR_LEAF_ROWS << shift)
             continue;
         int64_t cost = view_cost(slab, shift, lane_shift, ordered ? TR_ORDER_LANES : lanes);
+        if (facts->traits & TR_POSITIONS) /* a load is several instructions, and each output becomes 64 bits */
+            cost = 2 * cost + (slab.columns << shift) * 48 / (lanes * facts->lane_bytes);
         set_columns(level, slab, shift, ordered);
         if (in_place && !read_in_place(level, in_place))
             cost += (2 * level->block >> lane_shift) + 1;

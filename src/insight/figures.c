@@ -41,7 +41,7 @@ static double busiest_work(const tr_level *level, const tr_tasks *tasks, int thr
 /* Of a shared level's outputs, what the busiest thread reads when `readers` combine them. */
 static int64_t slot_bytes_each(const tr_plan *plan, const tr_level *level, const tr_tasks *readers)
 {
-    const tr_family_facts *facts = &tr_families[level->family];
+    const tr_family_facts *facts = &tr_families[level->algebra];
     const int64_t bytes = level->outputs * facts->lane_bytes * facts->planes;
     return tr_ceil_div(bytes, readers->count) * tr_ceil_div(readers->count, plan->threads);
 }
@@ -58,13 +58,13 @@ tr_explanation tr_plan_figures(const tr_plan *plan, int cores)
                               .shared_bytes = (size_t)plan->shared_bytes};
     if (plan->results == 0)
         return figures;
-    const tr_pipeline *values = &plan->pipelines[TR_VALUES];
+    const tr_pipeline *values = tr_main_pipeline(plan);
     figures.kernel = tr_families[values->levels[0].family].name;
     const bool group = values->shared_level >= 0;
     figures.template_name = group ? "Group" : "Base";
-    const tr_tasks *tasks = group ? &values->shared_tasks : &plan->tasks;
+    const tr_tasks *tasks = group ? &values->shared_tasks : &values->tasks;
     figures.tasks = tasks->count;
-    figures.combine_tasks = group ? values->merge_tasks.count + plan->tasks.count : 0;
+    figures.combine_tasks = group ? values->merge_tasks.count + values->tasks.count : 0;
     figures.threads = (int)tr_min(plan->threads, tasks->count);
     const tr_level *level = &values->levels[group ? values->shared_level : values->level_count - 1];
     figures.balance =
@@ -72,7 +72,7 @@ tr_explanation tr_plan_figures(const tr_plan *plan, int cores)
     if (group) {
         const bool merges = values->merge_tasks.count > 0;
         figures.combine_bytes = merges ? slot_bytes_each(plan, level, &values->merge_tasks) : 0;
-        figures.combine_bytes += slot_bytes_each(plan, level + merges, &plan->tasks);
+        figures.combine_bytes += slot_bytes_each(plan, level + merges, &values->tasks);
     }
     return figures;
 }

@@ -33,7 +33,7 @@ static void write_request(FILE *page, const void *context)
 static void write_pattern(FILE *page, const subject *s)
 {
     const tr_request *request = s->request;
-    const bool ordered = tr_families[s->plan->pipelines[TR_VALUES].recipe.family].traits & TR_ORDERED;
+    const bool ordered = s->plan->pipeline_count > 0 && tr_has_trait(tr_main_pipeline(s->plan), TR_ORDERED);
     int order[TR_MAX_RANK];
     const int count = tr_axes_in_memory_order(request->rank, request->shape, request->strides, order);
     tr_pattern pattern;
@@ -81,10 +81,10 @@ static void write_kernels(FILE *page, const subject *s)
         const char *reading = pipeline->levels[0].direct        ? "read in place"
                               : pipeline->recipe.staging.length ? "cast or masked by tiles"
                                                                 : "packed by tiles";
-        if (i == TR_VALUES)
+        if (i == 0)
             fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else
-            fprintf(page, MORE "The input of chain %d of %d is %s:", i + 1, s->plan->pipeline_count, reading);
+            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pipeline_count, pipeline->recipe.purpose, reading);
         for (int level = 0; level < pipeline->level_count; level++)
             write_level(page, pipeline, level);
     }

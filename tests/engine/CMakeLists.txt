@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-add_library(engine_support OBJECT values.c reference.c trial.c)
+add_library(engine_support OBJECT values.c arithmetic.c statistics.c reference.c trial.c)
 target_link_libraries(engine_support PRIVATE tilereduce_static PkgConfig::cmocka)
 
 foreach(name random shapes values api threads)

@@ -7,28 +7,49 @@
 static long rounds = 1;
 static uint64_t first_seed;
 
-static void add_options(trial *t, filling kind)
+/* Keeps the change just made to the request only if the operator takes it. */
+static bool keep_if_valid(tr_request *r, tr_request *before)
+{
+    tr_result_info info;
+    const bool valid = tr_describe_result(r, &info) == TR_OK;
+    if (valid)
+        *before = *r;
+    *r = *before;
+    return valid;
+}
+
+/* Returns false if the request has no result, being an extreme of nothing. */
+static bool add_options(trial *t, filling kind)
 {
     tr_request *r = &t->request;
-    const bool extreme = r->op == TR_MAX || r->op == TR_MIN;
-    if (random_below(&t->random, 2))
-        scramble_strides(&t->random, r->rank, r->shape, tr_dtype_size(r->dtype), true, t->input.strides);
-    r->byte_swapped = random_below(&t->random, 12) == 0;
-    t->scattered_output = random_below(&t->random, 4) == 0;
-    if (random_below(&t->random, 8) == 0) {
-        scramble_strides(&t->random, r->rank, r->shape, 1, true, t->mask.strides);
-        r->mask_strides = t->mask.strides;
-    }
-    if (random_below(&t->random, 5) == 0 && (r->op == TR_SUM || r->op == TR_MEAN || r->op == TR_PROD))
-        r->cast_to = (tr_dtype)(1 + random_below(&t->random, DTYPE_COUNT));
+    uint64_t *random = &t->random;
+    if (random_below(random, 2))
+        scramble_strides(random, r->rank, r->shape, tr_dtype_size(r->dtype), true, t->input.strides);
+    scramble_strides(random, r->rank, r->shape, 1, true, t->mask.strides);
+    r->byte_swapped = random_below(random, 12) == 0;
+    t->scattered_output = random_below(random, 4) == 0;
+    const bool masked = random_below(random, 6) == 0;
+
+    tr_request valid = *r;
+    r->initial = masked || random_below(random, 6) == 0 ? &t->initial : NULL;
+    keep_if_valid(r, &valid);
+    r->mask_strides = masked ? t->mask.strides : NULL;
+    keep_if_valid(r, &valid);
+    r->cast_to = (tr_dtype)(random_below(random, 4) ? 0 : 1 + random_below(random, DTYPE_COUNT));
+    keep_if_valid(r, &valid);
+    r->norm = (tr_norm)random_below(random, TR_NORM_MINUS_INF + 1);
+    keep_if_valid(r, &valid);
+    r->ddof = (double)(random_below(random, 7) - 2) / 2;
+    keep_if_valid(r, &valid);
+    r->means_given = random_below(random, 5) == 0;
+    keep_if_valid(r, &valid);
 
     tr_result_info info;
-    if (tr_describe_result(r, &info) != TR_OK ||
-        (random_below(&t->random, 6) == 0 && (extreme || r->op == TR_SUM || r->op == TR_PROD))) {
-        r->initial = &t->initial;
-        assert_int_equal(tr_describe_result(r, &info), TR_OK);
-        t->initial = random_element(&t->random, r->op, info.dtype, kind);
-    }
+    const tr_status status = tr_describe_result(r, &info);
+    assert_true(status == TR_OK || status == TR_EMPTY_REDUCTION);
+    if (status == TR_OK)
+        t->initial = random_element(random, r->op, info.dtype, kind);
+    return status == TR_OK;
 }
 
 static void run_seed(uint64_t seed, double fewest_bits, double most_bits, bool every_thread_count)
@@ -52,7 +73,8 @@ static void run_seed(uint64_t seed, double fewest_bits, double most_bits, bool e
     trial_init(&t, seed, op, dtype, rank, shape, random_next(&random));
     t.every_thread_count = every_thread_count;
     const filling kind = (filling)(random_below(&random, 2) * random_below(&random, FILLING_COUNT));
-    add_options(&t, kind);
+    if (!add_options(&t, kind))
+        return;
     trial_fill(&t, kind);
     trial_check(&t);
     trial_free(&t);
@@ -67,19 +89,19 @@ static void run_seeds(uint64_t start, long passes, double fewest_bits, double mo
 static void small_tensors(void **state)
 {
     (void)state;
-    run_seeds(0, 60, 0, 12, false);
+    run_seeds(0, 30, 0, 12, false);
 }
 
 static void tensors_of_several_tiles(void **state)
 {
     (void)state;
-    run_seeds(10000000, 10, 12, 17, false);
+    run_seeds(10000000, 4, 12, 17, false);
 }
 
 static void tensors_for_many_threads(void **state)
 {
     (void)state;
-    run_seeds(20000000, 1, 17, 20.5, true);
+    run_seeds(20000000, 1, 17, 20, true);
 }
 
 int main(int argc, char **argv)

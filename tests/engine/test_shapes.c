@@ -10,11 +10,21 @@ static void check(tr_op op, tr_dtype dtype, int rank, const int64_t *shape, uint
     trial_free(&t);
 }
 
+/* Leaves out only what runs the very loops of another case. */
+static bool has_own_kernels(tr_op op, tr_dtype dtype)
+{
+    const tr_op plain = plain_op(op);
+    if (plain == TR_STD || plain == TR_ARGMIN || op == TR_NANMIN || op == TR_MEAN_VAR)
+        return false;
+    return is_float(dtype) || (plain == op && op != TR_LOGSUMEXP && op != TR_VECTOR_NORM);
+}
+
 static void for_every_operator_and_type(void (*run)(tr_op op, tr_dtype dtype))
 {
     for (tr_op op = TR_SUM; tr_op_name(op); op++)
         for (tr_dtype dtype = TR_BOOL; tr_dtype_name(dtype); dtype++)
-            run(op, dtype);
+            if (has_own_kernels(op, dtype))
+                run(op, dtype);
 }
 
 static filling telling(tr_op op)

@@ -120,16 +120,23 @@ element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind)
     static const double specials[] = {0.0, -0.0, 1, -1, INFINITY, -INFINITY, NAN, 0x1p-24, 0x1p-133, 0x1p-1074, 2};
     const size_t width = 8 * tr_dtype_size(dtype);
     const element bits = random_next(random) >> (64 - width);
+    if (plain_op(op) != op && is_float(dtype) && kind != FILL_SPARSE && random_below(random, 4) == 0)
+        return element_from_double(dtype, NAN) | (bits & (element)1 << (width - 1));
+    op = plain_op(op);
     if (kind == FILL_ORDINARY)
         return ordinary_element(random, op, dtype);
-    if (kind == FILL_SPARSE)
-        return element_from_double(dtype, specials[random_below(random, sizeof specials / sizeof *specials)]);
+    if (kind == FILL_SPARSE || kind == FILL_TIES)
+        return element_from_double(
+            dtype, specials[random_below(random, kind == FILL_TIES ? 6 : sizeof specials / sizeof *specials)]);
     if (kind == FILL_BITS)
         return bits;
     if (!is_float(dtype))
         return random_below(random, 8) ? UINT64_MAX >> (64 - width + (tr_dtype_name(dtype)[0] == 'i')) : bits;
     const element large = bits | (element)0x7e << (width - 8);
-    const element chosen = op == TR_PROD || !isfinite(element_to_double(dtype, large)) ? bits : large;
+    const bool squares = op == TR_VAR || op == TR_STD || op == TR_MEAN_VAR || op == TR_VECTOR_NORM;
+    if (squares && kind == FILL_TINY)
+        return bits & ~((element)0x78 << (width - 8));
+    const element chosen = op == TR_PROD || squares || !isfinite(element_to_double(dtype, large)) ? bits : large;
     const double value = element_to_double(dtype, chosen);
     return isfinite(value) && value != 0 ? chosen : element_from_double(dtype, 3);
 }
@@ -171,14 +178,15 @@ static void describe(const trial *t)
     print_error("seed %" PRIu64 ": %s of %s%s, cast to %d, initial %d, mask %d, scattered %d, %s, %d threads\n",
                 t->seed, tr_op_name(r->op), r->byte_swapped ? "swapped " : "", tr_dtype_name(r->dtype), (int)r->cast_to,
                 r->initial != NULL, r->mask_strides != NULL, t->scattered_output, tr_get_isa(), r->threads);
+    print_error("  norm %d, ddof %g, means given %d\n", (int)r->norm, r->ddof, r->means_given);
     for (int axis = 0; axis < r->rank; axis++)
         print_error("  axis %d: size %" PRId64 ", stride %" PRId64 "\n", axis, r->shape[axis], r->strides[axis]);
     for (int i = 0; i < r->axis_count; i++)
         print_error("  reducing %d\n", r->axes[i]);
 }
 
-/* `expected` is an image of the whole output, gaps included. */
-static void run_once(trial *t, const char *expected, size_t size)
+/* `before` and `expected` are images of the whole output, gaps included. */
+static void run_once(trial *t, const char *before, const char *expected, size_t size)
 {
     const guarded *output = &t->output.memory;
     tr_plan *plan = NULL;
@@ -186,7 +194,7 @@ static void run_once(trial *t, const char *expected, size_t size)
     guarded workspace = guarded_create(tr_plan_workspace_bytes(plan), true);
     if (workspace.bytes < 1 << 20)
         memset(workspace.data, (int)random_below(&t->random, 256), workspace.bytes);
-    memset(output->data, UNTOUCHED, output->bytes);
+    memcpy(output->data, before, output->bytes);
     assert_int_equal(
         tr_plan_execute(plan, t->input.origin, t->mask.origin, t->output.origin, workspace.data, workspace.bytes),
         TR_OK);
@@ -202,14 +210,35 @@ static void run_once(trial *t, const char *expected, size_t size)
              element_load(expected + at, size, false));
 }
 
-static char *expected_output(trial *t, const tr_result_info *info, size_t size)
+/* The outputs as one tensor, whose first axis tells a pair apart. */
+static tr_result_info lay_out_output(trial *t)
 {
-    element *results = calloc((size_t)info->count + 1, sizeof *results);
-    reference_reduce(&t->request, t->input.origin, t->mask.origin, results);
+    tr_result_info info;
+    tr_request *r = &t->request;
+    r->output_strides = NULL;
+    r->pair_stride = 0;
+    assert_int_equal(tr_describe_result(r, &info), TR_OK);
+    const size_t size = tr_dtype_size(info.dtype);
+    const bool pair = info.outputs == 2;
+    if (pair) {
+        memmove(info.shape + 1, info.shape, (size_t)info.rank++ * sizeof *info.shape);
+        info.shape[0] = 2;
+    }
+    dense_strides(info.rank, info.shape, size, t->output.strides);
+    if (t->scattered_output) {
+        scramble_strides(&t->random, info.rank, info.shape, size, false, t->output.strides);
+        r->output_strides = t->output.strides + pair;
+        r->pair_stride = pair ? t->output.strides[0] : 0;
+    }
+    tensor_allocate(&t->output, &t->random, info.rank, info.shape, size);
+    return info;
+}
+
+static char *image_of(trial *t, const tr_result_info *info, const element *results, int64_t count)
+{
     memset(t->output.memory.data, UNTOUCHED, t->output.memory.bytes);
-    for (int64_t i = 0; i < info->count; i++)
-        element_store(tensor_at(&t->output, info->rank, info->shape, i), size, false, results[i]);
-    free(results);
+    for (int64_t i = 0; i < count; i++)
+        element_store(tensor_at(&t->output, info->rank, info->shape, i), tr_dtype_size(info->dtype), false, results[i]);
     return memcpy(malloc(t->output.memory.bytes + 1), t->output.memory.data, t->output.memory.bytes);
 }
 
@@ -217,17 +246,16 @@ void trial_check(trial *t)
 {
     static const char *const isas[] = {"portable", "avx2", "avx512", "neon"};
     static const int thread_counts[] = {1, 2, 3, 7, 64};
-    tr_result_info info;
-    t->request.output_strides = NULL;
-    assert_int_equal(tr_describe_result(&t->request, &info), TR_OK);
+    const tr_result_info info = lay_out_output(t);
     const size_t size = tr_dtype_size(info.dtype);
-    dense_strides(info.rank, info.shape, size, t->output.strides);
-    if (t->scattered_output) {
-        scramble_strides(&t->random, info.rank, info.shape, size, false, t->output.strides);
-        t->request.output_strides = t->output.strides;
-    }
-    tensor_allocate(&t->output, &t->random, info.rank, info.shape, size);
-    char *expected = expected_output(t, &info, size);
+    element *results = calloc(2 * (size_t)info.count + 1, sizeof *results);
+    const int64_t given = t->request.means_given ? info.count : 0;
+    for (int64_t i = 0; i < given; i++)
+        results[i] = random_element(&t->random, TR_SUM, info.dtype, FILL_ORDINARY);
+    char *before = image_of(t, &info, results, given);
+    reference_reduce(&t->request, t->input.origin, t->mask.origin, results);
+    char *expected = image_of(t, &info, results, info.outputs * info.count);
+    free(results);
 
     const bool large = count_of(t->request.rank, t->shape) > 4096;
     for (size_t isa = 0; isa < sizeof isas / sizeof *isas; isa++) {
@@ -238,9 +266,10 @@ void trial_check(trial *t)
             t->request.threads = thread_counts[i];
             t->request.schedule = (tr_schedule)random_below(&t->random, TR_STEAL + 1);
             if (i == 0 || i == other || t->every_thread_count)
-                run_once(t, expected, size);
+                run_once(t, before, expected, size);
         }
     }
+    free(before);
     free(expected);
     guarded_free(&t->output.memory);
 }

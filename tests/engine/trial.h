@@ -27,6 +27,8 @@ typedef enum filling {
     FILL_ORDINARY, /* nothing overflows, and any, all and products do not end early */
     FILL_SPARSE,   /* ordinary, but for a few decisive or special values */
     FILL_EXTREME,  /* from the whole range of the type, finite */
+    FILL_TINY,     /* the same, but squares underflow */
+    FILL_TIES,     /* only zeros, ones and infinities */
     FILL_BITS,
     FILLING_COUNT
 } filling;

@@ -3,6 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+tr_op plain_op(tr_op op)
+{
+    const char *name = tr_op_name(op);
+    name += strncmp(name, "nan", 3) == 0 ? 3 : 0;
+    for (op = TR_SUM; strcmp(tr_op_name(op), name) != 0;)
+        op++;
+    return op;
+}
+
 bool is_float(tr_dtype dtype)
 {
     return dtype == TR_FLOAT16 || dtype == TR_BFLOAT16 || dtype == TR_FLOAT32 || dtype == TR_FLOAT64;

@@ -4,13 +4,14 @@
 
 #include <tilereduce/tilereduce.h>
 
-enum { DTYPE_COUNT = TR_FLOAT64, OP_COUNT = TR_ALL };
+enum { DTYPE_COUNT = TR_FLOAT64, OP_COUNT = TR_NANARGMIN };
 
 __extension__ typedef __int128 wide_int;
 
 /* An element is its bits, in the low bytes. */
 typedef uint64_t element;
 
+tr_op plain_op(tr_op op); /* of a nan form */
 bool is_float(tr_dtype dtype);
 double element_to_double(tr_dtype dtype, element bits); /* of a float type */
 wide_int element_to_integer(tr_dtype dtype, element bits);

@@ -1,4 +1,4 @@
-/* The operators themselves: how input becomes a state, and how two states merge. No loop is written here. */
+/* States, and how two of them merge. With loads.h this is all that an operator has to say. */
 #ifndef TR_CPU_KERNELS_ALGEBRA_H
 #define TR_CPU_KERNELS_ALGEBRA_H
 
@@ -19,7 +19,7 @@ typedef struct algebra {
 
 /* A tr_key, in every lane. */
 typedef struct key {
-    vec keep, flip, turn;
+    vec keep, flip, turn, skip, infinity;
 } key;
 
 /* Loops take one of these as a constant, and compile to code for that family alone. */
@@ -33,8 +33,6 @@ INLINE state plain(vec v)
 {
     return (state){{v}};
 }
-
-/* Merges */
 
 #define MERGE(name, expression)                                                                                        \
     INLINE state merge_##name(state x, state y)                                                                        \
@@ -51,15 +49,45 @@ INLINE state plain(vec v)
         return s;                                                                                                      \
     }
 
+#define COMPOUND(name, expression)                                                                                     \
+    INLINE state merge_##name(state a, state b)                                                                        \
+    {                                                                                                                  \
+        return expression;                                                                                             \
+    }                                                                                                                  \
+    UNSETTLED(name)
+
+/* The largest key, and the largest of the keys reversed. */
+INLINE state span(state a, state b, int bytes)
+{
+    return (state){{vec_max_int(a.plane[0], b.plane[0], bytes), vec_max_int(a.plane[1], b.plane[1], bytes)}};
+}
+
+/* The largest key and its row. `a` has the earlier rows, so it keeps a tie. */
+INLINE state first(state a, state b, int bytes)
+{
+    const vec beaten = vec_greater(b.plane[0], a.plane[0], bytes);
+    return (state){{vec_select(beaten, b.plane[0], a.plane[0]), vec_select(beaten, b.plane[1], a.plane[1])}};
+}
+
+INLINE state top_of_two_planes(state a, state b)
+{
+    const vec beaten = vec_greater(b.plane[0], a.plane[0], 8) |
+                       (VEC_INT(b.plane[0], ==, a.plane[0], 8) & vec_greater(b.plane[1], a.plane[1], 8));
+    return (state){{vec_select(beaten, b.plane[0], a.plane[0]), vec_select(beaten, b.plane[1], a.plane[1])}};
+}
+
 #define INTEGER_MERGES(bits)                                                                                           \
     MERGE(add_i##bits, VEC_INT(a, +, b, (bits) / 8))                                                                   \
-    MERGE(top_##bits, vec_max_int(a, b, (bits) / 8))
+    MERGE(top_##bits, vec_max_int(a, b, (bits) / 8))                                                                   \
+    COMPOUND(span_##bits, span(a, b, (bits) / 8))                                                                      \
+    COMPOUND(first_##bits, first(a, b, (bits) / 8))
 
 INTEGER_MERGES(8)
 INTEGER_MERGES(16)
 INTEGER_MERGES(32)
 INTEGER_MERGES(64)
 MERGE(mul_i64, VEC_INT(a, *, b, 8))
+COMPOUND(top_128, top_of_two_planes(a, b))
 
 INLINE state merge_add_i128(state a, state b)
 {
@@ -69,15 +97,18 @@ INLINE state merge_add_i128(state a, state b)
 }
 UNSETTLED(add_i128)
 
-/* A sum that overflowed is taken from a second one, of the values times 2^-64. */
-INLINE state add_scaled(state a, state b, int bytes)
+/* A sum, the count of its terms, and in a rescue the sum of the terms times 2^-64. */
+INLINE state add_counted(state a, state b, int bytes)
 {
-    return (state){{VEC_FLOAT(a.plane[0], +, b.plane[0], bytes), VEC_FLOAT(a.plane[1], +, b.plane[1], bytes)}};
+    return (state){{VEC_FLOAT(a.plane[0], +, b.plane[0], bytes), VEC_INT(a.plane[1], +, b.plane[1], bytes),
+                    VEC_FLOAT(a.plane[2], +, b.plane[2], bytes)}};
 }
 
-INLINE state scaled(vec v, int bytes)
+/* The squares of the values as they are, scaled up, and scaled down. */
+INLINE state add_squares(state a, state b, int bytes)
 {
-    return (state){{v, bytes == 4 ? (vec)((f32v)v * 0x1p-64F) : (vec)((f64v)v * 0x1p-64)}};
+    return (state){{VEC_FLOAT(a.plane[0], +, b.plane[0], bytes), VEC_FLOAT(a.plane[1], +, b.plane[1], bytes),
+                    VEC_FLOAT(a.plane[2], +, b.plane[2], bytes)}};
 }
 
 /* A product that left the type's range is redone as a mantissa and an integer exponent. With 4-byte lanes the
@@ -126,11 +157,9 @@ INLINE state settle_mul_split_f64(state s)
     MERGE(mul_f##bits, VEC_FLOAT(a, *, b, (bits) / 8))                                                                 \
     MERGE(max_f##bits, vec_extreme_float(a, b, (bits) / 8, true))                                                      \
     MERGE(min_f##bits, vec_extreme_float(a, b, (bits) / 8, false))                                                     \
-    INLINE state merge_add_scaled_f##bits(state a, state b)                                                            \
-    {                                                                                                                  \
-        return add_scaled(a, b, (bits) / 8);                                                                           \
-    }                                                                                                                  \
-    UNSETTLED(add_scaled_f##bits)                                                                                      \
+    COMPOUND(add_counted_f##bits, add_counted(a, b, (bits) / 8))                                                       \
+    COMPOUND(add_scaled_f##bits, add_counted(a, b, (bits) / 8))                                                        \
+    COMPOUND(add_squares_f##bits, add_squares(a, b, (bits) / 8))                                                       \
     INLINE state merge_mul_split_f##bits(state a, state b)                                                             \
     {                                                                                                                  \
         return mul_split(a, b, (bits) / 8);                                                                            \
@@ -138,48 +167,5 @@ INLINE state settle_mul_split_f64(state s)
 
 FLOAT_MERGES(32)
 FLOAT_MERGES(64)
-
-/* Loads */
-
-/* 16-bit floats compare as integers once the negative ones are mirrored. NaNs then lie beyond both infinities;
- * adding the key's `turn` wraps those of the losing end round to the winning one. */
-INLINE u16v rank_16(const char *p)
-{
-    const i16v bits = (i16v)vec_load(p);
-    return (u16v)(bits ^ ((bits >> 15) & 0x7fff));
-}
-
-#define LOAD(name, expression)                                                                                         \
-    INLINE state load_##name(const char *p, key k)                                                                     \
-    {                                                                                                                  \
-        (void)k;                                                                                                       \
-        return expression;                                                                                             \
-    }
-
-#define WIDENING_LOADS(from, to)                                                                                       \
-    LOAD(i##from##_as_##to, plain(vec_load_widened(p, (from) / 8, (to) / 8, true)))                                    \
-    LOAD(u##from##_as_##to, plain(vec_load_widened(p, (from) / 8, (to) / 8, false)))
-
-WIDENING_LOADS(8, 16)
-WIDENING_LOADS(16, 32)
-WIDENING_LOADS(8, 64)
-WIDENING_LOADS(16, 64)
-WIDENING_LOADS(32, 64)
-LOAD(bits, plain(vec_load(p)))
-LOAD(truth, plain(vec_truth(vec_load(p))))
-LOAD(i64_as_128, ((state){{vec_load(p), (vec)((i64v)vec_load(p) >> 63)}}))
-LOAD(f16, plain(vec_load_f16(p)))
-LOAD(bf16, plain(vec_load_bf16(p)))
-LOAD(f32_as_f64, plain(vec_load_f32_as_f64(p)))
-LOAD(scaled_bf16, scaled(vec_load_bf16(p), 4))
-LOAD(scaled_f32, scaled(vec_load(p), 4))
-LOAD(scaled_f32_as_f64, scaled(vec_load_f32_as_f64(p), 8))
-LOAD(scaled_f64, scaled(vec_load(p), 8))
-LOAD(split_f16, split(load_f16(p, k), 4))
-LOAD(split_bf16, split(load_bf16(p, k), 4))
-LOAD(split_f32, split(load_bits(p, k), 4))
-LOAD(split_f64, split(load_bits(p, k), 8))
-LOAD(max_half, plain((vec)((u16v)k.turn + rank_16(p))))
-LOAD(min_half, plain((vec)((u16v)k.turn - 1 - rank_16(p))))
 
 #endif

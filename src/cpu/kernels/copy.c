@@ -57,6 +57,28 @@ static void gather_dense_rows(char *dense, const tr_patch *patch)
     }
 }
 
+INLINE vec repeated(const char *p, int size)
+{
+    uint64_t bits = 0;
+    memcpy(&bits, p, (size_t)size);
+    return vec_splat(bits, size);
+}
+
+static void gather_repeats(char *dense, const tr_patch *patch)
+{
+    const tr_patch p = *patch;
+    const ptrdiff_t bytes = p.columns * p.size;
+    for (int64_t row = 0; row < p.rows; row++, dense += bytes) {
+        const char *from = p.data + row * p.row_stride;
+        const vec v = p.size == 1   ? repeated(from, 1)
+                      : p.size == 2 ? repeated(from, 2)
+                      : p.size == 4 ? repeated(from, 4)
+                                    : repeated(from, 8);
+        for (ptrdiff_t i = 0; i < bytes; i += VEC_BYTES)
+            vec_store(dense + i, v);
+    }
+}
+
 /* Packs `lines` of `items` each. Items whose two vectors reach outside the tensor go element by element. */
 INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, int unit)
 {
@@ -100,6 +122,8 @@ static void gather(char *dense, const tr_patch *patch, const tr_packing *packing
     }
     if (patch->column_stride == patch->size && !patch->swapped)
         gather_dense_rows(dense, patch);
+    else if (patch->column_stride == 0 && !patch->swapped)
+        gather_repeats(dense, patch);
     else
         gather_elements(dense, patch);
 }
@@ -115,4 +139,16 @@ static void scatter(const char *dense, const tr_patch *patch)
         memcpy(patch->data + row * patch->row_stride, dense + row * bytes, (size_t)bytes);
 }
 
-const tr_copy_kernels ISA_NAME(tr_copy) = {gather, scatter};
+static void number(char *dense, const tr_patch *patch, int64_t first)
+{
+    static const int64_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    const tr_patch p = *patch;
+    const i64v start = (i64v)vec_load(counting) * p.column_stride + first;
+    for (int64_t row = 0; row < p.rows; row++, dense += p.columns * 8) {
+        i64v offsets = start + row * p.row_stride;
+        for (ptrdiff_t i = 0; i < p.columns * 8; i += VEC_BYTES, offsets += VEC_BYTES / 8 * p.column_stride)
+            vec_store(dense + i, (vec)offsets);
+    }
+}
+
+const tr_copy_kernels ISA_NAME(tr_copy) = {gather, scatter, number};

@@ -1,5 +1,6 @@
 /* Compiles the loops for every family, on one instruction set. */
 #include "cpu/kernels/fold.h"
+#include "cpu/kernels/loads.h"
 #include "cpu/kernels/long_blocks.h"
 #include "cpu/kernels/short_blocks.h"
 
@@ -11,32 +12,33 @@
     KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes})
 
 #define KERNELS(name, ...)                                                                                             \
-    static const family name = __VA_ARGS__;                                                                            \
+    static const family family_##name = __VA_ARGS__;                                                                   \
     static void short_##name(const tr_tile *tile)                                                                      \
     {                                                                                                                  \
-        short_blocks(&(name), tile);                                                                                   \
+        short_blocks(&family_##name, tile);                                                                            \
     }                                                                                                                  \
     static bool long_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \
-        return any_long_blocks(&(name), tile);                                                                         \
+        return any_long_blocks(&family_##name, tile);                                                                  \
     }                                                                                                                  \
     static bool columns_##name(const tr_tile *tile)                                                                    \
     {                                                                                                                  \
-        if (is_compact(&(name)))                                                                                       \
+        if (is_compact(&family_##name))                                                                                \
             return long_##name(tile);                                                                                  \
-        return share_tile(&(name), short_##name, long_##name, tile);                                                   \
+        return share_tile(&family_##name, short_##name, long_##name, tile);                                            \
     }                                                                                                                  \
     static void batches_##name(const tr_fold *fold, const tr_source *from, int64_t batches, tr_states to)              \
     {                                                                                                                  \
-        fold_batches(&(name), fold, from, batches, to);                                                                \
+        fold_batches(&family_##name, fold, from, batches, to);                                                         \
     }                                                                                                                  \
     static void fold_##name(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states to)                \
     {                                                                                                                  \
-        fold_blocks(&(name), batches_##name, fold, source, blocks, to);                                                \
+        if (!(family_##name.algebra->traits & TR_POSITIONS))                                                           \
+            fold_blocks(&family_##name, batches_##name, fold, source, blocks, to);                                     \
     }                                                                                                                  \
     static void include_##name(const tr_source *values, tr_states states, int64_t count)                               \
     {                                                                                                                  \
-        include(&(name), values, states, count);                                                                       \
+        include(&family_##name, values, states, count);                                                                \
     }
 
 TR_ALGEBRAS(ALGEBRA)

@@ -36,12 +36,16 @@ typedef struct tr_states {
     ptrdiff_t plane_stride;
 } tr_states;
 
-/* One signed maximum serves max, min, any and all of every integer type, and any and all of floats: an element's key
- * is (element & keep) ^ flip. The key of a 16-bit float is its rank in the order of its type, plus `turn`. Each field
- * holds one lane. */
+/* Constants that let one family serve several operators; each holds one lane.
+ *
+ * One signed maximum serves max, min, any and all of every integer type, and any and all of floats: an element's key
+ * is (element & keep) ^ flip. A float's key may instead be (rank ^ flip) + turn, by its rank in the order of its type.
+ * Sums add element & keep, which may drop its sign. */
 typedef struct tr_key {
     uint64_t keep, flip, turn;
-    uint64_t limit; /* a larger key settles the result */
+    uint64_t skip;     /* all ones to leave out NaNs */
+    uint64_t infinity; /* its bits */
+    uint64_t limit;    /* a larger key settles the result */
 } tr_key;
 
 /* Kernels load whole vectors and ignore the spare lanes, but touch nothing at or after `end`. */
@@ -95,14 +99,26 @@ typedef struct tr_family_kernels {
 } tr_family_kernels;
 
 typedef struct tr_step_args {
-    ptrdiff_t plane_stride;
+    ptrdiff_t plane_stride, target_plane_stride;
+    tr_key key;
+
+    const char *mask;
+    uint64_t neutral; /* replaces what the mask excludes */
+    double nan_value; /* and NaNs, before a cast to an integer */
+
+    const char *centres; /* one for each element, or */
+    bool one_centre;
+
     double zero;            /* added to float results: +0 turns -0 into +0, and -0 changes nothing */
     double scale;           /* multiplies them */
-    double divisor;         /* of a mean, */
+    double divisor;         /* the count behind a result, */
     const double *divisors; /* unless each has its own */
-    const char *mask;
-    uint64_t neutral;    /* replaces what the mask excludes */
-    uint64_t flip, turn; /* of keys */
+    double ddof;
+    bool root;
+
+    const int64_t *origins; /* the index of row 0 in each column */
+    int64_t row_step;       /* and from one row to the next */
+    uint64_t index_mask;    /* the bits of an index, below its key */
 } tr_step_args;
 
 /* Reads and writes exactly `count` elements, at any alignment. */
@@ -131,6 +147,8 @@ typedef struct tr_patch {
 typedef struct tr_copy_kernels {
     void (*gather)(char *dense, const tr_patch *patch, const tr_packing *packing);
     void (*scatter)(const char *dense, const tr_patch *patch);
+    /* Writes the offsets of the elements instead, from `first`, and up to a vector more. */
+    void (*number)(char *dense, const tr_patch *patch, int64_t first);
 } tr_copy_kernels;
 
 typedef struct tr_isa {

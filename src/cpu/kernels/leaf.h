@@ -12,7 +12,7 @@ typedef struct leaf {
 
 INLINE state load_row(const family *f, const leaf *at, int64_t row)
 {
-    return load_input(f, &at->from, row * at->row_stride);
+    return numbered(f, load_input(f, &at->from, row * at->row_stride), row);
 }
 
 /* For rows that follow each other in memory. */
@@ -126,7 +126,7 @@ INLINE state open_leaf(const family *f, leaf *at, int rows, int64_t column, int6
         last = copy->rows[rows - 1];
     }
     const vec present = vec_first_bytes(tr_min(last_width - last_column, lanes_of(f)) * f->algebra->lane_bytes);
-    return only(f, present, load_input(f, &at->from, last - at->from.at));
+    return only(f, present, numbered(f, load_input(f, &at->from, last - at->from.at), rows - 1));
 }
 
 #endif

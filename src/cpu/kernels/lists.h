@@ -7,18 +7,24 @@ enum {
     TR_RARE = 2,         /* a rescue: gets compact code, not the fastest */
     TR_ENDS_AT_ZERO = 4, /* a state of 0 can never change again */
     TR_KEYED = 8,        /* the largest key; above a limit that the caller sets, no result can change again */
+    TR_POSITIONS = 16,   /* plane 1 is the row that the key came from, so rows must merge in their order */
+    TR_TWIN = 32,        /* plane 1 has the identity of plane 0 */
     TR_CAN_END_EARLY = TR_ENDS_AT_ZERO | TR_KEYED
 };
 
 /* An algebra is a state and a way to merge two of them. A state has 1 to TR_MAX_PLANES planes with lanes of one
- * size; buffers hold each plane as its own array. Planes after the first start from 0.
+ * size; buffers hold each plane as its own array. Planes after the first start from 0, unless they are twins.
  *
  * X(name, lane bytes, planes, identity, traits) */
 #define TR_ALGEBRAS(X)                                                                                                 \
     X(add_f32, 4, 1, 0x80000000, TR_ORDERED)                                                                           \
     X(add_f64, 8, 1, 0x8000000000000000, TR_ORDERED)                                                                   \
-    X(add_scaled_f32, 4, 2, 0x80000000, TR_ORDERED | TR_RARE)                                                          \
-    X(add_scaled_f64, 8, 2, 0x8000000000000000, TR_ORDERED | TR_RARE)                                                  \
+    X(add_counted_f32, 4, 2, 0x80000000, TR_ORDERED)                                                                   \
+    X(add_counted_f64, 8, 2, 0x8000000000000000, TR_ORDERED)                                                           \
+    X(add_scaled_f32, 4, 3, 0x80000000, TR_ORDERED | TR_RARE)                                                          \
+    X(add_scaled_f64, 8, 3, 0x8000000000000000, TR_ORDERED | TR_RARE)                                                  \
+    X(add_squares_f32, 4, 3, 0, TR_ORDERED | TR_RARE)                                                                  \
+    X(add_squares_f64, 8, 3, 0, TR_ORDERED | TR_RARE)                                                                  \
     X(mul_f32, 4, 1, 0x3f800000, TR_ORDERED)                                                                           \
     X(mul_f64, 8, 1, 0x3ff0000000000000, TR_ORDERED)                                                                   \
     X(mul_split_f32, 4, 3, 0x3f800000, TR_ORDERED | TR_RARE)                                                           \
@@ -33,6 +39,15 @@ enum {
     X(top_16, 2, 1, 0x8000, TR_KEYED)                                                                                  \
     X(top_32, 4, 1, 0x80000000, TR_KEYED)                                                                              \
     X(top_64, 8, 1, 0x8000000000000000, TR_KEYED)                                                                      \
+    X(span_8, 1, 2, 0x80, TR_TWIN)                                                                                     \
+    X(span_16, 2, 2, 0x8000, TR_TWIN)                                                                                  \
+    X(span_32, 4, 2, 0x80000000, TR_TWIN)                                                                              \
+    X(span_64, 8, 2, 0x8000000000000000, TR_TWIN)                                                                      \
+    X(first_8, 1, 2, 0x80, TR_KEYED | TR_POSITIONS)                                                                    \
+    X(first_16, 2, 2, 0x8000, TR_KEYED | TR_POSITIONS)                                                                 \
+    X(first_32, 4, 2, 0x80000000, TR_KEYED | TR_POSITIONS)                                                             \
+    X(first_64, 8, 2, 0x8000000000000000, TR_KEYED | TR_POSITIONS)                                                     \
+    X(top_128, 8, 2, 0x8000000000000000, 0)                                                                            \
     X(max_f32, 4, 1, 0xff800000, 0)                                                                                    \
     X(max_f64, 8, 1, 0xfff0000000000000, 0)                                                                            \
     X(min_f32, 4, 1, 0x7f800000, 0)                                                                                    \
@@ -42,24 +57,38 @@ enum {
  * these are the others. Narrow integer sums start in lanes twice as wide, and move to wider ones as they fill.
  *
  * X(name, algebra, load, input bytes) */
+// clang-format off
+#define TR_FOR_WIDE_FLOATS(X, name, algebra)                                                                           \
+    X(name##_bf16, algebra##_f32, name##_bf16, 2)                                                                      \
+    X(name##_f32, algebra##_f32, name##_f32, 4)                                                                        \
+    X(name##_f64, algebra##_f64, name##_f64, 8)
+#define TR_FOR_FLOATS(X, name, algebra) X(name##_f16, algebra##_f32, name##_f16, 2) TR_FOR_WIDE_FLOATS(X, name, algebra)
+#define TR_FOR_WIDE_LANES(X, name, algebra)                                                                            \
+    X(name##_16, algebra##16, name##_16, 2) X(name##_32, algebra##32, name##_32, 4) X(name##_64, algebra##64, name##_64, 8)
+// clang-format on
+
+/* No sum of float16 values, or of their squares, can leave the range of float32. */
 #define TR_LOADING_FAMILIES(X)                                                                                         \
     X(sum_f16, add_f32, f16, 2)                                                                                        \
     X(sum_bf16, add_f32, bf16, 2)                                                                                      \
     X(sum_f32_in_f64, add_f64, f32_as_f64, 4)                                                                          \
-    X(sum_scaled_bf16, add_scaled_f32, scaled_bf16, 2)                                                                 \
-    X(sum_scaled_f32, add_scaled_f32, scaled_f32, 4)                                                                   \
-    X(sum_scaled_f32_in_f64, add_scaled_f64, scaled_f32_as_f64, 4)                                                     \
-    X(sum_scaled_f64, add_scaled_f64, scaled_f64, 8)                                                                   \
+    X(scaled_f32_in_f64, add_scaled_f64, scaled_f32_as_f64, 4)                                                         \
     X(prod_f16, mul_f32, f16, 2)                                                                                       \
     X(prod_bf16, mul_f32, bf16, 2)                                                                                     \
-    X(prod_leafwise_f16, mul_split_f32, f16, 2)                                                                        \
-    X(prod_leafwise_bf16, mul_split_f32, bf16, 2)                                                                      \
-    X(prod_leafwise_f32, mul_split_f32, bits, 4)                                                                       \
-    X(prod_leafwise_f64, mul_split_f64, bits, 8)                                                                       \
-    X(prod_split_f16, mul_split_f32, split_f16, 2)                                                                     \
-    X(prod_split_bf16, mul_split_f32, split_bf16, 2)                                                                   \
-    X(prod_split_f32, mul_split_f32, split_f32, 4)                                                                     \
-    X(prod_split_f64, mul_split_f64, split_f64, 8)                                                                     \
+    TR_FOR_FLOATS(X, filtered, add)                                                                                    \
+    TR_FOR_FLOATS(X, counted, add_counted)                                                                             \
+    TR_FOR_WIDE_FLOATS(X, scaled, add_scaled)                                                                          \
+    TR_FOR_FLOATS(X, square, add)                                                                                      \
+    TR_FOR_WIDE_FLOATS(X, scaled_squares, add_squares)                                                                 \
+    TR_FOR_FLOATS(X, factor, mul)                                                                                      \
+    TR_FOR_FLOATS(X, leafwise, mul_split)                                                                              \
+    TR_FOR_FLOATS(X, split, mul_split)                                                                                 \
+    TR_FOR_WIDE_LANES(X, nonzero, add_i)                                                                               \
+    TR_FOR_WIDE_LANES(X, rank, top_)                                                                                   \
+    TR_FOR_WIDE_LANES(X, contender, first_)                                                                            \
+    TR_FOR_WIDE_LANES(X, ends, span_)                                                                                  \
+    X(ends_8, span_8, ends_8, 1)                                                                                       \
+    X(contender_bool, first_8, contender_bool, 1)                                                                      \
     X(sum_bool, add_i8, truth, 1)                                                                                      \
     X(sum_i8, add_i16, i8_as_16, 1)                                                                                    \
     X(sum_u8, add_i16, u8_as_16, 1)                                                                                    \
@@ -74,25 +103,30 @@ enum {
     X(prod_i16, mul_i64, i16_as_64, 2)                                                                                 \
     X(prod_u16, mul_i64, u16_as_64, 2)                                                                                 \
     X(prod_i32, mul_i64, i32_as_64, 4)                                                                                 \
-    X(prod_u32, mul_i64, u32_as_64, 4)                                                                                 \
-    X(max_half, top_16, max_half, 2)                                                                                   \
-    X(min_half, top_16, min_half, 2)
+    X(prod_u32, mul_i64, u32_as_64, 4)
 
-/* A step maps elements one by one. Chains of them cast input, apply masks and turn states into results. */
+/* A step maps elements one by one. Chains of them prepare input and turn states into results. Steps that differ only
+ * in size or type follow each other, so that one can be chosen by adding. */
 // clang-format off
+#define TR_BY_SIZE(X, name) X(name##_8) X(name##_16) X(name##_32) X(name##_64)
+#define TR_BY_FLOAT(X, name) X(name##_f32) X(name##_f64)
 #define TR_STEPS(X)                                                                                                    \
     X(bool_to_i32) X(i8_to_i32) X(u8_to_i32) X(i16_to_i32) X(u16_to_i32)                                               \
     X(i8_to_i64) X(i16_to_i64) X(i32_to_i64) X(u32_to_i64)                                                             \
-    X(i32_to_i8) X(i32_to_i16) X(i64_to_i32)                                                                           \
-    X(truth_8) X(truth_16) X(truth_32) X(truth_64) X(truth_f64)                                                        \
+    X(i32_to_i8) X(i32_to_i16) X(i64_to_i32) TR_BY_SIZE(X, truth) X(truth_f64)                                         \
     X(i32_to_f32) X(i32_to_f64) X(i64_to_f32) X(i64_to_f64) X(u64_to_f32) X(u64_to_f64) X(i128_to_f64)                 \
     X(f16_to_f32) X(bf16_to_f32) X(f32_to_f16) X(f32_to_bf16) X(f32_to_f64) X(f64_to_f32) X(f64_to_odd_f32)            \
     X(f64_to_i64)                                                                                                      \
-    X(mask_8) X(mask_16) X(mask_32) X(mask_64)                                                                         \
-    X(total_f32) X(total_f64) X(mean_f32) X(mean_f32_in_f64) X(mean_f64) X(mean_i16) X(mean_i32)                       \
-    X(unscale_f32) X(unscale_f64) X(join_f32) X(join_f64)                                                              \
-    X(unkey_8) X(unkey_16) X(unkey_32) X(unkey_64) X(unkey_f16) X(unkey_bf16)                                          \
-    X(key_truth_8) X(key_truth_16) X(key_truth_32) X(key_truth_64)
+                                                                                                                       \
+    TR_BY_SIZE(X, mask) TR_BY_SIZE(X, magnitude) TR_BY_SIZE(X, unsigned) X(fill_nan) X(is_number)                      \
+    X(deviation_i8) X(deviation_u8) X(deviation_i16) X(deviation_u16) X(deviation_i32) X(deviation_bf16)               \
+    TR_BY_FLOAT(X, deviation) TR_BY_FLOAT(X, exp)                                                                      \
+                                                                                                                       \
+    TR_BY_FLOAT(X, total) TR_BY_FLOAT(X, mean) X(mean_f32_in_f64) X(mean_i16) X(mean_i32) TR_BY_FLOAT(X, count)        \
+    TR_BY_FLOAT(X, unscale) TR_BY_FLOAT(X, join) TR_BY_FLOAT(X, root) TR_BY_FLOAT(X, variance)                         \
+    TR_BY_FLOAT(X, unscale_squares) TR_BY_FLOAT(X, logsumexp)                                                          \
+    TR_BY_SIZE(X, unkey) TR_BY_SIZE(X, key_truth) TR_BY_SIZE(X, unrank) TR_BY_SIZE(X, spread_nan)                      \
+    TR_BY_SIZE(X, locate) X(index_64) X(index_128)
 // clang-format on
 
 #endif

@@ -15,6 +15,7 @@ INLINE int64_t row_width(const family *f)
 INLINE state push_leaf(const family *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
 {
     if (!(f->algebra->traits & TR_ORDERED)) {
+        s = numbered(f, s, index * TR_LEAF_ROWS);
         if (index > 0)
             s = merge(f, load_state(f, to + offset, t->target.plane_stride), s);
         store_state(f, to + offset, t->target.plane_stride, s);
@@ -30,6 +31,7 @@ INLINE state push_leaf(const family *f, const tr_tile *t, int64_t index, char *t
 /* Merges the `leaves` taken in so far with the last one. */
 INLINE state close_tree(const family *f, const tr_tile *t, int64_t leaves, const char *to, ptrdiff_t offset, state s)
 {
+    s = numbered(f, s, leaves * TR_LEAF_ROWS);
     if (!(f->algebra->traits & TR_ORDERED))
         return leaves > 0 ? merge(f, load_state(f, to + offset, t->target.plane_stride), s) : s;
     for (; leaves; leaves &= leaves - 1) {
@@ -93,9 +95,9 @@ INLINE bool sweep_row(const family *f, const tr_tile *t, leaf at, int64_t leaves
 {
     state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
     bool final = false;
-    for (; leaves > 0 && !final; leaves--, at.from.at += TR_LEAF_ROWS * at.row_stride) {
+    for (int64_t i = 0; i < leaves && !final; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
         prefetch_beyond(f, &at, TR_LEAF_ROWS);
-        s = merge(f, s, merge_eight(f, &at));
+        s = merge(f, s, numbered(f, merge_eight(f, &at), (t->leaves_before + i) * TR_LEAF_ROWS));
         final =
             f->algebra->traits & TR_CAN_END_EARLY && t->one_result && one_result_is_final(t, final_lanes(f, s, limit));
     }

@@ -22,7 +22,7 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
 {
     const tr_tile t = *tile;
     const int lane_bytes = f->algebra->lane_bytes;
-    const ptrdiff_t last_row = (rows - 1) * t.row_stride;
+
     leaf at = {reader_of(f, &t.source), t.row_stride};
     for (int64_t b = 0; b < t.blocks; b++) {
         at.from.at = t.source.data + b * t.block_stride;
@@ -31,9 +31,9 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
         for (int64_t left = t.last_width; to < end; left -= lanes_of(f), at.from.at += load_bytes(f), to += VEC_BYTES) {
             state last = identity(f);
             if (left >= lanes_of(f))
-                last = load_input(f, &at.from, last_row);
+                last = load_row(f, &at, rows - 1);
             else if (left > 0)
-                last = only(f, vec_first_bytes(left * lane_bytes), load_input(f, &at.from, last_row));
+                last = only(f, vec_first_bytes(left * lane_bytes), load_row(f, &at, rows - 1));
             store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
         }
     }

@@ -23,7 +23,8 @@ INLINE int load_bytes(const family *f)
 
 INLINE state identity(const family *f)
 {
-    return plain(vec_splat(f->algebra->identity, f->algebra->lane_bytes));
+    const vec v = vec_splat(f->algebra->identity, f->algebra->lane_bytes);
+    return f->algebra->traits & TR_TWIN ? (state){{v, v}} : plain(v);
 }
 
 INLINE state merge(const family *f, state a, state b)
@@ -51,11 +52,20 @@ typedef struct reader {
 INLINE reader reader_of(const family *f, const tr_source *source)
 {
     const int bytes = f->algebra->lane_bytes;
-    reader r = {.at = source->data, .plane_stride = source->plane_stride};
-    if (f->algebra->traits & TR_KEYED)
-        r.key = (key){vec_splat(source->key->keep, bytes), vec_splat(source->key->flip, bytes),
-                      vec_splat(source->key->turn, bytes)};
-    return r;
+    const tr_key *k = source->key;
+    return (reader){source->data,
+                    source->plane_stride,
+                    {vec_splat(k->keep, bytes), vec_splat(k->flip, bytes), vec_splat(k->turn, bytes),
+                     vec_splat(k->skip, bytes), vec_splat(k->infinity, bytes)}};
+}
+
+/* Moves the rows that a state records on by `rows`. */
+INLINE state numbered(const family *f, state s, int64_t rows)
+{
+    const int bytes = f->algebra->lane_bytes;
+    if (f->algebra->traits & TR_POSITIONS)
+        s.plane[1] = VEC_INT(s.plane[1], +, vec_splat((uint64_t)rows, bytes), bytes);
+    return s;
 }
 
 INLINE state load_input(const family *f, const reader *r, ptrdiff_t offset)
@@ -80,7 +90,9 @@ INLINE void store_state(const family *f, char *p, ptrdiff_t plane_stride, state 
 /* The identity wherever `mask` is clear. */
 INLINE state only(const family *f, vec mask, state s)
 {
-    return (state){{vec_select(mask, s.plane[0], identity(f).plane[0]), s.plane[1] & mask, s.plane[2] & mask}};
+    const state none = identity(f);
+    return (state){
+        {vec_select(mask, s.plane[0], none.plane[0]), vec_select(mask, s.plane[1], none.plane[1]), s.plane[2] & mask}};
 }
 
 INLINE void include(const family *f, const tr_source *values, tr_states states, int64_t count)

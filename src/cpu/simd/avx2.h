@@ -49,9 +49,9 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
     return bytes == 1 ? _mm256_max_epi8(a, b) : bytes == 2 ? _mm256_max_epi16(a, b) : _mm256_max_epi32(a, b);
 }
 
-INLINE vec vec_truth(vec v)
+INLINE vec vec_min_u8(vec a, vec b)
 {
-    return _mm256_min_epu8(v, vec_splat(1, 1));
+    return _mm256_min_epu8(a, b);
 }
 
 /* vmin returns its second operand for NaNs and equal zeros, so both orders together keep a NaN and a minus sign.

@@ -48,9 +48,9 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
                         : _mm512_max_epi64(a, b);
 }
 
-INLINE vec vec_truth(vec v)
+INLINE vec vec_min_u8(vec a, vec b)
 {
-    return _mm512_min_epu8(v, vec_splat(1, 1));
+    return _mm512_min_epu8(a, b);
 }
 
 /* vrange orders the zeros but skips NaNs, so unordered lanes keep all ones, which is a NaN. */

@@ -48,9 +48,9 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
                         : vec_select(vec_greater(a, b, 8), a, b);
 }
 
-INLINE vec vec_truth(vec v)
+INLINE vec vec_min_u8(vec a, vec b)
 {
-    return (vec)vminq_u8((uint8x16_t)v, vdupq_n_u8(1));
+    return (vec)vminq_u8((uint8x16_t)a, (uint8x16_t)b);
 }
 
 INLINE vec vec_extreme_float(vec a, vec b, int bytes, bool larger)

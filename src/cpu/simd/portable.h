@@ -63,9 +63,9 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
     return vec_select(vec_greater(a, b, bytes), a, b);
 }
 
-INLINE vec vec_truth(vec v)
+INLINE vec vec_min_u8(vec a, vec b)
 {
-    return (vec)((u8v)v != 0) & vec_splat(1, 1);
+    return vec_select((vec)((u8v)a < (u8v)b), a, b);
 }
 
 /* Dropping whichever operand is beaten leaves both for NaNs and equal zeros; together they keep a NaN and a minus

@@ -5,7 +5,7 @@
  *   vec_load_f16(p), vec_store_f16(p, v)       float32 lanes from and to float16, rounding to nearest even
  *   vec_load_bf16(p), vec_load_f32_as_f64(p)
  *   vec_max_int(a, b, bytes)                   signed
- *   vec_truth(v)                               1 in each byte that is not 0
+ *   vec_min_u8(a, b)
  *   vec_extreme_float(a, b, bytes, larger)     NaN if either is; +0 is larger than -0
  *   vec_any(v)                                 is any bit set?
  *   vec_picker_load(table, bytes)              prepares byte indices into two vectors, which move whole lanes
@@ -91,6 +91,15 @@ INLINE vec vec_first_bytes(ptrdiff_t count)
 {
     static const int64_t edge[16] = {-1, -1, -1, -1, -1, -1, -1, -1};
     return vec_load((const char *)edge + 64 - count);
+}
+
+/* All ones in the lanes whose top bit is set. */
+INLINE vec vec_signs(vec v, int bytes)
+{
+    return bytes == 1   ? (vec)((i8v)v < 0)
+           : bytes == 2 ? (vec)((i16v)v >> 15)
+           : bytes == 4 ? (vec)((i32v)v >> 31)
+                        : (vec)((i64v)v >> 63);
 }
 
 /* Signed. */

@@ -1,0 +1,18 @@
+/* From a pipeline's final states to results. */
+#ifndef TR_CPU_FINISH_H
+#define TR_CPU_FINISH_H
+
+#include "cpu/produce.h"
+
+/* Reduces at most a piece of the results, and sends them to each of the pipeline's outlets. */
+void tr_finish(tr_producer *producer, tr_range results, char *output);
+
+/* Takes the centres of these results from the output, where the caller has put them. */
+void tr_load_centres(const tr_producer *producer, tr_range results, const char *output);
+
+static inline tr_states tr_states_of(const tr_producer *producer)
+{
+    return (tr_states){producer->scratch + producer->plan->states, producer->plan->states_bytes};
+}
+
+#endif

@@ -1,0 +1,52 @@
+/* Steps from keys to values and indices. */
+#ifndef TR_CPU_KERNELS_KEY_STEPS_H
+#define TR_CPU_KERNELS_KEY_STEPS_H
+
+#include "cpu/kernels/step.h"
+
+#define KEY_STEPS(bits)                                                                                                \
+    INLINE uint##bits##_t float_of_##bits(uint##bits##_t key, const tr_key *k)                                         \
+    {                                                                                                                  \
+        const uint##bits##_t infinity = (uint##bits##_t)k->infinity;                                                   \
+        const uint##bits##_t rank = (uint##bits##_t)((key - (uint##bits##_t)k->turn) ^ (uint##bits##_t)k->flip);       \
+        const uint##bits##_t value = (int##bits##_t)rank < 0 ? rank ^ INT##bits##_MAX : rank;                          \
+        return (value & INT##bits##_MAX) > infinity ? infinity | infinity >> 1 : value;                                \
+    }                                                                                                                  \
+    STEP(unkey_##bits, uint##bits##_t, uint##bits##_t, x ^ (uint##bits##_t)a.key.flip)                                 \
+    STEP(key_truth_##bits, uint##bits##_t, uint8_t, x != (uint##bits##_t)a.key.flip)                                   \
+    STEP(unrank_##bits, uint##bits##_t, uint##bits##_t, float_of_##bits(x, &a.key))                                    \
+    STEP(spread_nan_##bits, int##bits##_t, int##bits##_t,                                                              \
+         PLANE(int##bits##_t, 1) > (int##bits##_t)a.key.infinity ? INT##bits##_MAX : x)
+FOR_EACH_SIZE(KEY_STEPS)
+
+/* A key and the row it came from become one number: the key, then the index counted down from the mask. The largest is
+ * the first extreme, in whatever order they merge. What a mask excludes is the identity. */
+#define COUNTDOWN(bits) (a.index_mask - (uint64_t)a.origins[i] - PLANE(uint##bits##_t, 1) * (uint64_t)a.row_step)
+#define IF_INCLUDED(value, otherwise) (!a.mask || a.mask[i] ? (value) : (otherwise))
+#define LOCATE(bits)                                                                                                   \
+    STEP(locate_##bits, uint##bits##_t, uint64_t,                                                                      \
+         IF_INCLUDED((uint64_t)x << (64 - (bits)) | COUNTDOWN(bits), (uint64_t)INT64_MIN))
+LOCATE(8)
+LOCATE(16)
+LOCATE(32)
+STEP(locate_keys, int64_t, int64_t, IF_INCLUDED(x, INT64_MIN))
+STEP(locate_indices, int64_t, uint64_t, ((void)x, IF_INCLUDED(COUNTDOWN(64), 0)))
+
+static void locate_64(char *restrict target, const char *restrict source, int64_t count, const tr_step_args *args)
+{
+    locate_keys(target, source, count, args);
+    locate_indices(target + args->target_plane_stride, source, count, args);
+}
+
+/* A NaN that is left out has the lowest key. */
+INLINE int64_t index_of(uint64_t key, uint64_t countdown, const tr_step_args *a)
+{
+    return (countdown == 0) | ((key == (uint64_t)INT64_MIN) & (a->key.skip != 0))
+               ? -1
+               : (int64_t)(a->index_mask - countdown);
+}
+
+STEP(index_64, uint64_t, int64_t, index_of(x & ~a.index_mask, x &a.index_mask, &a))
+STEP(index_128, uint64_t, int64_t, index_of(x, PLANE(uint64_t, 1), &a))
+
+#endif

@@ -1,0 +1,98 @@
+/* Steps from sums and products to results. Every NaN result is the same quiet NaN. */
+#ifndef TR_CPU_KERNELS_RESULT_STEPS_H
+#define TR_CPU_KERNELS_RESULT_STEPS_H
+
+#include "cpu/kernels/step.h"
+
+INLINE float tidy_f32(float x)
+{
+    return x != x ? NAN : x;
+}
+
+INLINE double tidy_f64(double x)
+{
+    return x != x ? (double)NAN : x;
+}
+
+/* For an exponent in the normal range. */
+INLINE double power_of_two(int64_t exponent)
+{
+    return BIT_CAST(double, int64_t, (exponent + 1023) << 52);
+}
+
+INLINE int64_t clamp(int64_t x, int64_t limit)
+{
+    return tr_max(-limit, tr_min(x, limit));
+}
+
+/* The first product is exact, so a subnormal result is rounded once. */
+INLINE double join(double mantissa, int64_t exponent)
+{
+    exponent = clamp(exponent, 1200);
+    return mantissa * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
+}
+
+STEP(total_f32, float, float, tidy_f32((x + (float)a.zero) * (float)a.scale))
+STEP(total_f64, double, double, tidy_f64((x + a.zero) * a.scale))
+STEP(mean_f32, float, float, tidy_f32((x + 0.0F) / (float)a.divisor))
+STEP(mean_f32_in_f64, float, float, tidy_f32((float)((x + 0.0F) / DIVISOR)))
+STEP(mean_f64, double, double, tidy_f64((x + 0.0) / DIVISOR))
+STEP(mean_i16, int16_t, double, tidy_f64(x / DIVISOR))
+STEP(mean_i32, int32_t, double, tidy_f64(x / DIVISOR))
+STEP(unscale_f32, float, float,
+     tidy_f32((float)(((isfinite(x) ? x : PLANE(float, 2)) + a.zero) / DIVISOR) * (isfinite(x) ? 1 : 0x1p64F)))
+STEP(unscale_f64, double, double,
+     tidy_f64(((isfinite(x) ? x : PLANE(double, 2)) + a.zero) / DIVISOR * (isfinite(x) ? 1 : 0x1p64)))
+STEP(join_f32, float, float,
+     tidy_f32((float)(x *power_of_two(clamp(PLANE(int32_t, 2) * ((int64_t)1 << 24) + PLANE(int32_t, 1), 300)))))
+STEP(join_f64, double, double, tidy_f64(join(x, PLANE(int64_t, 1))))
+STEP(count_f32, uint32_t, double, ((void)x, PLANE(uint32_t, 1)))
+STEP(count_f64, uint64_t, double, ((void)x, PLANE(int64_t, 1)))
+
+/* A variance, a standard deviation or a norm, from the squares of values that were divided by `factor`. */
+INLINE double from_squares(double squares, double factor, double count, const tr_step_args *a)
+{
+    const double too_few = a->key.skip ? (double)NAN : 0;
+    const double variance = (squares + 0.0) / (count == 0 ? (double)NAN : count > a->ddof ? count - a->ddof : too_few);
+    return a->root ? sqrt(variance) * factor : variance * factor * factor;
+}
+
+#define FROM_SCALED_SQUARES(type, scale, small)                                                                        \
+    from_squares(isinf(x)      ? PLANE(type, 2)                                                                        \
+                 : x < (small) ? PLANE(type, 1)                                                                        \
+                               : x,                                                                                    \
+                 isinf(x)      ? (scale)                                                                               \
+                 : x < (small) ? 1 / (scale)                                                                           \
+                               : 1,                                                                                    \
+                 DIVISOR, &a)
+
+STEP(root_f32, float, float, tidy_f32(sqrtf(x + 0.0F)))
+STEP(root_f64, double, double, tidy_f64(sqrt(x + 0.0)))
+STEP(variance_f32, float, float, tidy_f32((float)from_squares(x, 1, DIVISOR, &a)))
+STEP(variance_f64, double, double, tidy_f64(from_squares(x, 1, DIVISOR, &a)))
+STEP(unscale_squares_f32, float, float, tidy_f32((float)FROM_SCALED_SQUARES(float, 0x1p90, 0x1p-60)))
+STEP(unscale_squares_f64, double, double, tidy_f64(FROM_SCALED_SQUARES(double, 0x1p600, 0x1p-400)))
+
+/* order.py's log, of a sum that is 0 or at least 1. */
+INLINE double log_of(double x)
+{
+    const uint64_t bits = BIT_CAST(uint64_t, double, x);
+    const uint64_t biased = (bits + ((uint64_t)1 << 51)) >> 52;
+    const double mantissa = BIT_CAST(double, uint64_t, bits - ((biased - 1023) << 52));
+    const double s = (mantissa - 1) / (mantissa + 1);
+    double series = 2.0 / 23;
+    UNROLLED
+    for (int n = 10; n >= 0; n--)
+        series = series * (s * s) + 2.0 / (2 * n + 1);
+    return x > 0 ? ((int32_t)biased - 1023) * 0.6931471805599453 + s * series : -(double)INFINITY;
+}
+
+INLINE double logsumexp_of(double sum, double top)
+{
+    return fabs(top) < (double)INFINITY ? top + log_of(sum) : top;
+}
+
+STEP(logsumexp_f32, float, float, tidy_f32((float)logsumexp_of(x, ((const float *)a.centres)[i])))
+STEP(logsumexp_f64, double, double, tidy_f64(logsumexp_of(x, ((const double *)a.centres)[i])))
+
+#endif

@@ -1,0 +1,79 @@
+#include "cpu/stage.h"
+
+/* Dense elements of a caller's tensor: in place if they already are, and otherwise in `room`. */
+static const char *dense_range(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first,
+                               int64_t count, char *room)
+{
+    if (layout->dense)
+        return tensor + layout->origin + first * layout->element_bytes;
+    tr_layout_gather(layout, isa, tensor, first, count, room);
+    return room;
+}
+
+/* Points at the centres of up to `count` elements, and returns how many. A long stretch is not worth copying. */
+static int64_t find_centres(const tr_producer *p, int64_t first, int64_t count, tr_step_args *args)
+{
+    const tr_layout *layout = &p->pipeline->companion;
+    const tr_dim stretch = layout->dims[0];
+    const char *centres = p->centres - p->first_known * layout->element_bytes;
+    if (stretch.size < TR_CHAIN_BLOCK / 2) {
+        args->one_centre = false;
+        args->centres = dense_range(layout, p->plan->isa, centres, first, count, tr_staging_of(p)->centres);
+        return count;
+    }
+    args->one_centre = stretch.stride == 0;
+    args->centres = centres + tr_layout_offset(layout, first);
+    return tr_min(count, stretch.size - first % stretch.size);
+}
+
+void tr_stage(const tr_producer *producer, int64_t first, int64_t count, char *target)
+{
+    const tr_plan *plan = producer->plan;
+    const tr_pipeline *pipeline = producer->pipeline;
+    const tr_recipe *recipe = &pipeline->recipe;
+    if (recipe->staging.length == 0) {
+        tr_layout_gather(&pipeline->input, plan->isa, producer->input, first, count, target);
+        return;
+    }
+    tr_staging *room = tr_staging_of(producer);
+    tr_step_args args = recipe->args;
+    for (int64_t n = 0; count > 0; first += n, count -= n, target += n * tr_families[recipe->family].input_bytes) {
+        n = tr_min(count, TR_CHAIN_BLOCK);
+        if (recipe->centred)
+            n = find_centres(producer, first, n, &args);
+        if (recipe->masked)
+            args.mask = dense_range(&plan->mask, plan->isa, producer->mask, first, n, room->mask);
+        const char *elements = dense_range(&pipeline->input, plan->isa, producer->input, first, n, room->elements);
+        tr_chain_run(&recipe->staging, plan->isa, target, elements, n, &args, room->chain);
+    }
+}
+
+/* Origins repeat along an outermost axis that is kept, so one batch usually has the same as the last. */
+static int64_t first_repeat(const tr_layout *origins, int64_t outputs, int64_t first)
+{
+    const tr_dim outermost = origins->dims[tr_max(origins->rank - 1, 0)];
+    return outermost.stride == 0 ? first % (outputs / outermost.size) : first;
+}
+
+void tr_locate(tr_producer *producer, int64_t first, int64_t count, tr_states target)
+{
+    const tr_plan *plan = producer->plan;
+    const tr_pipeline *pipeline = producer->pipeline;
+    const tr_level *level = pipeline->levels;
+    const char *keys = producer->scratch + pipeline->located;
+    char *origins = producer->scratch + pipeline->located + 2 * pipeline->located_bytes;
+    const tr_range wanted = {first_repeat(&pipeline->companion, level->outputs, first), count};
+    if (wanted.first != producer->origins.first || count > producer->origins.count) {
+        tr_layout_number(&pipeline->companion, plan->isa, wanted.first, count, origins);
+        producer->origins = wanted;
+    }
+
+    tr_step_args args = pipeline->recipe.args;
+    args.plane_stride = pipeline->located_bytes;
+    args.target_plane_stride = target.plane_stride;
+    args.origins = (const int64_t *)origins;
+    if (pipeline->recipe.masked)
+        args.mask = dense_range(&plan->mask, plan->isa, producer->mask, first, count, tr_staging_of(producer)->mask);
+    const int size_index = __builtin_ctz((unsigned)tr_families[level->family].lane_bytes);
+    plan->isa->steps[TR_STEP_locate_8 + size_index](target.data, keys, count, &args);
+}
