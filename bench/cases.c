@@ -18,13 +18,13 @@ static int parse_numbers(const char *text, int64_t *numbers)
     return count;
 }
 
-static void lay_out(bench_case *c, const char *layout, tr_axis_set reduced, size_t result_size)
+static void lay_out(bench_case *c, const char *layout, tr_axis_set reduced, const tr_result_info *result)
 {
     const int rank = c->request.rank;
     const int64_t size = (int64_t)tr_dtype_size(c->request.dtype);
     const bool fortran = strcmp(layout, "F") == 0;
     int64_t stride = strcmp(layout, "step2") == 0 ? 2 * size : size;
-    int64_t output_stride = (int64_t)result_size;
+    int64_t output_stride = (int64_t)tr_dtype_size(result->dtype);
     c->element_bytes = (size_t)size;
     for (int i = 0; i < rank; i++) {
         const int axis = fortran ? i : rank - 1 - i;
@@ -37,7 +37,8 @@ static void lay_out(bench_case *c, const char *layout, tr_axis_set reduced, size
         }
     }
     c->memory_bytes = (size_t)stride;
-    c->output_bytes = (size_t)output_stride;
+    c->output_bytes = (size_t)(output_stride * result->outputs);
+c->request.pair_stride = result->outputs > 1 ? output_stride : 0;
     c->request.strides = c->strides;
     c->request.output_strides = c->output_strides;
 }
@@ -69,7 +70,7 @@ bool case_parse(bench_case *c, const char *row)
     tr_result_info result;
     if (tr_describe_result(r, &result) != TR_OK)
         return false;
-    lay_out(c, layout, reduced, tr_dtype_size(result.dtype));
+    lay_out(c, layout, reduced, &result);
     return true;
 }
 
@@ -89,12 +90,12 @@ static uint64_t ordinary_bits(tr_op op, tr_dtype dtype, uint64_t random)
 {
     static const uint64_t one[] = {
         [TR_FLOAT16] = 0x3c00, [TR_BFLOAT16] = 0x3f80, [TR_FLOAT32] = 0x3f800000, [TR_FLOAT64] = 0x3ff0000000000000};
-    if (op == TR_ANY || (op == TR_MAX && dtype == TR_BOOL))
+    if (op == TR_ANY || ((op == TR_MAX || op == TR_ARGMAX) && dtype == TR_BOOL))
         return 0;
     if (!tr_is_float(dtype))
         return dtype == TR_BOOL ? op == TR_SUM || op == TR_MEAN ? random & 1 : 1
                                 : (random | 1) & ~(uint64_t)2; /* odd, and never the end of the range */
-    return (one[dtype] + (op == TR_PROD ? 0 : random % 100)) | (random >> 63) << (8 * tr_dtype_size(dtype) - 1);
+    return (one[dtype] + (tr_ops[op].plain == TR_PROD ? 0 : random % 100)) | (random >> 63) << (8 * tr_dtype_size(dtype) - 1);
 }
 
 void case_allocate(bench_case *c)
