@@ -23,6 +23,7 @@ foreach(isa IN LISTS isas)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/*.c insight/*.c runtime/*.c)
+list(FILTER sources EXCLUDE REGEX /api/cuda[^/]*$)
 add_library(tilereduce_objects OBJECT ${sources})
 target_include_directories(tilereduce_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 list(APPEND objects $<TARGET_OBJECTS:tilereduce_objects>)
@@ -35,6 +36,8 @@ foreach(library tilereduce_shared tilereduce_static)
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_link_libraries(${library} PRIVATE Threads::Threads m)
 endforeach()
+
+include(cuda/Cuda.cmake)
 
 # The workers run this code for as long as the process lives, so dlclose must leave it mapped.
 target_link_options(tilereduce_shared PRIVATE LINKER:-z,nodelete)
