@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "device.h"
 #include "progress.h"
 #include "recording.h"
 #include "result.h"
@@ -18,10 +19,12 @@ typedef struct arguments {
     const char *axes;
     const char *threads;
     const char *schedule;
+    const char *device;
     const char *output;
     const char *dtype;
     const char *shape;
     cli_recording recording;
+    bool on_gpu;
     bool keepdims;
     bool full;
     bool help;
@@ -43,6 +46,7 @@ void cli_print_reduce_help(void)
            "  -o, --output FILE  save as .npy, with - for standard output (default: print)\n"
            "      --full         print every value of a large result on a terminal too\n"
            "  -j, --threads N    use at most N threads (default: every core allowed)\n"
+           "      --device NAME  cpu (default), or cuda to copy the tensor to a GPU\n"
            "      --schedule S   block, cyclic, dynamic or steal (default)\n"
            "      --timeline     draw what each thread did, on standard error\n"
            "      --trace FILE   save what each thread did, as JSON that Perfetto opens\n"
@@ -81,6 +85,7 @@ static bool read_arguments(int argc, char **argv, arguments *given)
         {"dtype", 0, &given->dtype, NULL},
         {"shape", 0, &given->shape, NULL},
         {"schedule", 0, &given->schedule, NULL},
+        {"device", 0, &given->device, NULL},
         {"trace", 0, &given->recording.path, NULL},
         {"timeline", 0, NULL, &given->recording.timeline},
         {"help", 'h', NULL, &given->help},
@@ -123,8 +128,10 @@ static bool execute(const tr_plan *plan, const cli_tensor *input, void *output)
     return status == TR_OK || CLI_FAIL("%s", tr_last_error());
 }
 
-static bool compute(const tr_request *request, const cli_input *input, void *output)
+static bool compute(const tr_request *request, bool on_gpu, const cli_input *input, void *output)
 {
+    if (on_gpu)
+        return cli_reduce_on_gpu(request, input, output);
     tr_plan *plan = NULL;
     if (tr_plan_create(request, &plan) != TR_OK)
         return CLI_FAIL("%s", tr_last_error());
@@ -146,7 +153,7 @@ static int reduce_input(const arguments *given, tr_request request, const cli_in
         return CLI_FAILED;
     cli_result result;
     const bool done = cli_result_open(&layout, given->output, given->full, &result) &&
-                      cli_result_finish(&result, compute(&request, input, result.values));
+                      cli_result_finish(&result, compute(&request, given->on_gpu, input, result.values));
     return cli_recording_finish(&recording, done) ? CLI_OK : CLI_FAILED;
 }
 
@@ -162,6 +169,7 @@ int cli_reduce(tr_op op, int argc, char **argv)
     int axes[TR_MAX_RANK];
     tr_request request = {.op = op};
     if (!parse_request(&given, axes, &request) || !check_terminals(&given) ||
+        !cli_parse_device(given.device, &given.recording, &given.on_gpu) ||
         !cli_recording_check(&given.recording, given.input, given.output))
         return CLI_USAGE;
     cli_input input;

@@ -1,5 +1,6 @@
 #include "dispatch.h"
 
+#include "gpu.h"
 #include "reduction.h"
 #include "tensors.h"
 
@@ -103,7 +104,8 @@ static void release(operands *call)
 PyObject *dispatch(const operator_info *info, const arguments *given)
 {
     operands call = {.for_library = *given, .for_numpy = *given};
-    PyObject *result = convert_operands(info, given, &call) ? reduce_operands(info, given, &call) : NULL;
+    PyObject *result =
+        convert_operands(info, given, &call) ? reduce_operands(info, given, &call) : retry_on_gpu(info, given);
     release(&call);
     return result;
 }

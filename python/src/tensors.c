@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "dlpack.h"
 #include "elements.h"
 
 static const struct {
@@ -24,7 +23,7 @@ static struct {
     PyObject *requires_grad, *is_neg, *is_conj, *current_level; /* attribute names */
 } torch;
 
-static PyArray_Descr *descr_of_tensor(const dl_tensor *tensor)
+PyArray_Descr *descr_of_tensor(const dl_tensor *tensor)
 {
     for (int i = 0; tensor->type_lanes == 1 && i < DL_TYPE_COUNT; i++)
         if (dl_types[i].code == tensor->type_code && dl_types[i].bits == tensor->type_bits)

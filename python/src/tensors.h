@@ -3,6 +3,9 @@
 #define TILEREDUCE_PYTHON_TENSORS_H
 
 #include "binding.h"
+#include "dlpack.h"
+
+PyArray_Descr *descr_of_tensor(const dl_tensor *tensor);
 
 /* An array on a tensor's memory, or None if `value` is not a tensor. */
 PyObject *view_tensor(PyObject *value);

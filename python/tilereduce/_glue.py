@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_TENSOR_TYPES = {"torch": "Tensor", "jax": "Array"}
+_TENSOR_TYPES = {"torch": "Tensor", "jax": "Array", "cupy": "ndarray"}
 
 
 @functools.cache
@@ -39,6 +39,11 @@ def make_tensor(result: object, like: object) -> object:
     adapter = _adapter_for(like)
     assert adapter
     return adapter.make(np.asarray(result), like)
+
+
+def lend_gpu_array(value: object) -> object:
+    adapter = _adapter_for(value)
+    return adapter.lend(value) if adapter else None
 
 
 def convert(value: object, operator: str) -> NDArray[Any] | None:

@@ -1,12 +1,15 @@
 """JAX arrays in and out."""
 
+import contextlib
 import functools
 from typing import Any
 
 import jax
+import numpy as np
 from numpy.typing import NDArray
 
 from tilereduce import _core
+from tilereduce._gpu import DLPACK_CUDA, LEGACY_STREAM, Loan
 
 # A jitted identity takes a quarter of device_put's time, but copies; device_put adopts a large result's memory.
 _COPY_UP_TO_BYTES = 1 << 18
@@ -28,7 +31,7 @@ def view_output(out: jax.Array) -> NDArray[Any]:
     raise TypeError("out cannot be a JAX array, which is immutable")
 
 
-def _narrow(result: NDArray[Any]) -> NDArray[Any]:
+def _narrow(result: Any) -> Any:
     """Do what JAX would do to a 64-bit result, unless that changes it."""
     dtype = jax.dtypes.canonicalize_dtype(result.dtype)
     if dtype == result.dtype:
@@ -36,10 +39,11 @@ def _narrow(result: NDArray[Any]) -> NDArray[Any]:
     remedy = f"set jax_enable_x64, or pass dtype=np.{dtype}"
     if result.dtype.kind not in "iu":
         raise TypeError(f"JAX would round this {result.dtype} result to {dtype}: {remedy}")
-    narrowed = result.astype(dtype)
-    lost = result[narrowed != result]
-    if lost.size:
-        raise OverflowError(f"JAX would wrap the result {lost[0]} to {dtype}: {remedy}")
+    with contextlib.nullcontext() if isinstance(result, np.ndarray) else jax.enable_x64(True):
+        narrowed = result.astype(dtype)
+        lost = result[narrowed != result]
+        if lost.size:
+            raise OverflowError(f"JAX would wrap the result {lost[0]} to {dtype}: {remedy}")
     return narrowed
 
 
@@ -48,3 +52,22 @@ def make(result: NDArray[Any], like: jax.Array) -> jax.Array:
         result = _narrow(result)
     device = like.device if like.committed else None
     return _copier_to(device)(result) if result.nbytes <= _COPY_UP_TO_BYTES else jax.device_put(result, device)
+
+
+@functools.cache
+def _allocator_on(device: Any) -> Any:
+    """What a compiled function returns is a new buffer, which nothing else refers to and so can be written."""
+    return jax.jit(jax.numpy.zeros, static_argnums=(0, 1), out_shardings=jax.sharding.SingleDeviceSharding(device))
+
+
+def lend(array: jax.Array) -> Loan | None:
+    if isinstance(array, jax.core.Tracer) or array.__dlpack_device__()[0] != DLPACK_CUDA:
+        return None
+    (device,) = array.devices()
+
+    def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> jax.Array:
+        with jax.enable_x64(True):
+            return _allocator_on(device)(shape, dtype)
+
+    # JAX shows no stream of its own, so it cannot be told to wait for the result.
+    return Loan(LEGACY_STREAM, lambda exported: exported.__dlpack__(), empty, _narrow, must_wait=True)

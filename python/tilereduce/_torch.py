@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch.autograd import forward_ad
 
 from tilereduce import _core
+from tilereduce._gpu import LEGACY_STREAM, SAME_STREAM, Loan
 
 if hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
     _core._connect_torch(torch.Tensor, torch.Tensor.__dlpack_c_exchange_api__, forward_ad)
@@ -19,15 +20,31 @@ def _check(tensor: torch.Tensor) -> None:
         raise RuntimeError("tilereduce computes no gradients, and this tensor needs one: pass tensor.detach()")
     if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise TypeError(f"cannot reduce a {type(tensor).__name__}, which defines its own operations")
-    if not tensor.is_cpu:
-        raise TypeError(f"the tensor is on {tensor.device}, not on the CPU")
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
         raise TypeError("cannot reduce a sparse, nested or quantized tensor")
 
 
 def view(tensor: torch.Tensor) -> NDArray[Any]:
     _check(tensor)
+    if not tensor.is_cpu:
+        raise TypeError(f"the tensor is on {tensor.device}, not on the CPU")
     return _core._view_capsule(tensor.detach().resolve_conj().resolve_neg().__dlpack__())
+
+
+def lend(tensor: torch.Tensor) -> Loan | None:
+    if not tensor.is_cuda:
+        return None
+    _check(tensor)
+
+    def export(array: torch.Tensor) -> object:
+        with torch.cuda.device(array.device):  # no other device's tensors can be exported
+            return array.detach().resolve_conj().resolve_neg().__dlpack__(stream=SAME_STREAM)
+
+    return Loan(
+        torch.cuda.current_stream(tensor.device).cuda_stream or LEGACY_STREAM,
+        export,
+        lambda shape, dtype: torch.empty(shape, dtype=getattr(torch, dtype.name), device=tensor.device),
+    )
 
 
 def view_output(out: torch.Tensor) -> NDArray[Any]:
