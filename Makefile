@@ -4,6 +4,7 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
 FUZZ_SECONDS ?= 30
+CUDA ?= OFF
 VENV ?= .venv
 
 MAKEFLAGS += --no-print-directory
@@ -11,7 +12,7 @@ MAKEFLAGS += --no-print-directory
 
 comma := ,
 bin := $(abspath $(VENV))/bin
-every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python
+every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python -DTILEREDUCE_CUDA=$(CUDA)
 c_files = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
 
 # Each takes the name of a build, then more arguments for its tool.
@@ -32,6 +33,15 @@ demo: all
 	build/tilereduce max build/images.npy --axes 1,2 -o build/brightest.npy
 	build/tilereduce min build/brightest.npy --axes 0
 
+# CUDA=ON adds the CUDA back end to lint and the tests. They need no GPU, and take nvcc from PyPI if there is none.
+ifeq ($(CUDA),ON)
+lint test-release test-slow test-clang: $(VENV)/cuda.installed
+ifeq ($(shell command -v nvcc || command -v /usr/local/cuda/bin/nvcc),)
+lint test-release test-slow test-clang: $(VENV)/nvcc.installed
+export CUDA_HOME = $(shell echo $(abspath $(VENV))/lib/*/site-packages/nvidia/cu13)
+endif
+endif
+
 test: test-release test-asan
 
 test-release: $(VENV)/test.installed
@@ -48,6 +58,7 @@ test-full: test test-slow test-tsan test-neon test-clang fuzz
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed
 	$(call compile,release,$(every_part))
+	$(if $(filter ON,$(CUDA)),cmake --build build/release --target tilereduce-bench-cuda)
 	$(call ctest,release,-L slow)
 	$(call pytest,release,tests -m '')
 

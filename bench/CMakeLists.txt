@@ -10,3 +10,7 @@ target_link_libraries(tilereduce-bench PRIVATE tilereduce_static tilereduce_limi
 add_library(tilereduce_designs MODULE schedules/designs.c)
 target_include_directories(tilereduce_designs PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(tilereduce_designs PRIVATE tilereduce_static m)
+
+if(TILEREDUCE_CUDA)
+  add_subdirectory(cuda)
+endif()

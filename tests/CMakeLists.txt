@@ -11,6 +11,7 @@ function(tilereduce_test name)
 endfunction()
 
 add_subdirectory(engine)
+add_subdirectory(cuda)
 add_subdirectory(cli)
 if(TILEREDUCE_CHECKER)
   add_subdirectory(checker)

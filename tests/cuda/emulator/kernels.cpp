@@ -1,0 +1,2 @@
+/* The kernels, as host code. */
+#include "cuda/kernels/kernels.cu" // NOLINT(bugprone-suspicious-include)

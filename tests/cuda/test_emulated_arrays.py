@@ -1,0 +1,185 @@
+"""The Python package's GPU path, with the extension linked to the emulator.
+
+CuPy is played by a class that keeps to DLPack's rules. PyTorch's and JAX's parts run on their CPU arrays, which shows
+that the calls exist and no more.
+"""
+
+import contextlib
+import ctypes
+import importlib.util
+import sys
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import tilereduce
+from cuda_build import EMULATED, needs_cuda
+
+pytestmark = needs_cuda
+
+
+class Gpu(ctypes.Structure):
+    """The emulated_gpu of emulator.h."""
+
+    _fields_ = (
+        *((name, ctypes.c_int) for name in ("processors", "capability")),
+        ("largest_allocation", ctypes.c_size_t),
+        *((name, ctypes.c_bool) for name in ("last_block_only", "capturing")),
+        *((name, ctypes.c_int) for name in ("device", "launch_device")),
+        *((name, ctypes.c_long) for name in ("launches", "waits", "allocations")),
+        ("stream", ctypes.c_void_p),
+    )
+
+
+@pytest.fixture(scope="module")
+def library():
+    return ctypes.CDLL(EMULATED / "_core.so")
+
+
+@pytest.fixture
+def gpu(library):
+    return Gpu.in_dll(library, "emulated")
+
+
+@pytest.fixture(scope="module")
+def core():
+    return importlib.util.module_from_spec(importlib.util.spec_from_file_location("_core", EMULATED / "_core.so"))
+
+
+@pytest.fixture(scope="module")
+def cupy(library):
+    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    module = SimpleNamespace(stream=SimpleNamespace(ptr=0), device=0)
+
+    class Memory(ctypes.c_void_p):
+        def __del__(self):
+            library.cudaFree(self)
+
+    class Array:
+        device = contextlib.nullcontext()
+
+        def __init__(self, values):
+            self.values = values
+
+        def __getitem__(self, index):
+            return Array(self.values[index])
+
+        def __dlpack__(self, *, stream):
+            assert stream == -1
+            capsule = self.values.__dlpack__()
+            (ctypes.c_int32 * 2).from_address(pointer_of(capsule, b"dltensor") + 8)[:] = 2, module.device
+            return capsule
+
+    def empty(shape, dtype):
+        memory, nbytes = Memory(), max(1, int(np.prod(shape)) * dtype.itemsize)
+        assert library.cudaMalloc(ctypes.byref(memory), ctypes.c_size_t(nbytes)) == 0
+        buffer = (ctypes.c_char * nbytes).from_address(memory.value)
+        buffer.owner = memory
+        return Array(np.ndarray(shape, dtype, buffer))
+
+    def asarray(values):
+        array = empty(values.shape, values.dtype)
+        array.values[...] = values
+        return array
+
+    vars(module).update(ndarray=Array, empty=empty, asarray=asarray)
+    module.cuda = SimpleNamespace(get_current_stream=lambda: module.stream)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(sys.modules, "cupy", module)
+        yield module
+
+
+VALUES = np.random.default_rng(0).uniform(-2, 2, (900, 6, 50))
+
+
+@pytest.mark.parametrize("operator", ["sum", "mean", "max", "min", "prod", "any", "all"])
+@pytest.mark.parametrize(
+    ("dtype", "index"), [("f4", np.s_[:]), ("f2", np.s_[::-7, 1:, ::2]), ("i2", np.s_[3, 2, 1, ...])]
+)
+@pytest.mark.parametrize("keywords", [{}, {"axis": 0}, {"axis": (0, -1), "keepdims": True}])
+def test_results_are_the_cpus(core, cupy, operator, dtype, index, keywords):
+    values = VALUES.astype(dtype)
+    keywords = keywords if values[index].ndim else {}
+    result = getattr(core, operator)(cupy.asarray(values)[index], **keywords)
+    expected = np.asarray(getattr(tilereduce, operator)(values[index], **keywords))
+    assert isinstance(result, cupy.ndarray)
+    assert (result.values.shape, result.values.dtype) == (expected.shape, expected.dtype)
+    assert result.values.tobytes() == expected.tobytes()
+
+
+def test_options_and_empty_arrays(core, cupy):
+    ones = cupy.asarray(np.ones(70000, np.float16))
+    assert core.sum(ones, dtype=np.float32, initial=0.5).values[()].item() == 70000.5
+    assert core.max(ones[:0], initial=3).values[()].item() == 3
+    assert core.sum(ones[:0], axis=()).values.shape == (0,)
+    with pytest.warns(RuntimeWarning, match="empty"):
+        result = core.mean(ones[:0])
+    assert np.isnan(result.values)
+
+
+@pytest.mark.parametrize(("current", "used"), [(0, 1), (2, 2), (0x7F0012345678, 0x7F0012345678)])
+def test_work_goes_to_the_arrays_stream_and_device(core, cupy, gpu, monkeypatch, current, used):
+    monkeypatch.setattr(cupy.stream, "ptr", current)
+    monkeypatch.setattr(cupy, "device", 1)
+    before = gpu.waits, gpu.allocations
+    core.sum(cupy.asarray(VALUES))
+    assert (gpu.stream, gpu.launch_device, gpu.device) == (used, 1, 0)
+    assert (gpu.waits, gpu.allocations) == before
+
+
+def test_a_framework_without_a_stream_is_waited_for(core, cupy, gpu, monkeypatch):
+    adapter = importlib.import_module("tilereduce._cupy")
+    lend = adapter.lend
+    monkeypatch.setattr(adapter, "lend", lambda array: lend(array)._replace(must_wait=True, finish=lambda _: gpu.waits))
+    before = gpu.waits
+    assert core.sum(cupy.asarray(VALUES)) == before + 1
+
+
+def test_refusals_name_their_cause(core, cupy, gpu):
+    array = cupy.asarray(np.ones(4, np.float32))
+    launches = gpu.launches
+    for call, error, text in [
+        (lambda: core.sum(array, where=np.ones(4, bool)), TypeError, "'where'"),
+        (lambda: core.sum(array, out=array), TypeError, "'out'"),
+        (lambda: core.sum(array, initial=None), TypeError, "initial=None"),
+        (lambda: core.sum(array, dtype=np.float64), RuntimeError, "float32 to float64"),
+        (lambda: core.sum(array, axis=1), np.exceptions.AxisError, "axis 1"),
+        (lambda: core.max(array[:0]), ValueError, "no elements"),
+        (lambda: core.sum(cupy.asarray(np.ones(4, np.complex64))), TypeError, "complex64"),
+        (lambda: core.sum(np.ones(4), where=array), TypeError, "on a GPU"),
+        (lambda: core.sum(np.ones(4), out=array), TypeError, "on a GPU"),
+    ]:
+        with pytest.raises(error, match=text):
+            call()
+    assert gpu.launches == launches
+
+
+def test_jax_results_are_fresh_and_narrowed(monkeypatch):
+    jax = pytest.importorskip("jax")
+    adapter = importlib.import_module("tilereduce._jax")
+    array = jax.device_put(np.ones(3), jax.devices("cpu")[0])
+    assert adapter.lend(array) is None
+    monkeypatch.setattr(adapter, "DLPACK_CUDA", array.__dlpack_device__()[0])
+    loan = adapter.lend(array)
+    first, second = (loan.empty((), np.dtype(np.int64)) for _ in range(2))
+    assert first.dtype == np.int64
+    assert first.unsafe_buffer_pointer() != second.unsafe_buffer_pointer()
+    for result, value in ((first, 7), (second, 1 << 40)):
+        tilereduce._core._view_capsule(loan.export(result))[...] = value
+    assert (loan.finish(first).dtype, loan.finish(first)) == (np.int32, 7)
+    with pytest.raises(OverflowError, match=str(1 << 40)):
+        loan.finish(second)
+
+
+def test_torch_allocates_and_exports(monkeypatch):
+    torch = pytest.importorskip("torch")
+    bfloat16 = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
+    monkeypatch.setattr(torch.Tensor, "is_cuda", True, raising=False)
+    monkeypatch.setattr(torch.cuda, "device", contextlib.nullcontext)
+    monkeypatch.setattr(torch.cuda, "current_stream", lambda _: SimpleNamespace(cuda_stream=0))
+    loan = importlib.import_module("tilereduce._torch").lend(torch.ones(3))
+    view = tilereduce._core._view_capsule(loan.export(loan.empty((2, 3), bfloat16)))
+    assert (loan.stream, view.shape, view.dtype) == (1, (2, 3), bfloat16)

@@ -1,0 +1,108 @@
+/* The tiling alone, on tensors too large to run. It needs no CUDA. */
+#include "../engine/trial.h"
+#include "cuda/plan.h"
+#include "cuda/tuning.h"
+
+static const tr_cuda_machine h100 = {132, 228 << 10};
+
+typedef struct summary {
+    int passes;
+    int64_t state_bytes; /* that reach device memory */
+    tr_cuda_pass first;
+} summary;
+
+static void check_divisor(int64_t dividends, tr_cuda_divisor divisor)
+{
+    assert_true(dividends * divisor.value < (int64_t)1 << 31);
+}
+
+static tr_status check_pass(const tr_cuda_pass *pass, void *context)
+{
+    summary *s = context;
+    if (s->passes++ == 0)
+        s->first = *pass;
+    else
+        s->state_bytes += pass->source_bytes;
+    assert_true(pass->shared_bytes <= TR_CUDA_SHARED_BYTES);
+    assert_true(pass->tile_steps > 0 && pass->step_count <= TR_CUDA_MAX_STEPS);
+    assert_true((int64_t)pass->groups * pass->chunks * pass->tile_rows >= pass->rows);
+    assert_true((int64_t)pass->strips * pass->strip_bytes >= pass->row_bytes);
+    assert_true((int64_t)(pass->blocks / pass->strips / pass->groups) * pass->tile_slabs >= pass->slabs);
+    if (pass->recipe.ordered && pass->groups > 1) /* each block has a whole subtree */
+        assert_int_equal(__builtin_popcountll((uint64_t)pass->chunks * pass->tile_rows), 1);
+    check_divisor((int64_t)(pass->strips > 1 ? pass->tile_rows : 1) * pass->copies.value, pass->copies);
+    for (int i = 0; i < pass->step_count; i++) {
+        check_divisor(pass->steps[i].items, pass->steps[i].columns);
+        check_divisor(pass->steps[i].items, pass->steps[i].lanes);
+    }
+    return TR_OK;
+}
+
+static summary plan(const tr_cuda_machine *machine, tr_op op, tr_dtype dtype, uint64_t axes, int rank,
+                    const int64_t *shape)
+{
+    static char workspace[1];
+    trial t;
+    trial_init(&t, 0, op, dtype, rank, shape, axes);
+    tr_cuda_plan p;
+    summary s = {0};
+    size_t bytes = 0;
+    assert_int_equal(tr_cuda_plan_init(&p, &t.request), TR_OK);
+    assert_int_equal(tr_cuda_plan_workspace(&p, machine, &bytes), TR_OK);
+    const tr_cuda_operands operands = {.workspace = workspace, .stream = &s};
+    assert_int_equal(tr_cuda_plan_run(&p, machine, &operands, check_pass), TR_OK);
+    assert_true((int64_t)bytes >= s.state_bytes && (bytes == 0) == (s.passes == 1));
+    return s;
+}
+
+#define PLAN(op, dtype, axes, ...)                                                                                     \
+    plan(&h100, op, dtype, axes, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (int64_t[]){__VA_ARGS__})
+
+static void every_shape_has_a_sound_plan(void **state)
+{
+    (void)state;
+    static const tr_cuda_machine machines[] = {{132, 228 << 10}, {108, 164 << 10}, {8, 100 << 10}};
+    uint64_t random = 1;
+    for (int i = 0; i < 100000; i++) {
+        const int rank = 1 + (int)random_below(&random, 6);
+        int64_t shape[TR_MAX_RANK];
+        for (int axis = 0, bits = 36; axis < rank; axis++) {
+            const int used = (int)random_below(&random, 1 + (random_below(&random, 2) ? bits : bits / 4));
+            shape[rank - 1 - axis] = 1 + random_below(&random, (int64_t)1 << used);
+            bits -= used;
+        }
+        plan(&machines[i % 3], (tr_op)(TR_SUM + random_below(&random, TR_ALL)),
+             (tr_dtype)(TR_BOOL + random_below(&random, TR_FLOAT64)), random_next(&random), rank, shape);
+    }
+}
+
+static void expect(summary s, int most_passes, int percent_of_states)
+{
+    assert_true(s.passes <= most_passes);
+    assert_true(s.state_bytes * 100 <= s.first.source_bytes * percent_of_states);
+    assert_true(s.first.blocks >= 1.9 * h100.processors);
+}
+
+static void common_patterns_fill_the_chip_and_read_once(void **state)
+{
+    (void)state;
+    expect(PLAN(TR_SUM, TR_FLOAT32, 1, 1 << 26), 2, 1);
+    expect(PLAN(TR_SUM, TR_FLOAT32, 2, 4, 1 << 24), 2, 1);
+    expect(PLAN(TR_SUM, TR_FLOAT32, 2, 1 << 16, 1024), 1, 0);
+    expect(PLAN(TR_MAX, TR_UINT8, 2, 1 << 26, 3), 1, 0);
+    expect(PLAN(TR_MAX, TR_FLOAT16, 2, 2688, 50257), 1, 0);
+    expect(PLAN(TR_MIN, TR_FLOAT32, 1, 1 << 25, 3), 2, 1);
+    expect(PLAN(TR_MEAN, TR_FLOAT32, 1, 365, 200000), 1, 0);
+    expect(PLAN(TR_SUM, TR_FLOAT32, 1, 1 << 16, 1024), 2, 1);
+    expect(PLAN(TR_SUM, TR_BFLOAT16, 1, 1 << 17, 1024), 2, 4);
+    expect(PLAN(TR_MEAN, TR_FLOAT32, 0xd, 352, 64, 56, 56), 2, 1);
+    expect(PLAN(TR_MEAN, TR_FLOAT32, 0xa, 16384, 2, 1024, 2), 1, 0);
+    expect(PLAN(TR_MAX, TR_FLOAT16, 0xa, 16384, 2, 56, 2, 64), 1, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_shape_has_a_sound_plan),
+                                       cmocka_unit_test(common_patterns_fill_the_chip_and_read_once)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,88 @@
+/* Trials at the sizes where the GPU's tiling changes, which are not the CPU's. */
+#include "../engine/trial.h"
+
+typedef struct kind {
+    tr_op op;
+    tr_dtype dtype;
+    filling fill;
+} kind;
+
+/* Every kernel, and every size of element. Sums of extreme values need the rescue. */
+static const kind kinds[] = {
+    {TR_SUM, TR_FLOAT32, FILL_ORDINARY},  {TR_MEAN, TR_BFLOAT16, FILL_ORDINARY}, {TR_MEAN, TR_FLOAT64, FILL_EXTREME},
+    {TR_PROD, TR_FLOAT16, FILL_ORDINARY}, {TR_PROD, TR_FLOAT64, FILL_ORDINARY},  {TR_SUM, TR_INT8, FILL_ORDINARY},
+    {TR_MEAN, TR_INT64, FILL_ORDINARY},   {TR_PROD, TR_UINT32, FILL_ORDINARY},   {TR_MAX, TR_INT16, FILL_ORDINARY},
+    {TR_MIN, TR_FLOAT64, FILL_SPARSE},    {TR_SUM, TR_FLOAT32, FILL_EXTREME}};
+
+/* The first size is cut down for wide elements, so that each kind fills about as many tiles. */
+static void check(uint64_t axes, int rank, const int64_t *shape)
+{
+    static uint64_t seed;
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
+        trial t;
+        trial_init(&t, ++seed, kinds[i].op, kinds[i].dtype, rank, shape, axes);
+        t.shape[0] = 1 + (shape[0] - 1) / (int64_t)tr_dtype_size(kinds[i].dtype);
+        trial_fill(&t, kinds[i].fill);
+        trial_check(&t);
+        trial_free(&t);
+    }
+}
+
+#define CHECK(axes, ...) check(axes, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (int64_t[]){__VA_ARGS__})
+
+static void rows_of_about_a_tile(void **state)
+{
+    (void)state;
+    static const int64_t lengths[] = {255, 256, 257, 4095, 4096, 4097, 8192, 8193, 16385, 32768, 32769, 50257};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+        CHECK(2, 9, lengths[i]);
+}
+
+static void many_short_rows(void **state)
+{
+    (void)state;
+    static const int64_t lengths[] = {2, 3, 8, 12, 16, 17, 32, 40, 49, 128};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+        CHECK(2, 200003 / lengths[i], lengths[i]);
+}
+
+static void cache_trees_and_groups(void **state)
+{
+    (void)state;
+    CHECK(1, 23 * 32768 + 5);
+    CHECK(1, 64 * 32768);
+    CHECK(1, 300001, 3);
+    CHECK(2, 20, 20011, 5);
+}
+
+static void strips_at_every_alignment(void **state)
+{
+    (void)state;
+    static const int64_t widths[] = {25, 48, 49, 64, 95, 97, 385, 512};
+    for (size_t i = 0; i < sizeof widths / sizeof *widths; i++)
+        CHECK(1, 500000 / widths[i], widths[i]);
+    CHECK(2, 10, 365, 131);
+    CHECK(1, 17, 20001);
+}
+
+static void cells(void **state)
+{
+    (void)state;
+    CHECK(0xa, 100, 2, 1000, 2);
+    CHECK(0xa, 9, 3, 5001, 3);
+    CHECK(0xa, 24, 2, 31, 2, 64);
+    CHECK(0xa, 8, 2, 2, 2, 9000);
+    CHECK(0x5, 9001, 21, 3);
+    CHECK(0x5, 5000, 9, 16);
+    CHECK(0x5, 9000, 1, 7);
+    CHECK(0x5, 600, 9, 17);
+    CHECK(0x2a, 50, 2, 21, 2, 30, 2);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(rows_of_about_a_tile), cmocka_unit_test(many_short_rows),
+                                       cmocka_unit_test(cache_trees_and_groups),
+                                       cmocka_unit_test(strips_at_every_alignment), cmocka_unit_test(cells)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
