@@ -1,5 +1,6 @@
 #include "reduce.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,8 @@
 typedef struct arguments {
     const char *input;
     const char *axes;
+    const char *ddof;
+    const char *ord;
     const char *threads;
     const char *schedule;
     const char *device;
@@ -30,6 +33,18 @@ typedef struct arguments {
     bool help;
 } arguments;
 
+static cli_text operator_lines(void)
+{
+    enum { HELP_COLUMNS = 80 };
+    cli_text lines = {"Operators:"};
+    for (tr_op op = TR_NO_OP + 1; tr_op_name(op); op++) {
+        const char *const last_break = strrchr(lines.text, '\n');
+        const bool fits = strlen(last_break ? last_break : lines.text) + strlen(tr_op_name(op)) + 2 <= HELP_COLUMNS;
+        cli_append(&lines, "%s %s%s", fits ? "" : "\n ", tr_op_name(op), tr_op_name(op + 1) ? "," : "");
+    }
+    return lines;
+}
+
 void cli_print_reduce_help(void)
 {
     printf("Usage: tilereduce OPERATOR [FILE] [OPTION]...\n"
@@ -38,12 +53,15 @@ void cli_print_reduce_help(void)
            "Reduces the tensor in a .npy or raw FILE over any of its axes. With no FILE, or\n"
            "with -, reads standard input. Files are mapped, so they may exceed memory.\n"
            "\n"
-           "Operators: %s\n"
+           "%s\n"
            "\n"
            "Options:\n"
            "  -a, --axes LIST    axes to reduce, such as 0,2 or -1 (default: all)\n"
            "  -k, --keepdims     keep the reduced axes, with size 1\n"
-           "  -o, --output FILE  save as .npy, with - for standard output (default: print)\n"
+           "      --ddof N       a variance divides by the count less N (default: 0)\n"
+           "      --ord P        vector_norm's order: 0, 1, 2 (default), inf or -inf\n"
+           "  -o, --output FILE  save as .npy, with - for standard output (default: print);\n"
+           "                     minmax and mean_var save a first axis of size 2\n"
            "      --full         print every value of a large result on a terminal too\n"
            "  -j, --threads N    use at most N threads (default: every core allowed)\n"
            "      --device NAME  cpu (default), or cuda to copy the tensor to a GPU\n"
@@ -68,7 +86,7 @@ void cli_print_reduce_help(void)
            "  TILEREDUCE_ISA          portable, avx2, avx512 or neon (default: the best)\n"
            "\n"
            "Exit status: 0 for success, 1 if a file or the work failed, 2 for bad usage.\n",
-           cli_op_names().text);
+           operator_lines().text);
 }
 
 static bool read_arguments(int argc, char **argv, arguments *given)
@@ -79,6 +97,9 @@ static bool read_arguments(int argc, char **argv, arguments *given)
         {"dim", 0, &given->axes, NULL},
         {"keepdims", 'k', NULL, &given->keepdims},
         {"keep-dims", 0, NULL, &given->keepdims},
+        {"ddof", 0, &given->ddof, NULL},
+        {"correction", 0, &given->ddof, NULL},
+        {"ord", 0, &given->ord, NULL},
         {"output", 'o', &given->output, NULL},
         {"full", 0, NULL, &given->full},
         {"threads", 'j', &given->threads, NULL},
@@ -103,13 +124,25 @@ static bool check_terminals(const arguments *given)
     return true;
 }
 
+static bool parse_operator_options(const arguments *given, tr_request *request)
+{
+    const tr_op op = request->op;
+    if (given->ddof && op != TR_VAR && op != TR_STD && op != TR_NANVAR && op != TR_NANSTD && op != TR_MEAN_VAR)
+        return CLI_FAIL("--ddof is for var, std, their nan forms and mean_var, not for %s", tr_op_name(op));
+    if (given->ord && op != TR_VECTOR_NORM)
+        return CLI_FAIL("--ord is for vector_norm, not for %s", tr_op_name(op));
+    return (!given->ddof || cli_parse_real("--ddof", given->ddof, &request->ddof)) &&
+           (!given->ord || cli_parse_norm("--ord", given->ord, &request->norm));
+}
+
 static bool parse_request(const arguments *given, int axes[TR_MAX_RANK], tr_request *request)
 {
     int64_t threads = 0;
     if (given->threads && !cli_parse_integer("--threads", given->threads, 1, TR_MAX_THREADS, &threads))
         return false;
     request->threads = (int)threads;
-    return (!given->schedule || cli_parse_schedule("--schedule", given->schedule, &request->schedule)) &&
+    return parse_operator_options(given, request) &&
+           (!given->schedule || cli_parse_schedule("--schedule", given->schedule, &request->schedule)) &&
            (!given->axes || cli_parse_axes("--axes", given->axes, axes, request));
 }
 
@@ -140,6 +173,19 @@ static bool compute(const tr_request *request, bool on_gpu, const cli_input *inp
     return done && cli_source_check_unchanged(&input->source);
 }
 
+/* The library gives such a slice the index -1, which NumPy would take for the last element. */
+static bool check_indices(tr_op op, const cli_tensor *result)
+{
+    if (op != TR_NANARGMAX && op != TR_NANARGMIN)
+        return true;
+    const int64_t *const indices = result->data;
+    const int64_t count = cli_tensor_bytes(result) / (int64_t)sizeof *indices;
+    for (int64_t i = 0; i < count; i++)
+        if (indices[i] < 0)
+            return CLI_FAIL("slice %" PRId64 " holds only NaNs, so it has no %s", i, tr_op_name(op));
+    return true;
+}
+
 static int reduce_input(const arguments *given, tr_request request, const cli_input *input)
 {
     int64_t strides[TR_MAX_RANK];
@@ -152,8 +198,9 @@ static int reduce_input(const arguments *given, tr_request request, const cli_in
     if (!cli_recording_start(&recording))
         return CLI_FAILED;
     cli_result result;
-    const bool done = cli_result_open(&layout, given->output, given->full, &result) &&
-                      cli_result_finish(&result, compute(&request, given->on_gpu, input, result.values));
+    const bool done = cli_result_open(&layout, request.op, given->output, given->full, &result) &&
+                      cli_result_finish(&result, compute(&request, given->on_gpu, input, result.values) &&
+                                                     check_indices(request.op, &result.tensor));
     return cli_recording_finish(&recording, done) ? CLI_OK : CLI_FAILED;
 }
 

@@ -8,6 +8,7 @@ typedef struct cli_result {
     void *values; /* for the caller to fill */
 
     cli_tensor tensor;
+    const char *const *labels; /* for the halves of a pair, or NULL */
     bool printed;
     bool print_all;
     cli_output output;
@@ -17,7 +18,7 @@ typedef struct cli_result {
 } cli_result;
 
 /* `path` is NULL to print. A bad path or a lack of room shows here, before any work is spent. */
-bool cli_result_open(const cli_tensor *layout, const char *path, bool print_all, cli_result *result);
+bool cli_result_open(const cli_tensor *layout, tr_op op, const char *path, bool print_all, cli_result *result);
 
 /* Delivers the values if they were `computed`, and frees everything. Returns whether they were delivered. */
 bool cli_result_finish(cli_result *result, bool computed);

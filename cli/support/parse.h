@@ -15,6 +15,12 @@ bool cli_parse_integer(const char *option, const char *text, int64_t least, int6
 /* As an integer, or with a unit: 192K, 192KB, 192 KiB, 2M. A K is 1024 however it is spelled. */
 bool cli_parse_bytes(const char *option, const char *text, int64_t least, int64_t most, int64_t *value);
 
+/* A finite number: 1, -0.5 or 1e3. */
+bool cli_parse_real(const char *option, const char *text, double *value);
+
+/* 0, 1, 2, inf or -inf; also 2.0, L2, Infinity and np.inf. */
+bool cli_parse_norm(const char *option, const char *text, tr_norm *norm);
+
 /* Up to `capacity` integers: 2,3 or 2x3 or (2, 3) or [2 3] or torch.Size([2, 3]). The empty list is (). */
 bool cli_parse_list(const char *option, const char *text, int capacity, int64_t *values, int *count);
 

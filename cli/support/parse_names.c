@@ -21,8 +21,9 @@ typedef struct synonym {
 static const char *const prefixes[] = {"np.", "numpy.", "torch.", "jnp.", "tf.", "mldtypes.", "ge::", "dt", "reduce"};
 
 static const synonym op_synonyms[] = {
-    {"add", "sum"},  {"avg", "mean"},    {"average", "mean"}, {"amax", "max"},
-    {"amin", "min"}, {"maximum", "max"}, {"minimum", "min"},  {"product", "prod"},
+    {"add", "sum"},     {"avg", "mean"},        {"average", "mean"},   {"amax", "max"},     {"amin", "min"},
+    {"maximum", "max"}, {"minimum", "min"},     {"product", "prod"},   {"variance", "var"}, {"stddev", "std"},
+    {"stdev", "std"},   {"norm", "vectornorm"}, {"aminmax", "minmax"},
 };
 
 static const synonym dtype_synonyms[] = {

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -102,6 +104,44 @@ static bool parse_number(const char *option, const char *text, bool with_unit, i
 bool cli_parse_integer(const char *option, const char *text, int64_t least, int64_t most, int64_t *value)
 {
     return parse_number(option, text, false, least, most, value);
+}
+
+/* The text must hold nothing else. */
+static bool read_real(const char *text, const char *const *prefixes, double *value)
+{
+    skip_spaces(&text);
+    const bool negative = !skip(&text, "+") && skip_any(&text, minus_signs) >= 0;
+    skip_any(&text, prefixes);
+    if (!isalnum((unsigned char)*text) && *text != '.')
+        return false;
+    char *end = NULL;
+    *value = negative ? -strtod(text, &end) : strtod(text, &end);
+    const char *rest = end;
+    skip_spaces(&rest);
+    return end != text && !*rest;
+}
+
+bool cli_parse_real(const char *option, const char *text, double *value)
+{
+    static const char *const no_prefixes[] = {NULL};
+    return (read_real(text, no_prefixes, value) && isfinite(*value)) ||
+           CLI_FAIL("%s: '%s' is not a finite number, such as 1 or 0.5", option, text);
+}
+
+bool cli_parse_norm(const char *option, const char *text, tr_norm *norm)
+{
+    static const char *const prefixes[] = {"l", "np.", "numpy.", "math.", "torch.", NULL};
+    double order = 0;
+    const bool is_number = read_real(text, prefixes, &order);
+    if (is_number && isinf(order))
+        *norm = order > 0 ? TR_NORM_INF : TR_NORM_MINUS_INF;
+    else if (is_number && (order == 0 || order == 1))
+        *norm = order == 0 ? TR_NORM_0 : TR_NORM_1;
+    else if (is_number && order == 2)
+        *norm = TR_NORM_2;
+    else
+        return CLI_FAIL("%s: '%s' is not 0, 1, 2, inf or -inf", option, text);
+    return true;
 }
 
 bool cli_parse_bytes(const char *option, const char *text, int64_t least, int64_t most, int64_t *value)

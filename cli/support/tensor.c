@@ -58,6 +58,13 @@ int cli_describe_result(const tr_request *request, bool keepdims, cli_tensor *re
         return status == TR_INVALID_ARGUMENT || status == TR_AXIS_OUT_OF_RANGE ? CLI_USAGE : CLI_FAILED;
     }
     *result = (cli_tensor){.dtype = info.dtype};
+    if (info.outputs > 1) {
+        if ((keepdims ? request->rank : info.rank) == TR_MAX_RANK) {
+            cli_report("a pair needs one more axis, and its results already have %d", TR_MAX_RANK);
+            return CLI_USAGE;
+        }
+        result->shape.sizes[result->shape.rank++] = info.outputs;
+    }
     for (int axis = 0; axis < request->rank; axis++) {
         if (!is_reduced(request, axis))
             result->shape.sizes[result->shape.rank++] = request->shape[axis];

@@ -1,4 +1,5 @@
 /* Any text is refused, or gives a value within its limits. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,6 +24,10 @@ static void parse_as_everything(const char *text)
     if (cli_parse_axes("axes", text, axes, &request) && request.axis_count > TR_MAX_RANK)
         abort();
     if (cli_parse_dtype("dtype", text, &request.dtype, &request.byte_swapped) && !tr_dtype_name(request.dtype))
+        abort();
+    if (cli_parse_real("ddof", text, &request.ddof) && !isfinite(request.ddof))
+        abort();
+    if (cli_parse_norm("ord", text, &request.norm) && request.norm > TR_NORM_MINUS_INF)
         abort();
     if (cli_parse_op("op", text, &request.op) && !tr_op_name(request.op))
         abort();
