@@ -1,14 +1,20 @@
 #include "arguments.h"
 
+#include <math.h>
+
 const parameter_info parameters[PARAMETER_END] = {
-    [ARG_A] = {"a", NULL, "array_like, or a PyTorch or JAX tensor on the CPU\n    The elements to reduce."},
+    [ARG_A] = {"a", NULL, "array_like, Dask array, or a PyTorch or JAX tensor on the CPU\n    The elements to reduce."},
     [ARG_AXIS] = {"axis", "None", "int or sequence of ints, optional\n    The axes to reduce; by default, all."},
     [ARG_DTYPE] = {"dtype", "None", "dtype, optional\n    Cast each element to this type first, and return it."},
     [ARG_OUT] = {"out", "None",
-                 "ndarray or PyTorch tensor, optional\n    Receives the result, cast to its type. It may overlap `a`."},
+                 "ndarray or PyTorch tensor, optional\n    Filled with the result, and returned. It may overlap `a`."},
     [ARG_KEEPDIMS] = {"keepdims", "False", "bool, optional\n    Keep the reduced axes, with length 1."},
     [ARG_INITIAL] = {"initial", "...", "scalar, optional\n    A value included once in every result."},
     [ARG_WHERE] = {"where", "True", "array_like of bool, optional\n    The elements to include, broadcast to `a`."},
+    [ARG_DDOF] = {"ddof", "0", "float, optional\n    The divisor is the count of elements less this."},
+    [ARG_MEAN] = {"mean", "None", "array_like, optional\n    The centres to measure from, shaped as with `keepdims`."},
+    [ARG_CORRECTION] = {"correction", "None", "float, optional\n    The array API's name for `ddof`."},
+    [ARG_ORD] = {"ord", "2", "{0, 1, 2, inf, -inf}, optional\n    The order of the norm. NumPy computes any other."},
 };
 
 static PyObject *names[PARAMETER_END];
@@ -26,6 +32,10 @@ bool init_arguments(void)
     defaults[ARG_KEEPDIMS] = Py_False;
     defaults[ARG_INITIAL] = Py_Ellipsis;
     defaults[ARG_WHERE] = Py_True;
+    defaults[ARG_MEAN] = defaults[ARG_CORRECTION] = Py_None;
+    /* Python has one object for each small integer. */
+    defaults[ARG_DDOF] = PyLong_FromLong(0);
+    defaults[ARG_ORD] = PyLong_FromLong(2);
     /* Wrappers of NumPy's functions pass this on for a keyword that they were not given. */
     numpy_no_value = PyObject_GetAttrString(numpy_module, "_NoValue");
     return numpy_no_value != NULL;
@@ -134,4 +144,41 @@ bool parse_keepdims(PyObject *value, bool *keepdims)
     const int truth = value ? PyObject_IsTrue(value) : 0;
     *keepdims = truth > 0;
     return truth >= 0;
+}
+
+static bool read_number(const arguments *given, parameter role, double *number)
+{
+    *number = given->of[role] ? PyFloat_AsDouble(given->of[role]) : 0;
+    if (!PyErr_Occurred())
+        return true;
+    if (PyErr_ExceptionMatches(PyExc_TypeError))
+        PyErr_Format(PyExc_TypeError, "%s must be a real number, not %R", parameters[role].name, given->of[role]);
+    return false;
+}
+
+bool parse_ddof(const arguments *given, double *ddof)
+{
+    if (!read_number(given, ARG_DDOF, ddof))
+        return false;
+    if (!given->of[ARG_CORRECTION])
+        return true;
+    if (*ddof != 0)
+        return FAIL(PyExc_ValueError, "ddof and correction can't be provided simultaneously.");
+    return read_number(given, ARG_CORRECTION, ddof);
+}
+
+bool parse_ord(const arguments *given, tr_norm *norm, bool *known)
+{
+    static const double orders[] = {
+        [TR_NORM_2] = 2, [TR_NORM_0] = 0, [TR_NORM_1] = 1, [TR_NORM_INF] = INFINITY, [TR_NORM_MINUS_INF] = -INFINITY};
+    double order = 2;
+    if (given->of[ARG_ORD] != Py_None && !read_number(given, ARG_ORD, &order))
+        return false;
+    *known = false;
+    for (tr_norm candidate = TR_NORM_2; candidate <= TR_NORM_MINUS_INF; candidate++)
+        if (orders[candidate] == order) {
+            *norm = candidate;
+            *known = true;
+        }
+    return true;
 }

@@ -15,6 +15,7 @@ extern const parameter_info parameters[PARAMETER_END];
 /* Borrowed references by parameter; NULL for one that was left out or given its default. */
 typedef struct arguments {
     PyObject *of[PARAMETER_END];
+    bool is_partial; /* for reduce_partial */
 } arguments;
 
 typedef struct axis_list {
@@ -36,5 +37,11 @@ bool parse_arguments(const operator_info *info, PyObject *const *values, Py_ssiz
 bool parse_axes(const operator_info *info, PyObject *axis, int rank, axis_list *reduced);
 
 bool parse_keepdims(PyObject *value, bool *keepdims);
+
+/* From `ddof` or `correction`. */
+bool parse_ddof(const arguments *given, double *ddof);
+
+/* `ord` must have been given. `known` says whether the library has that norm. */
+bool parse_ord(const arguments *given, tr_norm *norm, bool *known);
 
 #endif

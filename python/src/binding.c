@@ -17,6 +17,19 @@ PyObject *import_from(const char *module, const char *name)
     return value;
 }
 
+PyObject *call_module(const char *module, const char *function, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    PyObject *tuple = Py_VaBuildValue(format, values);
+    va_end(values);
+    PyObject *callable = tuple ? import_from(module, function) : NULL;
+    PyObject *result = callable ? PyObject_CallObject(callable, tuple) : NULL;
+    Py_XDECREF(callable);
+    Py_XDECREF(tuple);
+    return result;
+}
+
 PyObject *call_glue(const char *function, PyObject *first, PyObject *second)
 {
     static PyObject *glue;

@@ -4,15 +4,13 @@
 #include "reduction.h"
 #include "tensors.h"
 
-static PyObject *call_numpy(const operator_info *info, const arguments *given)
+static PyObject *fall_back(const operator_info *info, const arguments *given)
 {
     PyObject *keywords = PyDict_New();
     for (int p = ARG_A; keywords && p < PARAMETER_END; p++)
         if (given->of[p] && PyDict_SetItemString(keywords, parameters[p].name, given->of[p]) < 0)
             Py_CLEAR(keywords);
-    PyObject *function = keywords ? PyObject_GetAttrString(numpy_module, info->name) : NULL;
-    PyObject *result = function ? call_glue("call_numpy", function, keywords) : NULL;
-    Py_XDECREF(function);
+    PyObject *result = keywords ? call_module("tilereduce._fallback", "reduce", "sO", info->name, keywords) : NULL;
     Py_XDECREF(keywords);
     return result;
 }
@@ -33,6 +31,9 @@ static PyObject *as_array(const operator_info *info, parameter role, PyObject *v
         *is_tensor = !PyArray_Check(value);
         return call_glue("view_output", value, NULL);
     }
+    /* As in NumPy's arithmetic, a Python number widens nothing. */
+    if (role == ARG_MEAN && (PyFloat_CheckExact(value) || PyLong_CheckExact(value)))
+        return Py_NewRef(value);
     if (is_plain_data(value))
         return PyArray_FromAny(value, role == ARG_WHERE ? PyArray_DescrFromType(NPY_BOOL) : NULL, 0, 0, 0, NULL);
     PyObject *view = view_tensor(value);
@@ -56,7 +57,7 @@ typedef struct operands {
 
 static bool convert_operands(const operator_info *info, const arguments *given, operands *call)
 {
-    static const parameter roles[] = {ARG_A, ARG_WHERE, ARG_OUT};
+    static const parameter roles[] = {ARG_A, ARG_WHERE, ARG_OUT, ARG_MEAN};
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
         const parameter role = roles[i];
         if (!given->of[role])
@@ -78,6 +79,14 @@ static bool convert_operands(const operator_info *info, const arguments *given, 
     return dtype != NULL;
 }
 
+static PyObject *make_tensors(PyObject *result, PyObject *like)
+{
+    if (!PyTuple_Check(result))
+        return make_tensor(result, like);
+    PyObject *first = make_tensor(PyTuple_GetItem(result, 0), like);
+    return first ? Py_BuildValue("NN", first, make_tensor(PyTuple_GetItem(result, 1), like)) : NULL;
+}
+
 static PyObject *reduce_operands(const operator_info *info, const arguments *given, const operands *call)
 {
     const bool gives_tensor = call->for_numpy.of[ARG_A] != given->of[ARG_A] && !given->of[ARG_OUT];
@@ -85,12 +94,12 @@ static PyObject *reduce_operands(const operator_info *info, const arguments *giv
         call->needs_numpy ? Py_NewRef(Py_NotImplemented) : reduce_array(info, &call->for_library, gives_tensor);
     if (result == Py_NotImplemented) {
         Py_DECREF(result);
-        result = call_numpy(info, &call->for_numpy);
+        result = fall_back(info, &call->for_numpy);
     }
     const bool filled_tensor = call->for_numpy.of[ARG_OUT] != given->of[ARG_OUT];
     if (!result || !(gives_tensor || filled_tensor))
         return result;
-    PyObject *tensor = gives_tensor ? make_tensor(result, given->of[ARG_A]) : Py_NewRef(given->of[ARG_OUT]);
+    PyObject *tensor = gives_tensor ? make_tensors(result, given->of[ARG_A]) : Py_NewRef(given->of[ARG_OUT]);
     Py_DECREF(result);
     return tensor;
 }
@@ -106,6 +115,24 @@ PyObject *dispatch(const operator_info *info, const arguments *given)
     operands call = {.for_library = *given, .for_numpy = *given};
     PyObject *result =
         convert_operands(info, given, &call) ? reduce_operands(info, given, &call) : retry_on_gpu(info, given);
+    release(&call);
+    return result;
+}
+
+PyObject *reduce_partial(PyObject *Py_UNUSED(module), PyObject *const *values, Py_ssize_t count, PyObject *keywords)
+{
+    const char *name = NULL;
+    if (count < 1)
+        return PyErr_Format(PyExc_TypeError, "_reduce_partial() needs an operator");
+    const operator_info *info = PyArg_Parse(values[0], "s", &name) ? find_operator(name) : NULL;
+    arguments given;
+    if (!info || !parse_arguments(info, values + 1, count - 1, keywords, &given))
+        return NULL;
+    given.is_partial = true;
+    operands call = {.for_library = given, .for_numpy = given};
+    PyObject *result = NULL;
+    if (convert_operands(info, &given, &call))
+        result = call.needs_numpy ? Py_NewRef(Py_NotImplemented) : reduce_array(info, &call.for_library, true);
     release(&call);
     return result;
 }

@@ -49,4 +49,100 @@ static const char all_description[] = "Whether every element over the given axes
 static const char all_examples[] = ">>> tilereduce.all([[1, 0], [2, 7]], axis=0)\n"
                                    "array([ True, False])\n";
 
+static const char var_description[] = "Variance over the given axes, like numpy.var.\n\n"
+                                      "Two passes, the mean and then the squared deviations, so a large offset costs\n"
+                                      "no accuracy. A divisor of 0 or less gives inf or NaN, with a RuntimeWarning.";
+static const char var_examples[] = ">>> tilereduce.var(1e9 + np.array([4, 7, 13, 16]))\n"
+                                   "np.float64(22.5)\n"
+                                   ">>> tilereduce.var([[1, 2], [3, 6]], axis=0, ddof=1)\n"
+                                   "array([2., 8.])\n";
+
+static const char std_description[] = "Standard deviation over the given axes, like numpy.std.\n\n"
+                                      "The square root of `var`, even where that itself would overflow.";
+static const char std_examples[] = ">>> tilereduce.std([[1, 2], [3, 6]], axis=0)\n"
+                                   "array([1., 2.])\n";
+
+static const char argmax_description[] = "Index of the first largest element, or first NaN, like numpy.argmax.\n\n"
+                                         "Over several axes, the index is into their C-order flattening.";
+static const char argmax_examples[] = ">>> tilereduce.argmax([[1, 5, 5], [7, 0, 2]], axis=1)\n"
+                                      "array([1, 0])\n"
+                                      ">>> tilereduce.argmax(np.arange(12).reshape(2, 2, 3), axis=(1, 2))\n"
+                                      "array([5, 5])\n";
+
+static const char argmin_description[] = "Index of the first smallest element, or first NaN, like numpy.argmin.\n\n"
+                                         "Over several axes, the index is into their C-order flattening.";
+static const char argmin_examples[] = ">>> tilereduce.argmin([4, 0, 2], where=[True, False, True])\n"
+                                      "np.int64(2)\n";
+
+static const char count_nonzero_description[] = "Number of elements that are not zero, like numpy.count_nonzero.\n\n"
+                                                "NaN counts, and -0 does not.";
+static const char count_nonzero_examples[] = ">>> tilereduce.count_nonzero([[0, 3], [np.nan, 1]], axis=1)\n"
+                                             "array([1, 2])\n";
+
+static const char vector_norm_description[] =
+    "Norm of the elements over the given axes, like numpy.linalg.vector_norm.\n\n"
+    "Overflow or underflow of the squares never spoils a result that fits its type.";
+static const char vector_norm_examples[] = ">>> tilereduce.vector_norm([[3, -4], [1e200, 1]], axis=1)\n"
+                                           "array([5.e+000, 1.e+200])\n"
+                                           ">>> tilereduce.vector_norm([3, -4], ord=np.inf)\n"
+                                           "np.float64(4.0)\n";
+
+static const char logsumexp_description[] = "Logarithm of the sum of exponentials, like scipy.special.logsumexp.\n\n"
+                                            "No exponential overflows. No elements give -inf.";
+static const char logsumexp_examples[] = ">>> tilereduce.logsumexp([[1000.0, 1000.0], [0.0, -np.inf]], axis=1)\n"
+                                         "array([1000.69314718,    0.        ])\n";
+
+static const char minmax_description[] = "The pair (min, max), from one reading of the input.";
+static const char minmax_examples[] = ">>> tilereduce.minmax([[1, 5], [3, 4]], axis=0)\n"
+                                      "(array([1, 4]), array([3, 5]))\n";
+
+static const char mean_var_description[] = "The pair (mean, var), for the cost of `var` alone.";
+static const char mean_var_examples[] = ">>> tilereduce.mean_var([[1, 2], [3, 6]], axis=0)\n"
+                                        "(array([2., 4.]), array([1., 4.]))\n";
+
+static const char nansum_description[] = "As `sum`, leaving out NaNs, like numpy.nansum.\n\n"
+                                         "A slice of NaNs gives 0.";
+static const char nansum_examples[] = ">>> tilereduce.nansum([[1, np.nan], [3, np.nan]], axis=0)\n"
+                                      "array([4., 0.])\n";
+
+static const char nanmean_description[] = "As `mean`, leaving out NaNs, like numpy.nanmean.\n\n"
+                                          "A slice of NaNs gives NaN, with a RuntimeWarning.";
+static const char nanmean_examples[] = ">>> tilereduce.nanmean([[1, np.nan], [3, 4]], axis=0)\n"
+                                       "array([2., 4.])\n";
+
+static const char nanmax_description[] = "As `max`, leaving out NaNs, like numpy.nanmax.\n\n"
+                                         "A slice of NaNs gives `initial`, or else NaN with a RuntimeWarning.";
+static const char nanmax_examples[] = ">>> tilereduce.nanmax([1, np.nan, 3])\n"
+                                      "np.float64(3.0)\n";
+
+static const char nanmin_description[] = "As `min`, leaving out NaNs, like numpy.nanmin.\n\n"
+                                         "A slice of NaNs gives `initial`, or else NaN with a RuntimeWarning.";
+static const char nanmin_examples[] = ">>> tilereduce.nanmin([1, np.nan, 3])\n"
+                                      "np.float64(1.0)\n";
+
+static const char nanprod_description[] = "As `prod`, leaving out NaNs, like numpy.nanprod.\n\n"
+                                          "A slice of NaNs gives 1.";
+static const char nanprod_examples[] = ">>> tilereduce.nanprod([[2, np.nan], [3, np.nan]], axis=0)\n"
+                                       "array([6., 1.])\n";
+
+static const char nanvar_description[] = "As `var`, leaving out NaNs, like numpy.nanvar.\n\n"
+                                         "A slice with no more than `ddof` numbers gives NaN, with a RuntimeWarning.";
+static const char nanvar_examples[] = ">>> tilereduce.nanvar([1, np.nan, 5])\n"
+                                      "np.float64(4.0)\n";
+
+static const char nanstd_description[] = "As `std`, leaving out NaNs, like numpy.nanstd.\n\n"
+                                         "A slice with no more than `ddof` numbers gives NaN, with a RuntimeWarning.";
+static const char nanstd_examples[] = ">>> tilereduce.nanstd([1, np.nan, 5])\n"
+                                      "np.float64(2.0)\n";
+
+static const char nanargmax_description[] = "As `argmax`, leaving out NaNs, like numpy.nanargmax.\n\n"
+                                            "A slice of NaNs raises ValueError.";
+static const char nanargmax_examples[] = ">>> tilereduce.nanargmax([np.nan, -np.inf])\n"
+                                         "np.int64(1)\n";
+
+static const char nanargmin_description[] = "As `argmin`, leaving out NaNs, like numpy.nanargmin.\n\n"
+                                            "A slice of NaNs raises ValueError.";
+static const char nanargmin_examples[] = ">>> tilereduce.nanargmin([np.nan, 4, 2])\n"
+                                         "np.int64(2)\n";
+
 #endif

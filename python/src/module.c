@@ -1,6 +1,6 @@
 /* tilereduce._core: the module's definition and its settings. */
 #define DEFINES_NUMPY_API
-#include "arguments.h"
+#include "dispatch.h"
 #include "insight.h"
 #include "tensors.h"
 
@@ -58,6 +58,7 @@ static PyMethodDef methods[] = {
      "The instruction set in use.\n\n"
      ">>> tilereduce.get_isa() in ('portable', 'avx2', 'avx512', 'neon')\n"
      "True\n"},
+    {"_reduce_partial", (PyCFunction)(void (*)(void))reduce_partial, METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_view_capsule", view_capsule, METH_O, NULL},
     {"_connect_torch", connect_torch, METH_VARARGS, NULL},
     {0},

@@ -10,6 +10,14 @@ static const signature like_sum = {7, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_OUT, ARG_
 static const signature like_mean = {5, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_OUT, ARG_KEEPDIMS, ARG_WHERE}};
 static const signature like_max = {6, {ARG_A, ARG_AXIS, ARG_OUT, ARG_KEEPDIMS, ARG_INITIAL, ARG_WHERE}};
 static const signature like_any = {4, {ARG_A, ARG_AXIS, ARG_OUT, ARG_KEEPDIMS, ARG_WHERE}};
+static const signature like_var = {
+    6, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_OUT, ARG_DDOF, ARG_KEEPDIMS, ARG_WHERE, ARG_MEAN, ARG_CORRECTION}};
+static const signature like_argmax = {3, {ARG_A, ARG_AXIS, ARG_OUT, ARG_KEEPDIMS, ARG_WHERE}};
+static const signature like_count = {2, {ARG_A, ARG_AXIS, ARG_KEEPDIMS, ARG_WHERE}};
+static const signature like_norm = {1, {ARG_A, ARG_AXIS, ARG_KEEPDIMS, ARG_ORD, ARG_WHERE}};
+static const signature like_minmax = {2, {ARG_A, ARG_AXIS, ARG_KEEPDIMS}};
+static const signature like_mean_var = {
+    3, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_DDOF, ARG_KEEPDIMS, ARG_WHERE, ARG_CORRECTION}};
 
 /* One C function each, rather than one bound to different objects, because only plain module functions pickle. */
 #define DEFINE_OPERATOR(name, op, signature, traits)                                                                   \
@@ -59,9 +67,9 @@ static PyObject *make_docstring(const operator_info *info)
         append(&text, "\n", parameters[list[i]].name);
         append(&text, " : ", parameters[list[i]].description);
     }
-    append(&text, "\n\n",
-           "Returns\n-------\nndarray, NumPy scalar or tensor\n"
-           "    `out` if given; otherwise a tensor for a tensor, and a scalar when no axis is left.");
+    append(&text, "\n\nReturns\n-------\n", info->traits & PAIRS ? "pair of " : "");
+    append(&text, "ndarray, NumPy scalar, tensor or Dask array\n    ",
+           "Of the same kind as `a`; a scalar for an ndarray when no axis is left.");
     append(&text, "\n\nExamples\n--------\n", info->examples);
     return text;
 }

@@ -1,123 +1,53 @@
 #include "reduction.h"
 
-#include <string.h>
-
-#include "elements.h"
 #include "insight.h"
 #include "results.h"
+#include "slices.h"
+#include "working_type.h"
 
-/* Fewer elements take microseconds, and winning the GIL back from another thread can take milliseconds. */
-enum { RELEASE_GIL_FROM_ELEMENTS = 1 << 15 };
-
-/* Room for one value of any type. */
-typedef struct scalar {
-    _Alignas(double) char bytes[2 * sizeof(double)];
-} scalar;
-
-/* The request points at copies of the arrays' shapes and strides, which another thread could otherwise change. */
-typedef struct reduction {
-    const operator_info *info;
-    PyArrayObject *input, *mask, *out;
-    element_type input_type, result_type;
-    axis_list reduced;
-    bool keepdims;
-    tr_request request;
-    int64_t shape[TR_MAX_RANK], strides[TR_MAX_RANK], mask_strides[TR_MAX_RANK], output_strides[TR_MAX_RANK];
-    scalar initial;
-} reduction;
-
-static bool read_dtype(PyObject *dtype, element_type *type)
+/* The strides that broadcast `array` to the input, if any do. Cannot fail. */
+static bool broadcast(const reduction *r, PyArrayObject *array, int64_t *strides)
 {
-    /* NumPy's reductions also take a class such as numpy.dtypes.Float32DType. */
-    if (PyObject_TypeCheck(dtype, &PyArrayDTypeMeta_Type)) {
-        PyObject *scalar_type = PyObject_GetAttrString(dtype, "type");
-        PyArray_Descr *descr = scalar_type ? PyArray_DescrFromTypeObject(scalar_type) : NULL;
-        if (descr)
-            *type = element_type_of(descr);
-        Py_XDECREF(scalar_type);
-        Py_XDECREF((PyObject *)descr);
-        return descr != NULL;
+    const int missing = r->request.rank - PyArray_NDIM(array);
+    bool fits = missing >= 0;
+    for (int axis = 0; fits && axis < r->request.rank; axis++) {
+        const npy_intp size = axis < missing ? 1 : PyArray_DIM(array, axis - missing);
+        fits = size == 1 || size == r->shape[axis];
+        strides[axis] = size == 1 ? 0 : PyArray_STRIDE(array, axis - missing);
     }
-    PyArray_Descr *descr = NULL;
-    if (!PyArray_DescrConverter(dtype, &descr))
-        return false;
-    *type = element_type_of(descr);
-    const bool ok = PyArray_ISNBO(descr->byteorder) ||
-                    FAIL(PyExc_TypeError, "dtype selects a type and not a byte order, so it cannot be %R", descr);
-    Py_DECREF(descr);
-    return ok;
-}
-
-/* The common type of `out` and of what the operator works in anyway. */
-static bool promote_with_out(const reduction *r, element_type usual, element_type *working)
-{
-    const element_type out_type = element_type_of(PyArray_DESCR(r->out));
-    return !out_type.part || promote(usual, out_type, working);
-}
-
-/* Sets the request's types, leaving `dtype` at TR_NO_DTYPE if NumPy must do the work. */
-static bool choose_types(reduction *r, const arguments *given)
-{
-    const unsigned traits = r->info->traits;
-    const element_type input = r->input_type = element_type_of(PyArray_DESCR(r->input));
-    if (!input.part || (input.is_complex && !(traits & ADDS)))
-        return true;
-    PyObject *dtype = given->of[ARG_DTYPE];
-    if ((dtype || r->out) && !(traits & TESTS)) {
-        /* An average of integers is float64 already, and a cast would lose their exact sum. */
-        const bool exact = !dtype && (traits & AVERAGES) && (PyArray_ISINTEGER(r->input) || PyArray_ISBOOL(r->input));
-        const element_type usual = exact ? (element_type){TR_FLOAT64, false} : input;
-        element_type working = {TR_NO_DTYPE, false};
-        if (!(dtype ? read_dtype(dtype, &working) : promote_with_out(r, usual, &working)))
-            return false;
-        if (!working.part || working.is_complex != input.is_complex)
-            return true;
-        /* Widening keeps the order of the elements, so it can follow a selection; but `initial` may need it first. */
-        if ((traits & SELECTS) && given->of[ARG_INITIAL] && working.part != input.part)
-            return true;
-        if (!(traits & SELECTS) && !exact)
-            r->request.cast_to = working.part;
-    }
-    r->request.dtype = input.part;
-    return true;
-}
-
-static void describe_input(reduction *r)
-{
-    tr_request *request = &r->request;
-    request->rank = PyArray_NDIM(r->input);
-    for (int axis = 0; axis < request->rank; axis++) {
-        r->shape[axis] = PyArray_DIM(r->input, axis);
-        r->strides[axis] = PyArray_STRIDE(r->input, axis);
-    }
-    request->shape = r->shape;
-    request->strides = r->strides;
-    request->axes = r->reduced.axes;
-    request->byte_swapped = PyArray_ISBYTESWAPPED(r->input);
+    return fits;
 }
 
 static bool describe_mask(reduction *r)
 {
     if (PyArray_TYPE(r->mask) != NPY_BOOL)
         return FAIL(PyExc_TypeError, "where must hold bools, not %S", PyArray_DESCR(r->mask));
-    const int missing = r->request.rank - PyArray_NDIM(r->mask);
-    bool fits = missing >= 0;
-    for (int axis = 0; fits && axis < r->request.rank; axis++) {
-        const npy_intp size = axis < missing ? 1 : PyArray_DIM(r->mask, axis - missing);
-        fits = size == 1 || size == r->shape[axis];
-        r->mask_strides[axis] = size == 1 ? 0 : PyArray_STRIDE(r->mask, axis - missing);
-    }
     r->request.mask_strides = r->mask_strides;
-    return fits || fail_on_shape("where has shape %R, which does not broadcast to %R", r->mask, PyArray_NDIM(r->input),
-                                 PyArray_DIMS(r->input));
+    return broadcast(r, r->mask, r->mask_strides) ||
+           fail_on_shape("where has shape %R, which does not broadcast to %R", r->mask, PyArray_NDIM(r->input),
+                         PyArray_DIMS(r->input));
 }
 
-static bool reduces_nothing(const reduction *r)
+/* NumPy subtracts whatever broadcasts against the input, but the library takes one mean a result. Cannot fail. */
+static bool has_one_mean_a_result(const reduction *r)
 {
-    for (int i = 0; i < r->reduced.count; i++)
-        if (r->shape[r->reduced.axes[i]] == 0)
-            return true;
-    return false;
+    PyArrayObject *mean = (PyArrayObject *)r->mean;
+    int64_t strides[TR_MAX_RANK];
+    bool fits = broadcast(r, mean, strides);
+    for (int i = 0; fits && i < r->reduced.count; i++) {
+        const int axis = r->reduced.axes[i] - (r->request.rank - PyArray_NDIM(mean));
+        fits = axis < 0 || PyArray_DIM(mean, axis) == 1;
+    }
+    return fits;
+}
+
+/* The library reads the means from where the results will go. */
+static bool store_means(const reduction *r, PyObject *target)
+{
+    PyObject *stored = call_module("tilereduce._glue", "store_means", "OOKi", r->mean, target,
+                                   (unsigned long long)(r->keepdims ? 0 : r->reduced.set), r->request.rank);
+    Py_XDECREF(stored);
+    return stored != NULL;
 }
 
 static bool pack_initial(reduction *r, PyArray_Descr *descr, PyObject *value)
@@ -130,62 +60,16 @@ static bool read_initial(reduction *r, PyArray_Descr *descr, PyObject *initial)
 {
     if (initial != Py_None)
         return pack_initial(r, descr, initial);
-    if (r->mask || reduces_nothing(r))
+    if (r->mask || reduced_count(r) == 0)
         return FAIL(PyExc_ValueError, "%s with initial=None needs a first element, so it takes no %s", r->info->name,
                     r->mask ? "mask" : "empty axis");
-    if (!(r->info->traits & ADDS))
+    if (!(r->traits & ADDS))
         return true;
     /* Starting from the first element is the same as starting from -0. */
     PyObject *zero = r->result_type.is_complex ? PyComplex_FromDoubles(-0.0, -0.0) : PyFloat_FromDouble(-0.0);
     const bool ok = zero && pack_initial(r, descr, zero);
     Py_XDECREF(zero);
     return ok;
-}
-
-static bool run(const tr_request *request, const void *input, const void *mask, void *output)
-{
-    /* In floating point, which cannot overflow; an empty axis still leaves results to write. */
-    double elements = 1;
-    for (int axis = 0; axis < request->rank; axis++)
-        elements *= request->shape[axis] ? (double)request->shape[axis] : 1;
-    PyThreadState *saved = elements >= RELEASE_GIL_FROM_ELEMENTS ? PyEval_SaveThread() : NULL;
-    const tr_status status = tr_reduce(request, input, mask, output);
-    if (saved)
-        PyEval_RestoreThread(saved);
-    return check_status(status);
-}
-
-/* Whether the mask leaves some result with no element. The mask is not expanded along the axes it is broadcast over. */
-static bool mask_empties_a_slice(const reduction *r, bool *empties)
-{
-    int64_t shape[TR_MAX_RANK];
-    size_t count = 1;
-    for (int axis = 0; axis < r->request.rank; axis++) {
-        shape[axis] = r->mask_strides[axis] == 0 && r->shape[axis] > 0 ? 1 : r->shape[axis];
-        count *= has_axis(&r->reduced, axis) ? 1 : (size_t)shape[axis];
-    }
-    const tr_request request = {.op = TR_ANY,
-                                .dtype = TR_BOOL,
-                                .rank = r->request.rank,
-                                .shape = shape,
-                                .axes = r->reduced.axes,
-                                .axis_count = r->reduced.count,
-                                .strides = r->mask_strides};
-    char *filled = PyMem_Malloc(count);
-    if (!filled)
-        return FAIL(PyExc_MemoryError, "cannot allocate %zu bytes", count);
-    const bool ok = run(&request, PyArray_DATA(r->mask), NULL, filled);
-    *empties = ok && memchr(filled, 0, count);
-    PyMem_Free(filled);
-    return ok;
-}
-
-static bool warn_of_empty_slices(const reduction *r)
-{
-    bool empty = reduces_nothing(r);
-    if (r->mask && !mask_empties_a_slice(r, &empty))
-        return false;
-    return !empty || PyErr_WarnEx(PyExc_RuntimeWarning, "Mean of empty slice", 1) == 0;
 }
 
 /* Where it can, makes the two parts of complex numbers a kept axis, so that one pass does both. */
@@ -207,7 +91,7 @@ static bool compute(reduction *r, char *output)
     tr_request *request = &r->request;
     const char *input = PyArray_DATA(r->input);
     const void *mask = r->mask ? PyArray_DATA(r->mask) : NULL;
-    if ((r->info->traits & AVERAGES) && !warn_of_empty_slices(r))
+    if (!check_slices_before(r))
         return false;
     request->output_strides = r->output_strides;
     if (!r->input_type.is_complex || add_axis_of_parts(r))
@@ -232,6 +116,54 @@ static bool compute_into(reduction *r, PyArrayObject *target)
     return compute(r, PyArray_DATA(target));
 }
 
+/* Consumes `result`, which may be NULL. */
+static PyObject *checked(const reduction *r, PyObject *result)
+{
+    if (result && !check_slices_after(r, result))
+        Py_CLEAR(result);
+    return result;
+}
+
+/* Consumes both, which may be NULL. A variance comes second, and shows every short slice that its mean does. */
+static PyObject *checked_pair(const reduction *r, PyObject *first, PyObject *second)
+{
+    PyObject *pair = first && second && check_slices_after(r, second) ? PyTuple_Pack(2, first, second) : NULL;
+    Py_XDECREF(first);
+    Py_XDECREF(second);
+    return pair;
+}
+
+static PyObject *deliver_scalars(reduction *r, PyArray_Descr *descr)
+{
+    scalar values[2];
+    r->request.pair_stride = r->traits & PAIRS ? sizeof *values : 0;
+    PyObject *first = compute(r, values[0].bytes) ? PyArray_Scalar(values[0].bytes, descr, NULL) : NULL;
+    if (!first || !(r->traits & PAIRS))
+        return checked(r, first);
+    return checked_pair(r, first, PyArray_Scalar(values[1].bytes, descr, NULL));
+}
+
+static PyObject *deliver_pair(reduction *r, PyArray_Descr *descr, const result_layout *layout)
+{
+    PyObject *first = new_result(descr, layout);
+    PyObject *second = first ? new_result(descr, layout) : NULL;
+    if (second) {
+        r->request.pair_stride =
+            (intptr_t)PyArray_DATA((PyArrayObject *)second) - (intptr_t)PyArray_DATA((PyArrayObject *)first);
+        if (!compute_into(r, (PyArrayObject *)first))
+            Py_CLEAR(second);
+    }
+    return checked_pair(r, first, second);
+}
+
+/* Consumes `target`, which may be NULL. */
+static PyObject *fill(reduction *r, PyObject *target)
+{
+    if (target && ((r->mean && !store_means(r, target)) || !compute_into(r, (PyArrayObject *)target)))
+        Py_CLEAR(target);
+    return checked(r, target);
+}
+
 static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
 {
     result_layout layout;
@@ -239,17 +171,18 @@ static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
     if (r->out) {
         if (!check_out(r->out, &layout))
             return NULL;
-        if (can_write_directly(r->out, r->result_type, r->input, r->mask))
-            return compute_into(r, r->out) ? Py_NewRef((PyObject *)r->out) : NULL;
-    } else if (layout.rank == 0 && !always_array) {
-        scalar value;
-        return compute(r, value.bytes) ? PyArray_Scalar(value.bytes, descr, NULL) : NULL;
+        /* A call that fails leaves `out` as it was. */
+        const bool may_fail_late = r->mean || ((r->traits & INDEXES) && result_may_show_short_slices(r));
+        if (!may_fail_late && can_write_directly(r->out, r->result_type, r->input, r->mask))
+            return fill(r, Py_NewRef((PyObject *)r->out));
+    } else if (layout.rank == 0 && !always_array && !r->mean) {
+        return deliver_scalars(r, descr);
     }
-    PyObject *result = new_result(descr, &layout);
-    if (result && !compute_into(r, (PyArrayObject *)result))
-        Py_CLEAR(result);
+    if (r->traits & PAIRS)
+        return deliver_pair(r, descr, &layout);
+    PyObject *result = fill(r, new_result(descr, &layout));
     if (!result || !r->out)
-        return result;
+        return result && !always_array ? PyArray_Return((PyArrayObject *)result) : result;
     PyObject *out = call_glue("store", result, (PyObject *)r->out);
     Py_DECREF(result);
     return out;
@@ -274,16 +207,23 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     r->input = (PyArrayObject *)given->of[ARG_A];
     r->mask = (PyArrayObject *)given->of[ARG_WHERE];
     r->out = (PyArrayObject *)given->of[ARG_OUT];
-    r->request = (tr_request){.op = info->op};
-    if (!choose_types(r, given))
+    r->mean = given->of[ARG_MEAN];
+    r->is_partial = given->is_partial;
+    r->request = (tr_request){.op = info->op, .axes = r->reduced.axes, .means_given = r->mean != NULL};
+    bool known_norm = true;
+    if (!choose_types(r, given->of[ARG_DTYPE], given->of[ARG_INITIAL] != NULL) ||
+        (given->of[ARG_ORD] && !parse_ord(given, &r->request.norm, &known_norm)))
         return NULL;
-    if (!r->request.dtype)
+    if (!r->request.dtype || !known_norm)
         return Py_NewRef(Py_NotImplemented);
-    describe_input(r);
+    describe_array(r->input, r->shape, r->strides, &r->request);
     if (!parse_axes(info, given->of[ARG_AXIS], r->request.rank, &r->reduced) ||
-        !parse_keepdims(given->of[ARG_KEEPDIMS], &r->keepdims) || (r->mask && !describe_mask(r)))
+        !parse_keepdims(given->of[ARG_KEEPDIMS], &r->keepdims) || (r->mask && !describe_mask(r)) ||
+        ((r->traits & DEVIATES) && !parse_ddof(given, &r->request.ddof)))
         return NULL;
     r->request.axis_count = r->reduced.count;
+    if (r->mean && PyArray_Check(r->mean) && !has_one_mean_a_result(r))
+        return Py_NewRef(Py_NotImplemented);
 
     PyArray_Descr *descr = find_result_type(r);
     PyObject *initial = given->of[ARG_INITIAL];

@@ -18,7 +18,7 @@ def sum(
     where: object = True,
 ) -> Any: ...
 
-prod = sum
+prod = nansum = nanprod = sum
 
 def mean(
     a: object,
@@ -29,6 +29,9 @@ def mean(
     *,
     where: object = True,
 ) -> Any: ...
+
+nanmean = mean
+
 def max(
     a: object,
     axis: _Axes = None,
@@ -38,12 +41,51 @@ def max(
     where: object = True,
 ) -> Any: ...
 
-min = max
+min = nanmax = nanmin = max
 
 def any(a: object, axis: _Axes = None, out: object = None, keepdims: bool = False, *, where: object = True) -> Any: ...
 
 all = any
 
+def var(
+    a: object,
+    axis: _Axes = None,
+    dtype: object = None,
+    out: object = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: object = True,
+    mean: object = None,
+    correction: float | None = None,
+) -> Any: ...
+
+std = nanvar = nanstd = var
+
+def argmax(
+    a: object, axis: _Axes = None, out: object = None, *, keepdims: bool = False, where: object = True
+) -> Any: ...
+
+argmin = nanargmax = nanargmin = argmax
+
+def count_nonzero(a: object, axis: _Axes = None, *, keepdims: bool = False, where: object = True) -> Any: ...
+
+logsumexp = count_nonzero
+
+def vector_norm(
+    a: object, *, axis: _Axes = None, keepdims: bool = False, ord: float = 2, where: object = True
+) -> Any: ...
+def minmax(a: object, axis: _Axes = None, *, keepdims: bool = False) -> tuple[Any, Any]: ...
+def mean_var(
+    a: object,
+    axis: _Axes = None,
+    dtype: object = None,
+    *,
+    ddof: float = 0,
+    keepdims: bool = False,
+    where: object = True,
+    correction: float | None = None,
+) -> tuple[Any, Any]: ...
 def set_num_threads(threads: int, /) -> None: ...
 def get_num_threads() -> int: ...
 def set_isa(name: str | None, /) -> None: ...
@@ -56,5 +98,6 @@ def _stop_trace(trace: object, /) -> None: ...
 def _trace_events(trace: object, /) -> list[tuple[str, int, int, int, int, int, int, int]]: ...
 def _trace_json(trace: object, /) -> str: ...
 def _trace_timeline(trace: object, columns: int, /) -> str: ...
+def _reduce_partial(operator: str, /, *arguments: object, **keywords: object) -> Any: ...
 def _view_capsule(capsule: object, /) -> NDArray[Any]: ...
 def _connect_torch(tensor_type: type, exchange_api: object, forward_ad: object, /) -> None: ...

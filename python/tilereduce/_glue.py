@@ -3,7 +3,6 @@
 import functools
 import importlib
 import sys
-from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
@@ -78,7 +77,9 @@ def store(result: NDArray[Any], out: NDArray[Any]) -> NDArray[Any]:
     return out
 
 
-def call_numpy(function: Callable[..., object], keywords: dict[str, Any]) -> object:
-    if isinstance(keywords.get("axis"), list):
-        keywords["axis"] = tuple(keywords["axis"])
-    return function(keywords.pop("a"), **keywords)
+def axes_in(bits: int, rank: int) -> tuple[int, ...]:
+    return tuple(axis for axis in range(rank) if bits >> axis & 1)
+
+
+def store_means(means: NDArray[Any], target: NDArray[Any], dropped_axes: int, rank: int) -> None:
+    store(means, np.expand_dims(target, axes_in(dropped_axes, rank)))

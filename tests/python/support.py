@@ -10,6 +10,10 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 OPERATORS = ["sum", "mean", "max", "min", "prod", "any", "all"]
+NAN_FORMS = ["nan" + op for op in ("sum", "mean", "max", "min", "prod", "var", "std", "argmax", "argmin")]
+STATISTICS = ["var", "std", "argmax", "argmin", "count_nonzero", "vector_norm", "logsumexp", "minmax", "mean_var"]
+STATISTICS += NAN_FORMS
+ORDERS = [0, 1, 2, np.inf, -np.inf]
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
 INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
 FLOATS = [np.dtype("f2"), BFLOAT16, np.dtype("f4"), np.dtype("f8")]
@@ -30,6 +34,10 @@ def assert_same(actual, expected):
         np.testing.assert_array_equal(np.signbit(actual[actual == 0]), np.signbit(expected[expected == 0]))
     else:
         np.testing.assert_array_equal(actual, expected)
+
+
+def outputs(result):
+    return result if isinstance(result, tuple) else (result,)
 
 
 def scatter(values, rng):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import tilereduce
-from support import OPERATORS, ROOT
+from support import OPERATORS, ROOT, STATISTICS
 
 
 def run_examples(text):
@@ -18,7 +18,7 @@ def run_examples(text):
     assert not failed
 
 
-@pytest.mark.parametrize("name", [*OPERATORS, "set_num_threads", "get_num_threads", "set_isa", "get_isa"])
+@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, "set_num_threads", "get_num_threads", "set_isa", "get_isa"])
 def test_docstring(name):
     run_examples(getattr(tilereduce, name).__doc__)
 
@@ -32,7 +32,7 @@ MANUAL = (ROOT / "docs/python.md").read_text(encoding="utf-8")
 
 @pytest.mark.parametrize("block", [block.split("```")[0] for block in MANUAL.split("```pycon\n")[1:]], ids=lambda _: "")
 def test_manual(block):
-    for framework in ("torch", "jax"):
+    for framework in ("torch", "jax", "xarray", "dask"):
         if f"import {framework}" in block:
             pytest.importorskip(framework)
     run_examples(block)

@@ -1,0 +1,55 @@
+"""Calls that the library cannot take as they are: Dask arrays, and what is left to NumPy."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tilereduce import _core
+
+
+def _logsumexp(a: Any, axis: Any = None, **keywords: Any) -> Any:
+    return np.logaddexp.reduce(a, axis=axis, **keywords)
+
+
+def _minmax(a: Any, **keywords: Any) -> tuple[Any, Any]:
+    return np.min(a, **keywords), np.max(a, **keywords)
+
+
+def _mean_var(a: Any, **keywords: Any) -> tuple[Any, Any]:
+    shared = {name: value for name, value in keywords.items() if name not in ("ddof", "correction")}
+    return np.mean(a, **shared), np.var(a, **keywords)
+
+
+_UNDER_OTHER_NAMES: dict[str, Callable[..., Any]] = {
+    "vector_norm": np.linalg.vector_norm,
+    "logsumexp": _logsumexp,
+    "minmax": _minmax,
+    "mean_var": _mean_var,
+}
+# NumPy would count the masked elements of a masked array in these.
+_BLIND_TO_MASKS = ("count_nonzero", "vector_norm", "logsumexp")
+
+
+def _reduce_masked(name: str, a: Any, where: Any = True, **keywords: Any) -> Any:
+    axis = keywords.get("axis")
+    mask = np.ma.getmaskarray(a)
+    all_masked = _core.all(mask, axis, keepdims=True)
+    # A slice whose result will be masked keeps its elements, as some norms need one.
+    result = getattr(_core, name)(a.data, where=(~mask & where) | all_masked, **keywords)
+    return np.ma.array(result, mask=all_masked.reshape(result.shape))[()]
+
+
+def reduce(name: str, keywords: dict[str, Any]) -> object:
+    a = keywords.pop("a")
+    if isinstance(keywords.get("axis"), list):
+        keywords["axis"] = tuple(keywords["axis"])
+    if isinstance(a, getattr(sys.modules.get("dask.array"), "Array", ())):
+        from tilereduce import _dask
+
+        if (lazy := _dask.reduce(name, a, keywords)) is not NotImplemented:
+            return lazy
+    if name in _BLIND_TO_MASKS and isinstance(a, np.ma.MaskedArray):
+        return _reduce_masked(name, a, **keywords)
+    return (_UNDER_OTHER_NAMES.get(name) or getattr(np, name))(a, **keywords)
