@@ -1,4 +1,4 @@
-"""Race tilereduce against NumPy, PyTorch, JAX and ONNX Runtime, or show a saved race."""
+"""Race tilereduce against NumPy, PyTorch, JAX and other libraries, or show a saved race."""
 
 import argparse
 import fnmatch
@@ -10,9 +10,10 @@ import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from .cases import KIB, MIB, Case, fresh_cases, listed_cases
-from .contenders import LIMIT, ORDINARY, OURS, PEERS, Settings
+from .cases import KIB, MIB, Case, fresh_cases, listed_cases, recast
+from .contenders import BASIC_PEERS, FAMILY_PEERS, LIMIT, ORDINARY, OURS, PEERS, Settings
 from .data import FILLS, takes_fill
+from .families import FAMILIES
 from .heat import run_heat
 from .results import Results, markdown, progress_line, summary
 from .worker import ContenderError, Worker
@@ -25,10 +26,12 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument_group("cases").add_argument
     add("--cases", type=Path, default=ROOT / "bench/cases.csv", metavar="CSV", help="the listed cases")
     add("--fresh", type=int, default=0, metavar="N", help="also draw N random cases, named fresh-SEED-INDEX")
-    add("--seed", type=int, default=1, help="for the fresh cases (default 1)")
+    add("--seed", type=int, default=1, help="for fresh cases, and a listed shape's operator (default 1)")
+    add("--family", nargs="*", choices=list(FAMILIES), help="race these families of operators instead; none means all")
+    add("--every-op", action="store_true", help="give a listed shape each operator of a family, and not just one")
     add("--only", nargs="+", metavar="GLOB", help="keep cases whose name or description matches, as in 'max int8*'")
     add = parser.add_argument_group("conditions").add_argument
-    add("--peers", nargs="*", choices=list(PEERS), help="by default, all; none races the limit alone")
+    add("--peers", nargs="*", choices=list(PEERS), help="by default, all that apply; none races the limit alone")
     add("--threads", type=int, metavar="N", help="confine everyone to N cores and N threads")
     add("--isa", help="force tilereduce's instruction set; the peers keep their best")
     add("--cold", type=int, nargs="?", const=256, default=0, metavar="MIB", help="cycle through this much data (256)")
@@ -44,8 +47,20 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def all_cases(options: argparse.Namespace) -> list[Case]:
+    listed = listed_cases(options.cases)
+    if options.family is None:
+        return listed + fresh_cases(options.fresh, options.seed)
+    cases = []
+    for operators in (FAMILIES[family] for family in dict.fromkeys(options.family or FAMILIES)):
+        for turn in range(len(operators)) if options.every_op else [options.seed]:
+            cases += recast(listed, operators, turn)
+        cases += fresh_cases(options.fresh, options.seed, operators)
+    return cases
+
+
 def choose_cases(options: argparse.Namespace) -> list[Case]:
-    cases = listed_cases(options.cases) + fresh_cases(options.fresh, options.seed)
+    cases = all_cases(options)
     if options.only:
         cases = [case for case in cases if any(fnmatch.filter([case.name, str(case)], glob) for glob in options.only)]
     if options.fill:
@@ -82,7 +97,8 @@ def race(options: argparse.Namespace) -> Results:
     threads = take_cores(options.threads)
     limit = str(options.limit.resolve())
     settings = Settings(threads, options.isa, options.fill, options.cold * MIB, options.gap / 1e3, limit)
-    peers = options.peers if options.peers is not None else [ORDINARY] if options.fill else list(PEERS)
+    usual = (ORDINARY,) if options.fill else BASIC_PEERS if options.family is None else FAMILY_PEERS
+    peers = usual if options.peers is None else options.peers
     os.environ.pop("OPENBLAS_CORETYPE", None)  # which would hold a peer to an older CPU's kernels
     with ExitStack() as stack:
         workers = {name: stack.enter_context(closing(Worker(name, settings))) for name in (OURS, *peers, LIMIT)}

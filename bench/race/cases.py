@@ -3,12 +3,14 @@
 import csv
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import ml_dtypes
 import numpy as np
+
+from .families import FAMILIES, reducer
 
 OPERATORS = ("sum", "mean", "max", "min", "prod", "any", "all")
 INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
@@ -35,8 +37,17 @@ class Case:
 
     @property
     def result_dtype(self) -> np.dtype[Any]:
-        dtype: np.dtype[Any] = getattr(np, self.op)(np.ones(1, self.numpy_dtype), keepdims=True).dtype
-        return dtype
+        dtype = np.asarray(reducer(self.op)(np.ones((1, 1), self.numpy_dtype), 0)).dtype
+        return self.numpy_dtype if self.dtype == "bfloat16" and dtype.kind == "f" else dtype
+
+    @property
+    def outputs(self) -> int:
+        return 2 if self.op in FAMILIES["pair"] else 1
+
+    @property
+    def axis(self) -> int | tuple[int, ...] | None:
+        """The axes in the form that libraries are quickest with."""
+        return None if not self.kept_axes else self.axes[0] if len(self.axes) == 1 else self.axes
 
     @property
     def kept_axes(self) -> tuple[int, ...]:
@@ -74,6 +85,19 @@ def listed_cases(path: Path) -> list[Case]:
         ]
 
 
+def _dtypes_for(op: str) -> tuple[str, ...]:
+    return FLOATS if op.startswith("nan") or op == "logsumexp" else DTYPES
+
+
+def recast(cases: list[Case], operators: tuple[str, ...], turn: int) -> list[Case]:
+    """Deal the operators to the same shapes. Successive turns give each shape each operator."""
+    dealt = [(case, operators[(index + turn) % len(operators)]) for index, case in enumerate(cases)]
+    return [
+        replace(case, name=f"{case.name}:{op}", op=op, dtype=case.dtype if case.dtype in _dtypes_for(op) else "float32")
+        for case, op in dealt
+    ]
+
+
 def _split(rng: random.Random, elements: float, rank: int) -> tuple[int, ...]:
     """Cut the logarithm of the size at uniform points. The longest axis makes up for the others' rounding."""
     cuts = [0, *sorted(rng.random() for _ in range(rank - 1)), 1]
@@ -83,16 +107,18 @@ def _split(rng: random.Random, elements: float, rank: int) -> tuple[int, ...]:
     return tuple(shape)
 
 
-def fresh_cases(count: int, seed: int) -> list[Case]:
+def fresh_cases(count: int, seed: int, operators: tuple[str, ...] = OPERATORS) -> list[Case]:
     """A longer draw from the same seed starts with the same cases."""
-    rng = random.Random(seed)
+    rng = random.Random(seed if operators == OPERATORS else f"{seed} {operators}")
     cases = []
     for index in range(count):
-        op, dtype, rank = rng.choice(OPERATORS), rng.choice(DTYPES), rng.randint(1, 5)
+        op = rng.choice(operators)
+        dtype, rank = rng.choice(_dtypes_for(op)), rng.randint(1, 5)
         nbytes = 2 ** rng.uniform(math.log2(64 * KIB), math.log2(256 * MIB))
         shape = _split(rng, nbytes / np.dtype(dtype).itemsize, rank)
         axis_set = rng.randrange(1, 1 << rank)
         axes = tuple(axis for axis in range(rank) if axis_set >> axis & 1)
         layout = rng.choice(OTHER_LAYOUTS) if rng.random() < 1 / 4 else "C"
-        cases.append(Case(f"fresh-{seed}-{index}", op, dtype, shape, axes, layout))
+        name = f"fresh-{seed}-{index}" + ("" if op in OPERATORS else f":{op}")
+        cases.append(Case(name, op, dtype, shape, axes, layout))
     return cases

@@ -1,5 +1,6 @@
 """Draws each case's speed-up over its best peer."""
 
+import math
 import statistics
 from pathlib import Path
 from typing import Any
@@ -55,7 +56,9 @@ def draw(results: Results, path: Path) -> None:
         raise ValueError("no case was raced against a peer, so there is no chart to draw")
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(11, 6.6), layout="constrained")
-        for axes, (name, raced) in zip(figure.subplots(1, len(groups), squeeze=False)[0], groups.items(), strict=True):
+        columns = min(len(groups), 3)
+        for index, (name, raced) in enumerate(groups.items()):
+            axes = figure.add_subplot(math.ceil(len(groups) / columns), columns, index + 1)
             (_draw_listed if name == "listed" else _draw_fresh)(axes, raced)
             mean = statistics.geometric_mean(speedup for _, speedup in raced)
             axes.set_title(f"{len(raced)} {name} cases: geometric mean {mean:.1f}x", loc="left", fontweight="bold")

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from .cases import FLOATS, Case
+from .cases import FLOATS, OPERATORS, Case
 from .data import Array, make_input
+from .families import FAMILIES, NORMS, Reducer, over_one_axis, reducer
 
 Call = Callable[[], Any]
 
@@ -57,11 +58,12 @@ class NumPy(Contender):
     aligned = False
 
     def prepare(self, case: Case, copies: int) -> list[Call]:
-        axis = None if not case.kept_axes else case.axes[0] if len(case.axes) == 1 else case.axes
-        return [self.bind(case, self.make_input(case)[0], axis) for _ in range(copies)]
+        return [self.bind(case, self.make_input(case)[0], case.axis) for _ in range(copies)]
 
     def bind(self, case: Case, x: Array, axis: object) -> Call:
-        return functools.partial(getattr(x, case.op), axis)  # the method is quicker than the function
+        if hasattr(x, case.op) and not (case.op in FAMILIES["arg"] and isinstance(axis, tuple)):
+            return functools.partial(getattr(x, case.op), axis)  # the method is quicker than the function
+        return functools.partial(reducer(case.op), x, axis)
 
 
 class TileReduce(NumPy):
@@ -76,6 +78,8 @@ class TileReduce(NumPy):
         return f"{super().version()} ({self.module.get_isa()})"
 
     def bind(self, case: Case, x: Array, axis: object) -> Call:
+        if case.op in NORMS:
+            return functools.partial(self.module.vector_norm, x, axis=axis, ord=NORMS[case.op])
         return functools.partial(getattr(self.module, case.op), x, axis)
 
 
@@ -84,6 +88,50 @@ class Ordinary(TileReduce):
 
     def make_input(self, case: Case) -> tuple[Array, Array]:
         return make_input(case)
+
+
+class NanSkipper(NumPy):
+    """A library with only nan forms. They also race as the plain ones, whose data has no NaN."""
+
+    def find(self, name: str) -> Reducer:
+        raise NotImplementedError
+
+    def bind(self, case: Case, x: Array, axis: object) -> Call:
+        if case.dtype not in ("float32", "float64", "int32", "int64"):
+            raise NotImplementedError("no kernel for the type")
+        names = {"minmax": ("min", "max"), "mean_var": ("mean", "var")}.get(case.op, (case.op.removeprefix("nan"),))
+        functions = [self.find("nan" + name) for name in names]
+        for function in functions:  # compiles it, if need be
+            function(x[(slice(2),) * x.ndim], axis)
+        if len(functions) == 1:
+            return functools.partial(functions[0], x, axis)
+        return lambda: tuple(function(x, axis) for function in functions)
+
+
+class Bottleneck(NanSkipper):
+    module_name = "bottleneck"
+
+    def find(self, name: str) -> Reducer:
+        return over_one_axis(getattr(self.module, name))
+
+    def bind(self, case: Case, x: Array, axis: object) -> Call:
+        if case.op == "norm2" and case.dtype in ("float32", "float64"):
+            squares = self.find("ss")
+            return lambda: np.sqrt(squares(x, axis))
+        return super().bind(case, x, axis)
+
+
+class Numbagg(NanSkipper):
+    module_name = "numbagg"
+
+    def __init__(self, settings: Settings) -> None:
+        os.environ |= {"NUMBA_NUM_THREADS": str(settings.threads), "OMP_PROC_BIND": "true"}  # as for PyTorch
+        super().__init__(settings)
+
+    def find(self, name: str) -> Reducer:
+        function = getattr(self.module, name)
+        keywords = {"ddof": 0} if name in FAMILIES["variance"] else {}
+        return lambda x, axis: function(x, axis=axis, **keywords)
 
 
 class Torch(Contender):
@@ -102,6 +150,8 @@ class Torch(Contender):
         torch = self.module
         bfloat16 = case.dtype == "bfloat16"
         tensor = torch.from_numpy(x.view(np.int16)).view(torch.bfloat16) if bfloat16 else torch.from_numpy(x)
+        if case.op not in OPERATORS:
+            return functools.partial(self.find(case), tensor, case.axis)
         method = getattr(tensor, {"max": "amax", "min": "amin"}.get(case.op, case.op))
         if case.op == "mean" and case.dtype not in FLOATS:
             method = functools.partial(method, dtype=torch.float64)
@@ -115,6 +165,24 @@ class Torch(Contender):
         order = sorted(case.axes, key=lambda axis: -case.shape[axis])
         return lambda: functools.reduce(lambda t, axis: t.prod(axis, True), order, tensor).squeeze(case.axes)
 
+    def find(self, case: Case) -> Reducer:
+        torch, op = self.module, case.op
+        if op in FAMILIES["arg"]:
+            return over_one_axis(getattr(torch, op), torch)
+        if op == "minmax" and isinstance(case.axis, tuple):
+            return lambda x, axis: (x.amin(axis), x.amax(axis))
+        if op == "minmax":
+            return lambda x, axis: torch.aminmax(x, dim=axis)
+        of_floats: dict[str, Reducer] = {
+            "var": lambda x, axis: torch.var(x, axis, correction=0),
+            "std": lambda x, axis: torch.std(x, axis, correction=0),
+            "mean_var": lambda x, axis: torch.var_mean(x, axis, correction=0)[::-1],
+            "logsumexp": lambda x, axis: torch.logsumexp(x, case.axes),
+            **dict.fromkeys(NORMS, lambda x, axis: torch.linalg.vector_norm(x, NORMS[op], axis)),
+        }
+        function: Reducer = of_floats.get(op) or getattr(torch, op)
+        return function if case.dtype in FLOATS or op not in of_floats else lambda x, axis: function(x.double(), axis)
+
     def as_array(self, case: Case, result: Any) -> Array:
         return np.asarray(result.float() if result.dtype == self.module.bfloat16 else result)
 
@@ -125,6 +193,8 @@ class DenseOnly(Contender):
     def prepare(self, case: Case, copies: int) -> list[Call]:
         if case.layout not in ("C", "F"):
             raise NotImplementedError("no strides")
+        if case.layout == "F" and case.op in FAMILIES["arg"] and len(case.axes) > 1:
+            raise NotImplementedError("the transposed problem has other indices")
         inputs = [self.make_input(case)[0] for _ in range(copies)]
         if case.layout == "C":
             return self.bind_all(case, inputs, case.axes)
@@ -148,8 +218,11 @@ class Jax(DenseOnly):
     def bind_all(self, case: Case, inputs: list[Array], axes: tuple[int, ...]) -> list[Call]:
         jax = self.module
         arrays = jax.block_until_ready(jax.device_put(inputs))
-        function = jax.jit(lambda x: getattr(jax.numpy, case.op)(x, axis=axes))
+        reduce = jax.nn.logsumexp if case.op == "logsumexp" else reducer(case.op, jax.numpy)
+        function = jax.jit(lambda x: reduce(x, axes))
         function.lower(arrays[0]).compile()
+        if case.outputs == 2:
+            return [functools.partial(lambda x: jax.block_until_ready(function(x)), x) for x in arrays]
         return [functools.partial(lambda x: function(x).block_until_ready(), x) for x in arrays]
 
 
@@ -195,7 +268,7 @@ class Limit(Contender):
         """With warm data and no gaps, the call times itself and returns the seconds."""
         timed_outside = self.settings.cold_bytes or self.settings.gap_seconds
         function = self.library.limit_pass if timed_outside else self.library.limit_seconds
-        output = np.ones(math.prod(case.result_shape) * case.result_dtype.itemsize, np.uint8)
+        output = np.ones(case.outputs * math.prod(case.result_shape) * case.result_dtype.itemsize, np.uint8)
 
         def bind(memory: Array) -> Call:
             arguments = (memory.ctypes.data_as(ctypes.c_void_p), memory.nbytes)
@@ -208,5 +281,14 @@ class Limit(Contender):
 OURS = "tilereduce"
 LIMIT = "limit"
 ORDINARY = "ordinary"
-PEERS: dict[str, type[Contender]] = {"numpy": NumPy, "torch": Torch, "jax": Jax, "onnxruntime": OnnxRuntime}
+PEERS: dict[str, type[Contender]] = {
+    "numpy": NumPy,
+    "torch": Torch,
+    "jax": Jax,
+    "onnxruntime": OnnxRuntime,
+    "bottleneck": Bottleneck,
+    "numbagg": Numbagg,
+}
+BASIC_PEERS = ("numpy", "torch", "jax", "onnxruntime")
+FAMILY_PEERS = ("numpy", "torch", "jax", "bottleneck", "numbagg")
 CONTENDERS: dict[str, type[Contender]] = {OURS: TileReduce, LIMIT: Limit, ORDINARY: Ordinary, **PEERS}

@@ -1,25 +1,32 @@
 """A case's input, which every process builds alike, and the check of its answer."""
 
 import math
+import warnings
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from .cases import FLOATS, Case
+from .cases import FLOATS, OPERATORS, Case
+from .families import reducer
 
 Array = NDArray[Any]
 
 # The input repeats a random block, which is far quicker than drawing it all. A prime length matches no row.
 BLOCK_ELEMENTS = 65521
 CHECKED_RESULTS = 1 << 14
+# NumPy takes far longer over the other operators, so fewer of their long slices are checked.
+CHECKED_ELEMENTS = 1 << 22
+NAN_SHARE = 0.1
 CACHE_LINE = 64
 FILLS = {"nan": math.nan, "zero": 0.0}
 
 
 def takes_fill(case: Case, fill: str) -> bool:
-    """NaN needs floats, and no fill may decide any or all early."""
+    """NaN needs floats, and no fill may decide any or all early, or leave an index undefined."""
+    if fill == "nan" and case.op.startswith("nanarg"):
+        return False
     return case.dtype in FLOATS and case.op != "any" if fill == "nan" else case.op != "all"
 
 
@@ -28,12 +35,16 @@ def _block(case: Case) -> Array:
     if case.op in ("any", "all"):  # nothing that would allow an early exit
         return np.full(BLOCK_ELEMENTS, case.op == "all")
     if case.dtype == "bool":  # on which max, min and prod are any or all
-        return rng.random(BLOCK_ELEMENTS) < {"max": 0, "min": 1, "prod": 1}.get(case.op, 0.5)
+        return rng.random(BLOCK_ELEMENTS) < {"max": 0, "min": 1, "prod": 1}.get(case.op.removeprefix("arg"), 0.5)
+    if case.op in ("count_nonzero", "norm0"):
+        return rng.integers(0, 3, BLOCK_ELEMENTS)
     if case.dtype not in FLOATS:  # odd, so that a product never settles at 0
         return rng.integers(0 if case.dtype.startswith("u") else -100, 100, BLOCK_ELEMENTS) | 1
     values = rng.uniform(-1, 1, BLOCK_ELEMENTS)
-    if case.op == "prod":  # stays near 1 or -1, as subnormals would slow the peers
+    if case.op.endswith("prod"):  # stays near 1 or -1, as subnormals would slow the peers
         values = rng.choice([-1, 1], BLOCK_ELEMENTS) * (1 + values / (2 * case.reduced_count))
+    if case.op.startswith("nan"):
+        values[rng.random(BLOCK_ELEMENTS) < NAN_SHARE] = math.nan
     return values
 
 
@@ -57,15 +68,21 @@ def make_input(case: Case, fill: str | None = None, aligned: bool = False) -> tu
     if case.op in ("any", "all") and math.prod(case.result_shape) >= 100:
         # One result differs, so that a constant answer is caught.
         view[(-1,) * view.ndim] = case.op == "any"
+    if case.op.startswith("nan") and not fill:  # every slice gets a number
+        first = view[tuple(slice(1 if axis in case.axes else None) for axis in range(view.ndim))]
+        first[np.isnan(first)] = 1
     return view, memory
 
 
 def _checked_indices(case: Case) -> tuple[Array, ...] | None:
     """None for all of them; of a large result, a random sample and both ends."""
     count = math.prod(case.result_shape)
-    if count <= CHECKED_RESULTS:
+    checked = CHECKED_RESULTS
+    if case.op not in OPERATORS:
+        checked = min(checked, max(2, CHECKED_ELEMENTS // case.reduced_count))
+    if count <= checked:
         return None
-    flat = np.sort(np.random.default_rng(0).integers(count, size=CHECKED_RESULTS))
+    flat = np.sort(np.random.default_rng(0).integers(count, size=checked))
     flat[0], flat[-1] = 0, count - 1
     return np.unravel_index(flat, case.result_shape)
 
@@ -82,10 +99,11 @@ def _tolerance(case: Case, magnitude: Array) -> Array:
     result, count = ml_dtypes.finfo(case.result_dtype), case.reduced_count
     # float64 gets more than its own epsilon, because the reference adds in sequence along outer axes.
     step = 1e-10 if case.result_dtype == np.float64 else 1e-7
-    if case.op == "prod":
+    op = case.op.removeprefix("nan")
+    if op == "prod":
         work = magnitude * min(count * step, 0.01)
     else:
-        work = 32 * step * (magnitude + math.sqrt(count) / (count if case.op == "mean" else 1))
+        work = 32 * step * (magnitude + {"sum": math.sqrt(count), "mean": 1 / math.sqrt(count)}.get(op, 1))
     tolerance: Array = work + magnitude * float(result.eps) + float(result.smallest_subnormal)
     return tolerance
 
@@ -100,12 +118,16 @@ class Reference:
             view = view.transpose(case.kept_axes + axes)[indices]
             axes = tuple(range(1, view.ndim))
         self.dtype = case.result_dtype
-        self.exact = self.dtype.name not in FLOATS or case.op in ("max", "min")
+        self.exact = self.dtype.name not in FLOATS or case.op.endswith(("max", "min", "inf"))
         if case.dtype in ("float16", "bfloat16"):  # for which NumPy's own loops are slow
             view = view.astype(np.float32)
-        keywords = {} if self.exact else {"dtype": np.float64}
-        with np.errstate(all="ignore"):
-            expected = np.ravel(getattr(np, case.op)(view, axis=axes, **keywords))
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # a fill empties slices
+            if self.exact:
+                expected = np.ravel(reducer(case.op)(view, axes))
+            elif case.op in OPERATORS:  # which cast as they go
+                expected = np.ravel(getattr(np, case.op)(view, axes, np.float64))
+            else:
+                expected = np.ravel(reducer(case.op)(view.astype(np.float64), axes))
             self.expected = expected.astype(self.dtype)
         if not self.exact:
             self.tolerance = _tolerance(case, np.abs(expected))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .cases import MIB, Case
 from .contenders import LIMIT, OURS
+from .families import FAMILY_OF
 from .heat import Heat
 
 LOSS_BELOW = 0.95
@@ -32,7 +33,8 @@ class Results:
     def groups(self) -> dict[str, list[Heat]]:
         groups: dict[str, list[Heat]] = {}
         for heat in self.heats:
-            groups.setdefault("fresh" if heat.case.name.startswith("fresh-") else "listed", []).append(heat)
+            origin = "fresh" if heat.case.name.startswith("fresh-") else "listed"
+            groups.setdefault(FAMILY_OF.get(heat.case.op, origin), []).append(heat)
         return groups
 
     def caption(self) -> str:
@@ -67,7 +69,7 @@ def progress_line(heat: Heat) -> str:
     ours = _microseconds(heat.seconds[OURS]) if OURS in heat.seconds else "-"
     note = f"  {heat.absent.get(OURS, 'WRONG ANSWER')}" if heat.failed else "  (re-timed)" if heat.retimed else ""
     return (
-        f"{heat.case.name:<20}{ours:>9} us {_optional(heat.speedup, '{:.2f}x'):>8} {heat.best_peer or '':<12}"
+        f"{heat.case.name:<32}{ours:>9} us {_optional(heat.speedup, '{:.2f}x'):>8} {heat.best_peer or '':<12}"
         f"{_optional(heat.share_of_limit, '{:.0%}'):>5} of limit  {heat.case}{note}"
     )
 

@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Any
 
+import numpy as np
+
 from .cases import Case
 from .contenders import CONTENDERS, LIMIT, Call, Settings
 from .data import Array, sample_answer
@@ -53,7 +55,8 @@ class Runner:
         start = time.perf_counter()
         result = next(self.calls)()
         seconds = time.perf_counter() - start
-        return sample_answer(case, self.contender.as_array(case, result)), seconds
+        parts = result if case.outputs == 2 else [result]
+        return np.concatenate([sample_answer(case, self.contender.as_array(case, part)) for part in parts]), seconds
 
     def _sample(self, batch: int) -> float:
         calls = list(itertools.islice(self.calls, batch))

@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 
 import tilereduce
-from race.cases import KIB, MIB, Case, fresh_cases, listed_cases
+from race.cases import KIB, MIB, Case, fresh_cases, listed_cases, recast
 from race.contenders import LIMIT, OURS, Settings
 from race.data import Reference, make_input, sample_answer
+from race.families import FAMILIES
 from race.heat import Heat, run_heat
 from race.results import Results, markdown, summary
-from race.worker import Worker
+from race.worker import Runner, Worker
 from support import ROOT
 
 SMALL = [case for case in fresh_cases(400, seed=3) if case.nbytes < MIB]
@@ -32,6 +33,22 @@ def test_the_check_passes_right_answers_and_catches_wrong_ones():
         assert reference.matches(answer), case
         answer[-1] = not answer[-1] if answer.dtype == bool else answer[-1] / 2 + 77
         assert not reference.matches(answer), case
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_is_checked(family):
+    operators = FAMILIES[family]
+    listed = [case for case in listed_cases(ROOT / "bench/cases.csv") if case.nbytes < 2 * MIB]
+    cases = recast(listed, operators, 0) + [case for case in fresh_cases(90, 1, operators) if case.nbytes < MIB]
+    assert {case.op for case in cases} == set(operators)
+    runner = Runner(OURS, Settings(threads=2, isa=None, fill=None, cold_bytes=0, gap_seconds=0, limit_library=""))
+    for case in cases:
+        runner.prepare(case)
+        reference, answer = Reference(case, None), runner.answer(case)[0]
+        assert reference.matches(answer), case
+        answer[-1] = not answer[-1] if answer.dtype == bool else 77 if np.isinf(answer[-1]) else answer[-1] / 4 + 77
+        assert not reference.matches(answer), case
+    assert list(Results("", {}, [Heat(case) for case in cases]).groups()) == [family]
 
 
 def test_a_heat_between_processes():
