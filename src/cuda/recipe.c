@@ -9,6 +9,11 @@
 /* A 128-bit sum converts exactly up to this many elements. */
 #define MAX_MEAN_COUNT ((int64_t)1 << 41)
 
+static bool is_arithmetic(tr_op op)
+{
+    return op == TR_SUM || op == TR_MEAN || op == TR_PROD;
+}
+
 /* The casts that change only how a result is stored. */
 static bool cast_is_free(const tr_request *request)
 {
@@ -23,8 +28,6 @@ static tr_status check_support(const tr_request *request)
 {
     if (request->op > TR_ALL)
         return TR_FAIL(TR_UNSUPPORTED, "the GPU does not do %s", tr_op_name(request->op));
-    if (request->dtype > TR_FLOAT64)
-        return TR_FAIL(TR_UNSUPPORTED, "the GPU does not take %s", tr_dtype_name(request->dtype));
     if (request->mask_strides)
         return TR_FAIL(TR_UNSUPPORTED, "the GPU does not take a mask");
     if (request->byte_swapped && tr_dtype_size(request->dtype) > 1)
@@ -38,7 +41,7 @@ static tr_status check_support(const tr_request *request)
 static tr_cuda_algebra choose_algebra(tr_op op, tr_dtype dtype, int64_t count)
 {
     const int bits = 8 * (int)tr_dtype_size(dtype);
-    if (!tr_is_arithmetic(op))
+    if (!is_arithmetic(op))
         return bits == 64 ? TR_CUDA_top_64 : TR_CUDA_top_32;
     if (tr_is_float(dtype) && op == TR_PROD)
         return bits == 64 ? TR_CUDA_prod_f64 : TR_CUDA_prod_f32;
@@ -90,7 +93,7 @@ tr_status tr_cuda_recipe_init(tr_cuda_recipe *recipe, const tr_request *request,
                                .divisor = (double)problem->reduced_count};
     if (request->initial)
         memcpy(&recipe->initial, request->initial, (size_t)recipe->result_bytes);
-    if (!tr_is_arithmetic(op))
+    if (!is_arithmetic(op))
         choose_key(recipe, op, request->dtype);
     return TR_OK;
 }

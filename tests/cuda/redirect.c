@@ -61,8 +61,7 @@ static bool in_scope(const tr_request *r)
     const bool plain_cast = is_float(r->dtype)
                                 ? r->cast_to == r->dtype || (r->cast_to == TR_FLOAT32 && r->dtype != TR_FLOAT64)
                                 : r->op != TR_MEAN && r->cast_to >= TR_INT8 && r->cast_to <= TR_UINT64;
-    return r->op <= TR_ALL && r->dtype <= TR_FLOAT64 && !r->mask_strides && !r->byte_swapped &&
-           (!r->cast_to || plain_cast);
+    return r->op <= TR_ALL && !r->mask_strides && !r->byte_swapped && (!r->cast_to || plain_cast);
 }
 
 static tr_status reduce_on_gpu(const tr_request *request, mirror *input, mirror *output)
