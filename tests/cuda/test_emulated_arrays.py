@@ -157,6 +157,12 @@ def test_refusals_name_their_cause(core, cupy, gpu):
     assert gpu.launches == launches
 
 
+@pytest.mark.parametrize("operator", ["var", "argmax", "nansum", "minmax", "count_nonzero", "logsumexp", "vector_norm"])
+def test_other_operators_are_refused(core, cupy, operator):
+    with pytest.raises(RuntimeError, match=f"the GPU does not do {operator}"):
+        getattr(core, operator)(cupy.asarray(VALUES))
+
+
 def test_jax_results_are_fresh_and_narrowed(monkeypatch):
     jax = pytest.importorskip("jax")
     adapter = importlib.import_module("tilereduce._jax")

@@ -1,8 +1,9 @@
 # Programs for a real GPU. They build anywhere, and bench/cuda/run runs them.
 include(../Suite.cmake)
 
-add_library(gpu_support OBJECT real_device.c ../redirect.c ${engine_tests}/values.c ${engine_tests}/reference.c
-                               ${engine_tests}/trial.c)
+file(GLOB support CONFIGURE_DEPENDS ${engine_tests}/*.c)
+list(FILTER support EXCLUDE REGEX /test_[^/]*$)
+add_library(gpu_support OBJECT real_device.c ../redirect.c ${support})
 target_include_directories(gpu_support SYSTEM PUBLIC . ${TILEREDUCE_CUDA_INCLUDE})
 target_link_libraries(gpu_support PUBLIC tilereduce_static m)
 target_link_options(gpu_support PUBLIC ${redirect_options})
