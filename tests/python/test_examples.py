@@ -10,6 +10,8 @@ import pytest
 import tilereduce
 from support import OPERATORS, ROOT, STATISTICS
 
+SETTINGS = ["set_num_threads", "get_num_threads", "set_isa", "get_isa", "set_schedule", "get_schedule"]
+
 
 def run_examples(text):
     test = doctest.DocTestParser().get_doctest(text, {"np": np, "tilereduce": tilereduce}, "examples", None, 0)
@@ -18,7 +20,7 @@ def run_examples(text):
     assert not failed
 
 
-@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, "set_num_threads", "get_num_threads", "set_isa", "get_isa"])
+@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, *SETTINGS, "explain", "Trace"])
 def test_docstring(name):
     run_examples(getattr(tilereduce, name).__doc__)
 
