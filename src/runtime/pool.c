@@ -19,6 +19,7 @@ enum {
     CACHE_LINE = 128, /* or the pair that a prefetcher fetches together */
     SPIN_NS = 100000, /* several times the cost of a sleep and a wake-up */
     YIELD_AFTER_NS = 20000,
+    DETOURS = 32, /* wake-ups steered after a bad one: each costs up to 10 us, and a bad one the worker's whole share */
     TASK_BITS = 20
 };
 
@@ -34,6 +35,7 @@ typedef struct sleeper {
     /* Of a worker. Whoever clears `asleep` may use these until it posts the alarm. */
     pthread_t thread;
     tr_detour detour;
+    int detours_left;
 } sleeper;
 
 typedef struct worker {
@@ -49,7 +51,6 @@ static struct {
     atomic_int size; /* the workers started */
     uint32_t jobs;
     int64_t declined_ns;
-    _Alignas(CACHE_LINE) atomic_bool crowded; /* a worker has found itself on its caller's core */
     bool keep_affinity;
     _Alignas(CACHE_LINE) _Atomic int64_t unfinished;
     worker workers[TR_MAX_THREADS];
@@ -121,8 +122,10 @@ static void wake_children(int index, int threads, int callers_core)
         sleeper *s = &pool.workers[child].sleeper;
         if (!claim(s))
             continue;
-        if (atomic_load_explicit(&pool.crowded, memory_order_relaxed))
+        if (s->detours_left > 0) {
+            s->detours_left--;
             tr_detour_begin(&s->detour, s->thread, callers_core, sched_getcpu(), child + 1);
+        }
         sem_post(&s->alarm);
     }
 }
@@ -133,8 +136,7 @@ static void leave_callers_core(sleeper *self, int index, int callers_core)
     if (sched_getcpu() != callers_core || pool.keep_affinity)
         return;
     tr_detour_begin(&self->detour, self->thread, callers_core, callers_core, index + 1);
-    if (self->detour.active)
-        atomic_store_explicit(&pool.crowded, true, memory_order_relaxed);
+    self->detours_left = self->detour.active ? DETOURS : 0;
     tr_detour_end(&self->detour);
 }
 
