@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -14,12 +13,13 @@
 #include "runtime/clock.h"
 #include "runtime/fp_state.h"
 #include "runtime/placement.h"
+#include "runtime/sleeper.h"
 
 enum {
     CACHE_LINE = 128, /* or the pair that a prefetcher fetches together */
-    SPIN_NS = 100000, /* several times the cost of a sleep and a wake-up */
-    YIELD_AFTER_NS = 20000,
+    LONGEST_NAP_NS = 100000000,
     DETOURS = 32, /* wake-ups steered after a bad one: each costs up to 10 us, and a bad one the worker's whole share */
+    ANY_CORE = -1, /* as the caller's core: the job leaves placement to the kernel */
     TASK_BITS = 20
 };
 
@@ -28,22 +28,16 @@ enum {
 typedef uint64_t queue;
 #define TASK_MASK (((queue)1 << TASK_BITS) - 1)
 
-typedef struct sleeper {
-    atomic_bool asleep;
-    sem_t alarm;
-
-    /* Of a worker. Whoever clears `asleep` may use these until it posts the alarm. */
-    pthread_t thread;
-    tr_detour detour;
-    int detours_left;
-} sleeper;
-
 typedef struct worker {
     _Alignas(CACHE_LINE) _Atomic queue tasks;
     atomic_int threads, callers_core;
     _Atomic tr_schedule schedule;
     const tr_job *job;
-    _Alignas(CACHE_LINE) sleeper sleeper;
+    _Alignas(CACHE_LINE) tr_sleeper sleeper;
+    int detours_left; /* these two belong to whoever claims the sleeper, until it posts the alarm */
+    bool on_detour;
+    _Alignas(CACHE_LINE) atomic_bool working;
+    tr_detour detour;
 } worker;
 
 static struct {
@@ -59,45 +53,6 @@ static struct {
 static uint32_t job_of(queue tasks)
 {
     return (uint32_t)(tasks >> 2 * TASK_BITS);
-}
-
-static void relax(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb");
-#endif
-}
-
-/* If this returns true, the alarm must be posted. */
-static bool claim(sleeper *s)
-{
-    return atomic_load(&s->asleep) && atomic_exchange(&s->asleep, false);
-}
-
-/* Spins, then sleeps, until `ready`. Whoever makes that true must then try to claim the sleeper. */
-static inline void await(sleeper *s, bool (*ready)(const void *), const void *context)
-{
-    int64_t start = 0;
-    for (unsigned spins = 1; !ready(context); spins++) {
-        relax();
-        if (spins % 32 != 0)
-            continue;
-        const int64_t now = tr_now_ns();
-        start = start ? start : now;
-        if (now - start < SPIN_NS) {
-            if (now - start > YIELD_AFTER_NS)
-                sched_yield();
-            continue;
-        }
-        atomic_store(&s->asleep, true);
-        if (!ready(context) || !atomic_exchange(&s->asleep, false))
-            while (sem_wait(&s->alarm) != 0)
-                continue;
-        tr_detour_end(&s->detour);
-        start = 0;
-    }
 }
 
 /* Returns a task of job number `job`, or -1. */
@@ -119,31 +74,30 @@ static int64_t take(worker *from, uint32_t job, bool own)
 static void wake_children(int index, int threads, int callers_core)
 {
     for (int child = index ? 2 * index : 1; child <= 2 * index + 1 && child < threads; child++) {
-        sleeper *s = &pool.workers[child].sleeper;
-        if (!claim(s))
+        worker *w = &pool.workers[child];
+        if (!tr_claim(&w->sleeper))
             continue;
-        if (s->detours_left > 0) {
-            s->detours_left--;
-            tr_detour_begin(&s->detour, s->thread, callers_core, sched_getcpu(), child + 1);
+        if (w->detours_left > 0 && callers_core != ANY_CORE) {
+            w->detours_left--;
+            w->on_detour = tr_detour_avoid(&w->detour, callers_core, sched_getcpu(), child + 1);
         }
-        sem_post(&s->alarm);
+        sem_post(&w->sleeper.alarm);
     }
 }
 
-/* Where the kernel never puts the two together, no affinity is ever changed. */
-static void leave_callers_core(sleeper *self, int index, int callers_core)
+/* Workers beyond the count of cores stay where they are. */
+static bool move_off(worker *w, int core)
 {
-    if (sched_getcpu() != callers_core || pool.keep_affinity)
-        return;
-    tr_detour_begin(&self->detour, self->thread, callers_core, callers_core, index + 1);
-    self->detours_left = self->detour.active ? DETOURS : 0;
-    tr_detour_end(&self->detour);
+    const bool moved = tr_detour_avoid(&w->detour, core, core, (int)(w - pool.workers) + 1);
+    if (moved)
+        tr_detour_end(&w->detour);
+    return moved;
 }
 
 static void finished(int64_t tasks)
 {
-    sleeper *caller = &pool.workers[0].sleeper;
-    if (tasks > 0 && atomic_fetch_sub(&pool.unfinished, tasks) == tasks && claim(caller))
+    tr_sleeper *caller = &pool.workers[0].sleeper;
+    if (tasks > 0 && atomic_fetch_sub(&pool.unfinished, tasks) == tasks && tr_claim(caller))
         sem_post(&caller->alarm);
 }
 
@@ -200,16 +154,24 @@ static void *worker_main(void *argument)
     worker *self = argument;
     const int index = (int)(self - pool.workers);
     watch w = {self, 0};
-    self->sleeper.thread = pthread_self();
+    self->detour.thread = pthread_self();
     tr_fp_enter();
     for (;;) {
-        await(&self->sleeper, has_new_job, &w);
+        while (!tr_spin(has_new_job, &w)) {
+            tr_doze(&self->sleeper, has_new_job, &w, 0);
+            if (self->on_detour)
+                tr_detour_end(&self->detour);
+            self->on_detour = false;
+        }
         w.last_job = job_of(atomic_load(&self->tasks));
         const int threads = atomic_load_explicit(&self->threads, memory_order_relaxed);
         const int callers_core = atomic_load_explicit(&self->callers_core, memory_order_relaxed);
-        leave_callers_core(&self->sleeper, index, callers_core);
+        if (callers_core != ANY_CORE && sched_getcpu() == callers_core && move_off(self, callers_core))
+            self->detours_left = DETOURS;
         wake_children(index, threads, callers_core);
+        atomic_store_explicit(&self->working, true, memory_order_release);
         work(index, w.last_job, threads, atomic_load_explicit(&self->schedule, memory_order_relaxed));
+        atomic_store_explicit(&self->working, false, memory_order_release);
     }
     return NULL;
 }
@@ -273,7 +235,7 @@ static bool should_share(const tr_job *job)
         return true;
     const int64_t before = pool.declined_ns;
     pool.declined_ns = tr_now_ns();
-    return pool.declined_ns - before < SPIN_NS;
+    return pool.declined_ns - before < TR_SPIN_NS;
 }
 
 static bool all_finished(const void *context)
@@ -298,18 +260,47 @@ static void deal(const tr_job *job, int threads, int index, int callers_core)
                                 (queue)range.first);
 }
 
+/* A worker that is preempted in a task would hold up the job for a whole time slice, so the caller, which is about to
+ * sleep, hands it its own core. Returns that worker, if there is one. */
+static worker *lend_core(int threads)
+{
+    for (worker *w = pool.workers + 1; w < pool.workers + threads && !all_finished(NULL); w++) {
+        if (atomic_load_explicit(&w->working, memory_order_acquire) && !tr_is_running(w->detour.thread) &&
+            tr_detour_visit(&w->detour, sched_getcpu())) {
+            tr_detour_end(&w->detour);
+            return w;
+        }
+    }
+    return NULL;
+}
+
+/* The caller looks for a stalled worker again and again, but ever less often. */
+static void sleep_until_finished(int threads, bool may_lend)
+{
+    worker *guest = NULL;
+    for (int64_t nap_ns = TR_SPIN_NS; !all_finished(NULL); nap_ns = tr_min(nap_ns + nap_ns / 4, LONGEST_NAP_NS)) {
+        guest = may_lend && !guest ? lend_core(threads) : guest;
+        tr_doze(&pool.workers[0].sleeper, all_finished, NULL, may_lend && !guest ? nap_ns : 0);
+    }
+    if (guest)
+        move_off(guest, sched_getcpu());
+}
+
 static void share(const tr_job *job, int threads)
 {
     pool.jobs = pool.jobs % ((1U << (64 - 2 * TASK_BITS)) - 1) + 1;
     atomic_store_explicit(&pool.unfinished, job->tasks, memory_order_relaxed);
-    const int core = sched_getcpu();
+    /* The core that a worker moves to may be busy, which does no harm only if others can take its tasks. */
+    const bool tied = job->schedule == TR_BLOCK || job->schedule == TR_CYCLIC;
+    const int core = tied || pool.keep_affinity ? ANY_CORE : sched_getcpu();
     /* A worker that sees its queue must find the caller's filled, and those of the workers that it wakes. */
     deal(job, threads, 0, core);
     for (int index = threads - 1; index > 0; index--)
         deal(job, threads, index, core);
     wake_children(0, threads, core);
     work(0, pool.jobs, threads, job->schedule);
-    await(&pool.workers[0].sleeper, all_finished, NULL);
+    if (!tr_spin(all_finished, NULL))
+        sleep_until_finished(threads, core != ANY_CORE);
 }
 
 void tr_pool_run(const tr_job *job)
