@@ -11,7 +11,7 @@ import tilereduce
 
 from .trials import EARLY_EXITS
 
-RUNS = 51
+RUNS = 101
 COLOURS = {"own task": "#2a78b8", "stolen task": "#e8892b", "start": "#8a8a8a", "wait": "#dedede"}
 
 
