@@ -19,7 +19,7 @@ typedef struct tr_explanation {
     tr_schedule schedule;
     int cores;             /* that the plan may use */
     int threads;           /* that get a task which reads the input */
-    int64_t tasks;         /* that read the input */
+    int64_t tasks;         /* that read the input, in all passes */
     int64_t combine_tasks; /* 0 in a Base plan */
     int64_t combine_bytes; /* of partial results, that the busiest thread reads in those */
     double balance;        /* an equal share of the input for every core, over the busiest thread's; 1 is perfect */

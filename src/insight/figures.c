@@ -46,6 +46,24 @@ static int64_t slot_bytes_each(const tr_plan *plan, const tr_level *level, const
     return tr_ceil_div(bytes, readers->count) * tr_ceil_div(readers->count, plan->threads);
 }
 
+/* Counts a pipeline's tasks, and returns the share of the input that its busiest thread reads. */
+static double add_sweep(tr_explanation *figures, const tr_plan *plan, const tr_pipeline *pipeline)
+{
+    const bool group = pipeline->shared_level >= 0;
+    const tr_tasks *tasks = group ? &pipeline->shared_tasks : &pipeline->tasks;
+    const tr_level *level = group ? &pipeline->levels[pipeline->shared_level] : tr_last_level(pipeline);
+    const int threads = (int)tr_min(plan->threads, tasks->count);
+    figures->threads = (int)tr_max(figures->threads, threads);
+    figures->tasks += tasks->count;
+    if (group) {
+        const bool merges = pipeline->merge_tasks.count > 0;
+        figures->combine_tasks += pipeline->merge_tasks.count + pipeline->tasks.count;
+        figures->combine_bytes += merges ? slot_bytes_each(plan, level, &pipeline->merge_tasks) : 0;
+        figures->combine_bytes += slot_bytes_each(plan, level + merges, &pipeline->tasks);
+    }
+    return busiest_work(level, tasks, threads, plan->schedule) / work_before(level, level->outputs);
+}
+
 tr_explanation tr_plan_figures(const tr_plan *plan, int cores)
 {
     tr_explanation figures = {.isa = plan->isa->name,
@@ -58,21 +76,12 @@ tr_explanation tr_plan_figures(const tr_plan *plan, int cores)
                               .shared_bytes = (size_t)plan->shared_bytes};
     if (plan->results == 0)
         return figures;
-    const tr_pipeline *values = tr_main_pipeline(plan);
-    figures.kernel = tr_families[values->levels[0].family].name;
-    const bool group = values->shared_level >= 0;
-    figures.template_name = group ? "Group" : "Base";
-    const tr_tasks *tasks = group ? &values->shared_tasks : &values->tasks;
-    figures.tasks = tasks->count;
-    figures.combine_tasks = group ? values->merge_tasks.count + values->tasks.count : 0;
-    figures.threads = (int)tr_min(plan->threads, tasks->count);
-    const tr_level *level = &values->levels[group ? values->shared_level : values->level_count - 1];
-    figures.balance =
-        work_before(level, level->outputs) / cores / busiest_work(level, tasks, figures.threads, plan->schedule);
-    if (group) {
-        const bool merges = values->merge_tasks.count > 0;
-        figures.combine_bytes = merges ? slot_bytes_each(plan, level, &values->merge_tasks) : 0;
-        figures.combine_bytes += slot_bytes_each(plan, level + merges, &values->tasks);
-    }
+    figures.kernel = tr_families[tr_main_pipeline(plan)->levels[0].family].name;
+    figures.template_name = plan->group ? "Group" : "Base";
+    const int sweeps = tr_plan_sweeps(plan);
+    double busiest_shares = 0;
+    for (int i = plan->pipeline_count - sweeps; i < plan->pipeline_count; i++)
+        busiest_shares += add_sweep(&figures, plan, &plan->pipelines[i]);
+    figures.balance = sweeps / busiest_shares / cores;
     return figures;
 }

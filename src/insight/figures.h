@@ -9,4 +9,10 @@
 /* `cores` is the thread count that the plan was offered. */
 tr_explanation tr_plan_figures(const tr_plan *plan, int cores);
 
+/* How often the tasks go over the input. Those of a Base plan take a piece through every pass at once. */
+static inline int tr_plan_sweeps(const tr_plan *plan)
+{
+    return plan->group ? plan->pipeline_count : 1;
+}
+
 #endif

@@ -51,7 +51,7 @@ static void write_template(FILE *page, const subject *s)
         fprintf(page,
                 "\nTemplate   Group, because A alone makes too few tasks. Tasks share out R too, and store partial" MORE
                 "results in slots of their own. Then %s them in the fixed order.",
-                figures->combine_tasks == 1 ? "one thread combines" : "several threads combine");
+                figures->combine_tasks <= tr_plan_sweeps(s->plan) ? "one thread combines" : "several threads combine");
     else if (figures->tasks == 1)
         fputs("\nTemplate   Base, in one task.", page);
     else
@@ -62,7 +62,7 @@ static void write_level(FILE *page, const tr_pipeline *pipeline, int index)
 {
     const tr_level *level = &pipeline->levels[index];
     const int64_t blocks = level->outputs / (level->chunks * level->width);
-    fprintf(page, MORE "  %-13s %s of ", tr_families[level->family].name, tr_count_phrase(blocks, "block").text);
+    fprintf(page, MORE "  %-15s %s of ", tr_families[level->family].name, tr_count_phrase(blocks, "block").text);
     if (level->fold)
         fprintf(page, "%" PRId64 ", each folded to %" PRId64 " by shuffles", level->block, level->width);
     else
@@ -84,7 +84,8 @@ static void write_kernels(FILE *page, const subject *s)
         if (i == 0)
             fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else
-            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pipeline_count, pipeline->recipe.purpose, reading);
+            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pipeline_count,
+                    pipeline->recipe.purpose, reading);
         for (int level = 0; level < pipeline->level_count; level++)
             write_level(page, pipeline, level);
     }
@@ -99,7 +100,8 @@ static void write_cores(FILE *page, const subject *s)
     const tr_explanation *figures = s->figures;
     const double bytes = (double)(s->plan->results * s->plan->reduced_count) * (double)tr_dtype_size(s->request->dtype);
     fprintf(page, "\nTasks      %s of %s%s", tr_count_phrase(figures->tasks, "task").text,
-            figures->tasks > 1 ? "about " : "", tr_bytes_phrase(bytes / (double)figures->tasks).text);
+            figures->tasks > 1 ? "about " : "",
+            tr_bytes_phrase(bytes * tr_plan_sweeps(s->plan) / (double)figures->tasks).text);
     if (figures->combine_tasks > 0)
         fprintf(page, ", then %" PRId64 " to combine, in which no thread reads over %s", figures->combine_tasks,
                 tr_bytes_phrase((double)figures->combine_bytes).text);

@@ -82,6 +82,8 @@ static void other_kinds_of_state(void **state)
     check(MATRIX(TR_MAX, TR_FLOAT32, 14001, 241, 0), 9);
     check(MATRIX(TR_MEAN, TR_INT64, 27001, 61, 0), 9);
     check(MATRIX(TR_SUM, TR_INT16, 110001, 61, 0), 9);
+    check(MATRIX(TR_VAR, TR_FLOAT32, 55001, 61, 0), 21);
+    check(MATRIX(TR_ARGMAX, TR_FLOAT32, 55001, 61, 0), 21);
     check(MATRIX(TR_ALL, TR_INT32, 1, 3300001, 1), 9);
 }
 

@@ -2,12 +2,13 @@
 
 import json
 import threading
+from collections import Counter
 
 import numpy as np
 import pytest
 
 import tilereduce
-from support import OPERATORS
+from support import OPERATORS, STATISTICS
 
 X = np.random.default_rng(1).standard_normal((3000, 500), np.float32)
 
@@ -44,16 +45,19 @@ def test_a_bad_schedule_leaves_the_last():
     assert tilereduce.get_schedule() == "block"
 
 
-@pytest.mark.parametrize("op", OPERATORS)
+@pytest.mark.parametrize("op", [*OPERATORS, *STATISTICS])
 @pytest.mark.parametrize("x", [X, X.T, X[::-1, ::2], X.astype(">f8"), X > 0], ids=lambda _: "")
 @pytest.mark.parametrize("axis", [None, 0, -1])
 def test_explain_describes_the_real_call(op, x, axis):
-    x = np.sign(x) if op == "prod" and x.dtype != bool else x  # a rescue would run the tasks again
+    x = np.sign(x) if op.endswith("prod") and x.dtype != bool else x  # a rescue would run the tasks again
     plan = tilereduce.explain(x, op, axis)
     with tilereduce.Trace() as trace:
-        getattr(tilereduce, op)(x, axis)
-    assert (count(trace, "reduce"), count(trace, "combine")) == (plan.tasks, plan.combine_tasks)
-    assert str(plan).startswith(f"{op} of {x.dtype.name} {x.shape} over")
+        getattr(tilereduce, op)(x, axis=axis)
+    tasks = [event for event in trace.events() if event.task >= 0]
+    if op.startswith("nan") and len(tasks) > plan.tasks + plan.combine_tasks:
+        assert tasks.pop().task == 0  # the search of the result for slices to warn of
+    assert Counter(task.activity for task in tasks) == Counter(reduce=plan.tasks, combine=plan.combine_tasks)
+    assert f" of {x.dtype.name} {x.shape} over" in str(plan)
 
 
 def test_explain_takes_the_operators_keywords():
