@@ -38,7 +38,7 @@ static void lay_out(bench_case *c, const char *layout, tr_axis_set reduced, cons
     }
     c->memory_bytes = (size_t)stride;
     c->output_bytes = (size_t)(output_stride * result->outputs);
-c->request.pair_stride = result->outputs > 1 ? output_stride : 0;
+    c->request.pair_stride = result->outputs > 1 ? output_stride : 0;
     c->request.strides = c->strides;
     c->request.output_strides = c->output_strides;
 }
@@ -95,7 +95,8 @@ static uint64_t ordinary_bits(tr_op op, tr_dtype dtype, uint64_t random)
     if (!tr_is_float(dtype))
         return dtype == TR_BOOL ? op == TR_SUM || op == TR_MEAN ? random & 1 : 1
                                 : (random | 1) & ~(uint64_t)2; /* odd, and never the end of the range */
-    return (one[dtype] + (tr_ops[op].plain == TR_PROD ? 0 : random % 100)) | (random >> 63) << (8 * tr_dtype_size(dtype) - 1);
+    return (one[dtype] + (tr_ops[op].plain == TR_PROD ? 0 : random % 100)) | (random >> 63)
+                                                                                 << (8 * tr_dtype_size(dtype) - 1);
 }
 
 void case_allocate(bench_case *c)

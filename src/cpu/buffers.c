@@ -11,8 +11,10 @@ static int64_t even_strip(int64_t width, int64_t longest)
 static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_demand demand)
 {
     const int64_t size = tr_families[level->family].input_bytes;
-    const int64_t piece =
-        (elements / TR_RATIO_FOR_L2 >= inputs ? TR_LEAF_ROWS * demand.longest_strip : TR_L1_PIECE_BYTES) / size;
+    const int64_t piece = (elements / TR_RATIO_FOR_L2 >= inputs ? TR_LEAF_ROWS * demand.longest_strip
+                           : elements > inputs                  ? TR_L1_PIECE_BYTES
+                                                                : TR_STAGED_PIECE_BYTES) /
+                          size;
     level->batch = tr_min(piece, tr_max(inputs, 1)) / tr_max(level->chunk, 1);
     if (level->fold) {
         const int64_t whole = (int64_t)level->fold->blocks_per_load << level->fold->steps;
@@ -35,7 +37,7 @@ static ptrdiff_t place_locating(tr_pipeline *pipeline, tr_demand demand, ptrdiff
     level->strip = tr_min(level->strip, even_strip(level->width, most));
     pipeline->located = used;
     pipeline->located_bytes = tr_padded(tr_round_up(most, TR_MAX_VECTOR_BYTES) * 8);
-    return used + 3 * pipeline->located_bytes;
+    return used + 4 * pipeline->located_bytes;
 }
 
 ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used)

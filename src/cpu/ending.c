@@ -1,18 +1,22 @@
 /* Each function adds steps to a chain, and returns the type that they leave. */
 #include "cpu/ending.h"
 
+#include <stdlib.h>
+
 #include "core/types.h"
 #include "cpu/family.h"
 
-static tr_step mean_step(const tr_recipe *recipe, bool single)
+static tr_step dividing_step(const tr_recipe *recipe, bool single)
 {
-    const double count = recipe->args.divisor;
-    if (!recipe->divisors_vary && __builtin_popcountll((uint64_t)count) == 1)
+    const double divisor = recipe->args.divisor;
+    int exponent = 0;
+    if (!recipe->divisors_vary && frexp(divisor, &exponent) == 0.5 && abs(exponent) < 100)
         return single ? TR_STEP_total_f32 : TR_STEP_total_f64;
     if (!single)
         return TR_STEP_mean_f64;
-    /* Dividing by a count that float32 holds exactly gives the bits of dividing in float64. */
-    return recipe->divisors_vary || count > 0x1p24 ? TR_STEP_mean_f32_in_f64 : TR_STEP_mean_f32;
+    /* Dividing by what float32 holds exactly gives the bits of dividing in float64. */
+    const bool exact = !recipe->divisors_vary && fmod(ldexp(divisor, 24 - exponent), 1) == 0 && abs(exponent) < 100;
+    return exact ? TR_STEP_mean_f32 : TR_STEP_mean_f32_in_f64;
 }
 
 static tr_dtype end_floats(tr_chain *chain, const tr_recipe *recipe, tr_ending ending, tr_family algebra)
@@ -20,20 +24,24 @@ static tr_dtype end_floats(tr_chain *chain, const tr_recipe *recipe, tr_ending e
     const bool single = tr_families[algebra].lane_bytes == 4;
     const tr_dtype dtype = single ? TR_FLOAT32 : TR_FLOAT64;
     const tr_family kind = (tr_family)(algebra - !single);
-    if (ending == TR_END_MEAN && kind != TR_FAMILY_add_scaled_f32) {
-        tr_chain_add(chain, mean_step(recipe, single));
-        return dtype;
+    if (ending == TR_END_COUNT) {
+        tr_chain_add_float(chain, TR_STEP_count_f32, dtype);
+        return TR_FLOAT64;
     }
-    const tr_step step = ending == TR_END_COUNT              ? TR_STEP_count_f32
-                         : kind == TR_FAMILY_add_scaled_f32  ? TR_STEP_unscale_f32
-                         : kind == TR_FAMILY_add_squares_f32 ? TR_STEP_unscale_squares_f32
-                         : kind == TR_FAMILY_mul_split_f32   ? TR_STEP_join_f32
-                         : ending == TR_END_NORM             ? TR_STEP_root_f32
-                         : ending == TR_END_VARIANCE         ? TR_STEP_variance_f32
-                         : ending == TR_END_LOGSUMEXP        ? TR_STEP_logsumexp_f32
-                                                             : TR_STEP_total_f32;
-    tr_chain_add_float(chain, step, dtype);
-    return ending == TR_END_COUNT ? TR_FLOAT64 : dtype;
+    if (ending == TR_END_LOGSUMEXP) {
+        tr_chain_add_float(chain, TR_STEP_logsumexp_f32, dtype);
+    } else if (tr_families[algebra].traits & TR_RARE) {
+        tr_chain_add_float(chain,
+                           kind == TR_FAMILY_add_scaled_f32    ? TR_STEP_unscale_f32
+                           : kind == TR_FAMILY_add_squares_f32 ? TR_STEP_unscale_squares_f32
+                                                               : TR_STEP_join_f32,
+                           dtype);
+    } else {
+        tr_chain_add(chain, dividing_step(recipe, single));
+        if (recipe->args.root)
+            tr_chain_add_float(chain, TR_STEP_root_f32, dtype);
+    }
+    return dtype;
 }
 
 static tr_dtype end_extreme(tr_chain *chain, const tr_recipe *recipe, tr_family algebra)

@@ -41,13 +41,18 @@ static void drain(const tr_producer *p, const tr_outlet *outlet, tr_states state
     output += outlet->destination == TR_TO_SECOND_OUTPUT ? plan->pair_stride : 0;
     char *dense = dense_target(p, outlet, results.first, output);
 
-    const int64_t block = chain->length == 0 || (chain->length == 1 && dense) ? results.count : TR_CHAIN_BLOCK;
+    const int64_t block =
+        chain->length == 0 || (chain->length == 1 && dense && !recipe->divisors_vary) ? results.count : TR_CHAIN_BLOCK;
     for (int64_t done = 0; done < results.count; done += block) {
         const int64_t count = tr_min(results.count - done, block);
         const int64_t known = results.first + done - p->first_known;
         const char *source = states.data + done * state_bytes;
         char *target = dense ? dense + done * size : room->elements;
         args.divisors = recipe->divisors_vary ? p->divisors + known : NULL;
+        if (recipe->divisors_vary && recipe->is_variance) {
+            plan->isa->steps[TR_STEP_degrees_of_freedom](room->centres, (const char *)args.divisors, count, &args);
+            args.divisors = (const double *)room->centres;
+        }
         args.centres = recipe->centred ? p->centres + known * state_bytes : NULL;
         tr_chain_run(chain, plan->isa, target, source, count, &args, room->chain);
         if (!dense)
@@ -63,6 +68,7 @@ void tr_finish(tr_producer *producer, tr_range results, char *output)
     const tr_pipeline *pipeline = producer->pipeline;
     const tr_recipe *recipe = &pipeline->recipe;
     const tr_states states = tr_states_of(producer);
+
     tr_produce(producer, pipeline->level_count - 1, results.first, results.count, states);
     if (producer->decided && atomic_load_explicit(producer->decided, memory_order_relaxed)) {
         const uint64_t final = tr_has_trait(pipeline, TR_KEYED) ? recipe->args.key.limit + 1 : 0;

@@ -336,12 +336,16 @@ void tr_pass_measure(tr_recipe *recipe, const tr_pass *pass)
     const tr_op op = pass->op;
     const tr_dtype work = tr_working_dtype(pass->result);
     begin(recipe, pass, op == TR_LOGSUMEXP ? "sum of exponentials" : "sum of squares",
-          op == TR_LOGSUMEXP     ? TR_END_LOGSUMEXP
-          : op == TR_VECTOR_NORM ? TR_END_NORM
-                                 : TR_END_VARIANCE);
+          op == TR_LOGSUMEXP ? TR_END_LOGSUMEXP : TR_END_TOTAL);
     recipe->centred = op != TR_VECTOR_NORM;
-    recipe->divisors_vary = recipe->outlets[0].ending == TR_END_VARIANCE && (pass->masked || pass->skips_nan);
-    recipe->args.divisor = recipe->centred ? (double)pass->count : 1;
+    recipe->args.zero = 0.0;
+    if (tr_ops[op].traits & TR_TAKES_DDOF) {
+        recipe->is_variance = true;
+        recipe->divisors_vary = pass->masked || pass->skips_nan;
+        recipe->args.ddof = pass->ddof;
+        recipe->args.divisor = tr_degrees_of_freedom((double)pass->count, pass->ddof, false);
+        recipe->args.scale = 1 / recipe->args.divisor;
+    }
     recipe->args.root = op == TR_STD || op == TR_VECTOR_NORM;
     recipe->args.centres = (const char *)&origin;
     recipe->args.one_centre = true;

@@ -8,6 +8,7 @@ typedef struct tr_pass {
     tr_op op; /* never a nan form */
     tr_dtype dtype, cast_to, result;
     int64_t count;
+    double ddof;
     const void *initial;
     bool masked;
     bool skips_nan;  /* only ever for floats */

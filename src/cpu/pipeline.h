@@ -62,7 +62,7 @@ typedef struct tr_pipeline {
     int64_t grain;  /* fewer results than this make a poor task */
     tr_tasks tasks; /* over the results */
 
-    /* For an index: room for the first level's keys and rows, and after them for its origins. */
+    /* For an index: room for the first level's keys and rows, and after them for twice as many origins. */
     ptrdiff_t located, located_bytes;
 
     tr_layout input;

@@ -125,7 +125,7 @@ static int64_t choose_piece(const tr_plan *plan, tr_demand demand)
 {
     const tr_pipeline *pipeline = tr_main_pipeline(plan);
     const tr_level *last = tr_last_level(pipeline);
-    const int64_t bytes = plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.longest_strip : TR_L1_PIECE_BYTES / 2;
+    const int64_t bytes = plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.longest_strip : TR_RESULT_PIECE_BYTES;
     int64_t piece = bytes / tr_state_bytes(last);
     if (plan->pipeline_count > 1 && !plan->group) {
         const int64_t bytes_per_result = tr_max(1, plan->reduced_count * pipeline->input.element_bytes);

@@ -70,7 +70,7 @@ static void add_variance(program *p, tr_pass pass, const tr_request *request)
         send_to_centres(mean);
     }
     tr_recipe *recipe = add(p, tr_pass_measure, pass, pass.op);
-    recipe->args.ddof = request->ddof;
+
     recipe->outlets[0].destination = pass.op == TR_MEAN_VAR ? TR_TO_SECOND_OUTPUT : TR_TO_OUTPUT;
 }
 
@@ -132,6 +132,7 @@ tr_status tr_write_recipes(const tr_request *request, const tr_problem *problem,
                           .cast_to = request->cast_to,
                           .result = problem->result_dtype,
                           .count = problem->reduced_count,
+                          .ddof = request->ddof,
                           .initial = request->initial,
                           .masked = request->mask_strides != NULL,
                           .skips_nan = plain != request->op && tr_is_float(request->dtype)};

@@ -21,8 +21,7 @@ typedef enum tr_ending {
     TR_END_TOTAL,
     TR_END_MEAN,
     TR_END_COUNT, /* of the terms of a sum that leaves out NaNs */
-    TR_END_NORM,
-    TR_END_VARIANCE,
+
     TR_END_LOGSUMEXP,
     TR_END_TRUTH,
     TR_END_EXTREME,
@@ -43,6 +42,7 @@ typedef struct tr_recipe {
     bool masked;
     bool centred;
     bool divisors_vary;
+    bool is_variance; /* whose divisors are those counts, less ddof */
 
     tr_chain staging; /* prepares the input */
     tr_dtype staged;  /* the type that leaves */

@@ -48,11 +48,20 @@ void tr_stage(const tr_producer *producer, int64_t first, int64_t count, char *t
     }
 }
 
-/* Origins repeat along an outermost axis that is kept, so one batch usually has the same as the last. */
-static int64_t first_repeat(const tr_layout *origins, int64_t outputs, int64_t first)
+/* Origins repeat along an outermost axis that is kept, so those of one batch usually serve the next. */
+static const int64_t *find_origins(tr_producer *p, int64_t first, int64_t count)
 {
-    const tr_dim outermost = origins->dims[tr_max(origins->rank - 1, 0)];
-    return outermost.stride == 0 ? first % (outputs / outermost.size) : first;
+    const tr_pipeline *pipeline = p->pipeline;
+    const int64_t outputs = pipeline->levels->outputs;
+    const tr_dim outermost = pipeline->companion.dims[tr_max(pipeline->companion.rank - 1, 0)];
+    const int64_t period = outermost.stride == 0 ? outputs / outermost.size : outputs;
+    char *origins = p->scratch + pipeline->located + 2 * pipeline->located_bytes;
+    first %= period;
+    if (first < p->origins.first || first + count > p->origins.first + p->origins.count) {
+        p->origins = period <= count ? (tr_range){0, tr_min(period + count, outputs)} : (tr_range){first, count};
+        tr_layout_number(&pipeline->companion, p->plan->isa, p->origins.first, p->origins.count, origins);
+    }
+    return (const int64_t *)origins + (first - p->origins.first);
 }
 
 void tr_locate(tr_producer *producer, int64_t first, int64_t count, tr_states target)
@@ -61,17 +70,10 @@ void tr_locate(tr_producer *producer, int64_t first, int64_t count, tr_states ta
     const tr_pipeline *pipeline = producer->pipeline;
     const tr_level *level = pipeline->levels;
     const char *keys = producer->scratch + pipeline->located;
-    char *origins = producer->scratch + pipeline->located + 2 * pipeline->located_bytes;
-    const tr_range wanted = {first_repeat(&pipeline->companion, level->outputs, first), count};
-    if (wanted.first != producer->origins.first || count > producer->origins.count) {
-        tr_layout_number(&pipeline->companion, plan->isa, wanted.first, count, origins);
-        producer->origins = wanted;
-    }
-
     tr_step_args args = pipeline->recipe.args;
     args.plane_stride = pipeline->located_bytes;
     args.target_plane_stride = target.plane_stride;
-    args.origins = (const int64_t *)origins;
+    args.origins = find_origins(producer, first, count);
     if (pipeline->recipe.masked)
         args.mask = dense_range(&plan->mask, plan->isa, producer->mask, first, count, tr_staging_of(producer)->mask);
     const int size_index = __builtin_ctz((unsigned)tr_families[level->family].lane_bytes);

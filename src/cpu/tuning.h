@@ -10,6 +10,8 @@ enum {
      * runs of input matter more than where the few results live, and a piece is a leaf of the longest strips. */
     TR_L1_PIECE_BYTES = 16 * KIB,
 
+    TR_STAGED_PIECE_BYTES = 8 * KIB, /* these two share L1 with more of the tensors themselves */
+    TR_RESULT_PIECE_BYTES = 6 * KIB,
     TR_RATIO_FOR_L2 = 4,
 
     /* Wide columns go in strips: long enough for the hardware prefetcher, short enough for their states to stay in L1.

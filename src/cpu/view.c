@@ -120,7 +120,7 @@ static int64_t plan_columns(tr_level *level, tr_slab slab, int64_t lanes, const 
     const tr_family_facts *facts = &tr_families[level->family];
     const bool ordered = facts->traits & TR_ORDERED;
     const int lane_shift = tr_floor_log2(lanes);
-    int best = -1;
+    int best = 0;
     int64_t best_cost = INT64_MAX;
     for (int shift = 0; shift == 0 || slab.rows > (int64_t)1 << shift; shift++) {
         if (ordered ? 1 << shift > TR_ORDER_LANES

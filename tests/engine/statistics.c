@@ -27,8 +27,9 @@ static element mean_square(slice *s, double centre, double divisor, bool root)
     const double scale = single ? 0x1p90 : 0x1p600;
     const double plain = sum_of(s, square, centre, 1);
     const double factor = isinf(plain) ? scale : plain < (single ? 0x1p-60 : 0x1p-400) ? 1 / scale : 1;
-    const double variance = (factor == 1 ? plain : sum_of(s, square, centre, 1 / factor)) / divisor;
-    return element_from_double(s->result, rounded(s, root ? sqrt(variance) * factor : variance * factor * factor));
+    const double variance = rounded(s, (factor == 1 ? plain : sum_of(s, square, centre, 1 / factor)) / divisor);
+    return element_from_double(s->result,
+                               rounded(s, root ? rounded(s, sqrt(variance)) * factor : variance * factor * factor));
 }
 
 static void variance(slice *s, tr_op op, element *results)
@@ -108,11 +109,15 @@ static double exponential(const slice *s, double x, double unused)
     const double k = nearbyint(rounded(s, x * rounded(s, 1 / log(2))));
     double r = rounded(s, x - rounded(s, k * (single ? 0.693359375 : 0.6931471803691238)));
     r = rounded(s, r - rounded(s, k * (single ? (double)-2.1219444005469057e-4F : 1.9082149292705877e-10)));
-    double series = 0;
-    int n = single ? 7 : 12;
-    for (double factorial = single ? 5040 : 479001600; n >= 0; factorial /= n > 0 ? n : 1, n--)
-        series = rounded(s, rounded(s, series * r) + rounded(s, 1 / factorial));
-    return ldexp(series, (int)k);
+    const int count = single ? 8 : 13;
+    double terms[13];
+    double factorial = 1;
+    for (int n = 0; n < count; factorial *= ++n)
+        terms[n] = rounded(s, 1 / factorial);
+    for (int span = 1; span < count; span *= 2, r = rounded(s, r * r))
+        for (int n = 0; n + span < count; n += 2 * span)
+            terms[n] = rounded(s, terms[n] + rounded(s, terms[n + span] * r));
+    return ldexp(terms[0], (int)k);
 }
 
 static double logarithm(double x)

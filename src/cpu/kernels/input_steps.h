@@ -38,18 +38,27 @@ static const double inverse_factorials[] = {
     1,          1,           1.0 / 2,      1.0 / 6,       1.0 / 24,       1.0 / 120,      1.0 / 720,
     1.0 / 5040, 1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600};
 
-#define EXP(type, bits, digits, high, low, lowest, terms)                                                              \
+#define ESTRIN_STEP(terms, count, span, power)                                                                         \
+    UNROLLED                                                                                                           \
+    for (int n = 0; n + (span) < (count); n += 2 * (span))                                                             \
+        (terms)[n] += (terms)[n + (span)] * (power);
+
+#define EXP(type, bits, digits, high, low, lowest, count)                                                              \
     INLINE type exp_of_##type(type x)                                                                                  \
     {                                                                                                                  \
         const type rounder = (type)((uint64_t)3 << ((digits)-1));                                                      \
         const type shifted = x * (type)1.4426950408889634 + rounder;                                                   \
         const type k = shifted - rounder;                                                                              \
         const type r = x - k * (type)(high)-k * (type)(low);                                                           \
-        type series = (type)inverse_factorials[(terms)-1];                                                             \
+        type terms[count];                                                                                             \
         UNROLLED                                                                                                       \
-        for (int n = (terms)-2; n >= 0; n--)                                                                           \
-            series = series * r + (type)inverse_factorials[n];                                                         \
-        const bits result = BIT_CAST(bits, type, series) + (BIT_CAST(bits, type, shifted) << (digits));                \
+        for (int n = 0; n < (count); n++)                                                                              \
+            terms[n] = (type)inverse_factorials[n];                                                                    \
+        ESTRIN_STEP(terms, count, 1, r)                                                                                \
+        ESTRIN_STEP(terms, count, 2, r *r)                                                                             \
+        ESTRIN_STEP(terms, count, 4, (r * r) * (r * r))                                                                \
+        ESTRIN_STEP(terms, count, 8, ((r * r) * (r * r)) * ((r * r) * (r * r)))                                        \
+        const bits result = BIT_CAST(bits, type, terms[0]) + (BIT_CAST(bits, type, shifted) << (digits));              \
         return BIT_CAST(type, bits, x >= (lowest) ? result : 0);                                                       \
     }
 EXP(float, uint32_t, 23, 0.693359375, -2.1219444005469057e-4, -80, 8)

@@ -2,6 +2,7 @@
 #ifndef TR_CPU_KERNELS_KERNELS_H
 #define TR_CPU_KERNELS_KERNELS_H
 
+#include <math.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -120,6 +121,12 @@ typedef struct tr_step_args {
     int64_t row_step;       /* and from one row to the next */
     uint64_t index_mask;    /* the bits of an index, below its key */
 } tr_step_args;
+
+/* What a variance divides by. */
+static inline double tr_degrees_of_freedom(double count, double ddof, bool skips_nan)
+{
+    return count > ddof && count > 0 ? count - ddof : skips_nan || count == 0 ? (double)NAN : 0;
+}
 
 /* Reads and writes exactly `count` elements, at any alignment. */
 typedef void tr_step_fn(char *restrict target, const char *restrict source, int64_t count, const tr_step_args *args);

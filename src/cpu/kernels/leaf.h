@@ -16,11 +16,11 @@ INLINE state load_row(const family *f, const leaf *at, int64_t row)
 }
 
 /* For rows that follow each other in memory. */
-INLINE void prefetch_beyond(const family *f, const leaf *at, int64_t vectors)
+INLINE void prefetch_beyond(const family *f, const char *p, int64_t vectors)
 {
     UNROLLED
     for (int line = 0; line < vectors * load_bytes(f); line += TR_CACHE_LINE_BYTES)
-        __builtin_prefetch(at->from.at + TR_PREFETCH_BYTES + line);
+        __builtin_prefetch(p + TR_PREFETCH_BYTES + line);
 }
 
 INLINE state merge_two(const family *f, const leaf *at, int64_t row, int64_t other)
@@ -101,13 +101,14 @@ typedef struct padded_leaf {
 } padded_leaf;
 
 /* Only a caller's tensor ends without slack, and that has one plane. */
-static __attribute__((noinline, cold)) void pad_leaf(padded_leaf *copy, const char *first, ptrdiff_t row_stride,
-                                                     int rows, const char *last, const char *end)
+static __attribute__((noinline)) void pad_leaf(padded_leaf *copy, const char *first, ptrdiff_t row_stride, int rows,
+                                               const char *last, const char *end)
 {
-    memset(copy, 0, sizeof *copy);
     for (int row = 0; row < rows; row++) {
         const char *p = row < rows - 1 ? first + row * row_stride : last;
-        memcpy(copy->rows[row], p, (size_t)tr_min(VEC_BYTES, end - p));
+        vec_store(copy->rows[row], end - p >= VEC_BYTES ? vec_load(p) : (vec){0});
+        if (end - p < VEC_BYTES)
+            memcpy(copy->rows[row], p, (size_t)(end - p));
     }
 }
 

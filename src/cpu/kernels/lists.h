@@ -123,7 +123,7 @@ enum {
     TR_BY_FLOAT(X, deviation) TR_BY_FLOAT(X, exp)                                                                      \
                                                                                                                        \
     TR_BY_FLOAT(X, total) TR_BY_FLOAT(X, mean) X(mean_f32_in_f64) X(mean_i16) X(mean_i32) TR_BY_FLOAT(X, count)        \
-    TR_BY_FLOAT(X, unscale) TR_BY_FLOAT(X, join) TR_BY_FLOAT(X, root) TR_BY_FLOAT(X, variance)                         \
+    TR_BY_FLOAT(X, unscale) TR_BY_FLOAT(X, join) TR_BY_FLOAT(X, root) X(degrees_of_freedom)                         \
     TR_BY_FLOAT(X, unscale_squares) TR_BY_FLOAT(X, logsumexp)                                                          \
     TR_BY_SIZE(X, unkey) TR_BY_SIZE(X, key_truth) TR_BY_SIZE(X, unrank) TR_BY_SIZE(X, spread_nan)                      \
     TR_BY_SIZE(X, locate) X(index_64) X(index_128)

@@ -49,29 +49,21 @@ STEP(join_f64, double, double, tidy_f64(join(x, PLANE(int64_t, 1))))
 STEP(count_f32, uint32_t, double, ((void)x, PLANE(uint32_t, 1)))
 STEP(count_f64, uint64_t, double, ((void)x, PLANE(int64_t, 1)))
 
-/* A variance, a standard deviation or a norm, from the squares of values that were divided by `factor`. */
-INLINE double from_squares(double squares, double factor, double count, const tr_step_args *a)
-{
-    const double too_few = a->key.skip ? (double)NAN : 0;
-    const double variance = (squares + 0.0) / (count == 0 ? (double)NAN : count > a->ddof ? count - a->ddof : too_few);
-    return a->root ? sqrt(variance) * factor : variance * factor * factor;
-}
+STEP(root_f32, float, float, tidy_f32(sqrtf(x)))
+STEP(root_f64, double, double, tidy_f64(sqrt(x)))
+STEP(degrees_of_freedom, double, double, tr_degrees_of_freedom(x, a.ddof, a.key.skip))
 
-#define FROM_SCALED_SQUARES(type, scale, small)                                                                        \
-    from_squares(isinf(x)      ? PLANE(type, 2)                                                                        \
-                 : x < (small) ? PLANE(type, 1)                                                                        \
-                               : x,                                                                                    \
-                 isinf(x)      ? (scale)                                                                               \
-                 : x < (small) ? 1 / (scale)                                                                           \
-                               : 1,                                                                                    \
-                 DIVISOR, &a)
-
-STEP(root_f32, float, float, tidy_f32(sqrtf(x + 0.0F)))
-STEP(root_f64, double, double, tidy_f64(sqrt(x + 0.0)))
-STEP(variance_f32, float, float, tidy_f32((float)from_squares(x, 1, DIVISOR, &a)))
-STEP(variance_f64, double, double, tidy_f64(from_squares(x, 1, DIVISOR, &a)))
-STEP(unscale_squares_f32, float, float, tidy_f32((float)FROM_SCALED_SQUARES(float, 0x1p90, 0x1p-60)))
-STEP(unscale_squares_f64, double, double, tidy_f64(FROM_SCALED_SQUARES(double, 0x1p600, 0x1p-400)))
+/* A variance, a standard deviation or a norm, from whichever of the three sums of squares stayed in range. */
+#define UNSCALE_SQUARES(name, type, root_of, scale, small)                                                             \
+    INLINE double name##_of(type plain, type up, type down, double divisor, bool root)                                 \
+    {                                                                                                                  \
+        const type quotient = (type)((isinf(plain) ? down : plain < (small) ? up : plain) / divisor);                  \
+        const double factor = isinf(plain) ? (scale) : plain < (small) ? 1 / (scale) : 1;                              \
+        return root ? root_of(quotient) * factor : quotient * factor * factor;                                         \
+    }                                                                                                                  \
+    STEP(name, type, type, tidy_f64(name##_of(x, PLANE(type, 1), PLANE(type, 2), DIVISOR, a.root)))
+UNSCALE_SQUARES(unscale_squares_f32, float, sqrtf, 0x1p90, 0x1p-60)
+UNSCALE_SQUARES(unscale_squares_f64, double, sqrt, 0x1p600, 0x1p-400)
 
 /* order.py's log, of a sum that is 0 or at least 1. */
 INLINE double log_of(double x)

@@ -12,7 +12,7 @@ INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows)
     leaf at = {reader_of(f, &t.source), t.row_stride};
     char *to = t.target.data;
     for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->algebra->lane_bytes) {
-        prefetch_beyond(f, &at, rows);
+        prefetch_beyond(f, at.from.at, rows);
         const state last = only(f, present, load_row(f, &at, rows - 1));
         store_state(f, to, t.target.plane_stride, merge_in_one_lane(f, &at, rows, last));
     }
@@ -68,11 +68,14 @@ static __attribute__((noinline, unused)) bool share_tile(const family *f, void (
 {
     if (tile->rows > TR_LEAF_ROWS || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
-    const int64_t last_row_reach = (tile->rows - 1) * tile->row_stride + tile->last_width * f->input_bytes;
-    const int64_t other_rows_reach = tr_max(0, (tile->rows - 2) * tile->row_stride) + tile->width * f->input_bytes;
+    const int64_t spare = load_bytes(f) - 1; /* rows are read in whole loads, and the last one always once */
+    const int64_t last_row_reach =
+        (tile->rows - 1) * tile->row_stride + ((tr_max(tile->last_width, 1) * f->input_bytes + spare) & ~spare);
+    const int64_t other_rows_reach =
+        tr_max(0, (tile->rows - 2) * tile->row_stride) + ((tile->width * f->input_bytes + spare) & ~spare);
     const int64_t last_block = tr_max(0, (tile->blocks - 1) * tile->block_stride);
     const int64_t excess =
-        last_block + tr_max(last_row_reach, other_rows_reach) + load_bytes(f) - (tile->source.end - tile->source.data);
+        last_block + tr_max(last_row_reach, other_rows_reach) - (tile->source.end - tile->source.data);
     if (excess <= 0) {
         run_short(tile);
         return false;
