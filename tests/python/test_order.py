@@ -1,6 +1,7 @@
 """Float results have exactly the bits that order.py defines, on any layout, thread count and instruction set."""
 
 import contextlib
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,20 @@ import tilereduce
 from support import FLOATS, assert_same, scatter
 
 ORDERED = {"sum": order.ordered_sum, "mean": order.ordered_mean, "prod": order.ordered_prod}
+
+# Each with the function and the keywords that it defines.
+STATISTICS = {
+    "nansum": (order.ordered_nansum, "nansum", {}),
+    "nanmean": (order.ordered_nanmean, "nanmean", {}),
+    "nanprod": (order.ordered_nanprod, "nanprod", {}),
+    "var": (order.ordered_var, "var", {}),
+    "std": (partial(order.ordered_var, ddof=0.5, root=True), "std", {"ddof": 0.5}),
+    "nanvar": (partial(order.ordered_var, ddof=1, skip_nan=True), "nanvar", {"ddof": 1}),
+    "nanstd": (partial(order.ordered_var, root=True, skip_nan=True), "nanstd", {}),
+    "norm1": (order.ordered_norm_1, "vector_norm", {"ord": 1}),
+    "norm2": (order.ordered_norm_2, "vector_norm", {}),
+    "logsumexp": (order.ordered_logsumexp, "logsumexp", {}),
+}
 
 
 def instruction_sets():
@@ -46,6 +61,35 @@ def test_bits(op, dtype, cases):
             tilereduce.set_num_threads(threads := int(rng.integers(1, 6)))
             print(f"{seed=} {x.shape=} {x.strides=} {x.dtype=} {axes=} {isa=} {threads=}")
             assert_same(getattr(tilereduce, op)(x, axes), expected)
+
+
+@pytest.mark.filterwarnings("ignore:Mean of empty|Degrees of freedom")
+@pytest.mark.parametrize("cases", [12, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+@pytest.mark.parametrize("name", STATISTICS)
+def test_bits_of_statistics(name, dtype, cases):
+    define, op, keywords = STATISTICS[name]
+    for seed in range(cases):
+        rng = np.random.default_rng([seed, FLOATS.index(dtype), list(STATISTICS).index(name)])
+        x, axes = random_case(rng, op.removeprefix("nan"), dtype)
+        if op.startswith("nan"):
+            x[rng.random(x.shape) < rng.choice([0, 0.01, 0.5])] = np.nan
+        if dtype != np.float16 and op != "nanprod" and rng.random() < 0.15:  # squares underflow
+            x *= dtype.type(1e-170 if dtype == np.float64 else 1e-25)
+        expected = np.asarray(define(x, axes)).astype(dtype)[()]
+        for isa in instruction_sets():
+            tilereduce.set_num_threads(threads := int(rng.integers(1, 6)))
+            print(f"{seed=} {x.shape=} {x.strides=} {x.dtype=} {axes=} {isa=} {threads=}")
+            assert_same(getattr(tilereduce, op)(x, axis=axes, **keywords), expected)
+
+
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_a_pair_has_the_bits_of_its_halves(dtype):
+    for seed in range(15):
+        x, axes = random_case(np.random.default_rng(seed), "sum", dtype)
+        halves = (tilereduce.mean, tilereduce.var, tilereduce.min, tilereduce.max)
+        for actual, half in zip(tilereduce.mean_var(x, axes) + tilereduce.minmax(x, axes), halves, strict=True):
+            assert_same(actual, half(x, axes))
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
