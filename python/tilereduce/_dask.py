@@ -36,6 +36,7 @@ def _start(
 ) -> Array:
     if _lacks_elements(chunk, partial.axes):
         return _clip(chunk, partial.axes, states)
+    where = where is True or np.broadcast_to(where, chunk.shape)
     return _pack(partial.start(np.asarray(chunk), where, [starts[axis][block_id[axis]] for axis in partial.axes]))
 
 
@@ -77,8 +78,17 @@ def _is_left_to_dask(name: str, a: da.Array, keywords: dict[str, Any]) -> bool:
     return name.endswith("mean") and np.dtype(keywords.get("dtype")).kind in "biu"  # which divides a wrapped sum
 
 
+def _chunked_like(operand: da.Array, a: da.Array) -> da.Array:
+    if math.isnan(operand.size) and operand.numblocks == a.numblocks:
+        return operand
+    # Dask cannot broadcast an axis that has empty chunks beside its one element, nor rechunk an empty array.
+    whole = operand.rechunk({axis: -1 for axis, size in enumerate(operand.shape) if size == 1})
+    spread = da.broadcast_to(whole, a.shape)
+    return spread.rechunk(a.chunks) if a.size != 0 else da.empty_like(a, dtype=operand.dtype)
+
+
 def _states(partial: Partial, a: da.Array, where: da.Array | None) -> da.Array:
-    mask = [] if where is None else [da.broadcast_to(where, a.shape).rechunk(a.chunks)]
+    mask = [] if where is None else [_chunked_like(where, a)]
     sample = np.ones((1,) * a.ndim, a.dtype)
     dtype = _pack(partial.start(sample, True, [0] * len(partial.axes))).dtype
     start = functools.partial(
@@ -94,7 +104,8 @@ def reduce(name: str, a: da.Array, keywords: dict[str, Any]) -> Any:
     """Return NotImplemented for a call that is left to Dask's own function."""
     if _is_left_to_dask(name, a, keywords):
         return NotImplemented
-    lazy = [key for key in ("where", "mean") if key in keywords and type(keywords[key]) not in (int, float)]
+    is_number = type(keywords.get("mean")) in (int, float)  # which widens no type, as an array might
+    lazy = keywords.keys() & ({"where"} if is_number else {"where", "mean"})
     keywords = keywords | {key: da.asarray(keywords[key]) for key in lazy}
     sample = _rehearse(name, a, keywords)
     if sample is NotImplemented:
@@ -111,7 +122,7 @@ def reduce(name: str, a: da.Array, keywords: dict[str, Any]) -> Any:
         is_lost = partial.skips_nan and partial.result_dtype.kind in "biu"
         a = (da.where(a == a, a, a.dtype.type(name == "nanprod")) if is_lost else a).astype(partial.result_dtype)
     if "mean" in keywords:
-        a = a.astype(np.float64) - keywords["mean"]
+        a = a.astype(np.float64) - (keywords["mean"] if is_number else _chunked_like(keywords["mean"], a))
         keywords["mean"] = 0
 
     states = _states(partial, a, where)

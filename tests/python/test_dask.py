@@ -1,0 +1,168 @@
+"""Dask arrays give lazy results that agree with the in-memory ones, and xarray can call the functions."""
+
+import warnings
+
+import dask
+import dask.array as da
+import numpy as np
+import pytest
+import xarray as xr
+from distributed import Client, LocalCluster
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import tilereduce as tr
+from support import OPERATORS, STATISTICS, assert_same, outputs
+from test_against_numpy import outcome
+from test_statistics_against_numpy import assert_close, calls
+
+
+@pytest.fixture(autouse=True)
+def in_this_thread():
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+def random_chunks(rng, shape):
+    """Cuts may coincide, which makes empty chunks."""
+    cuts = [np.sort(rng.integers(0, size + 1, rng.choice([0, 1, 2, 5 if size > 6 else 0]))) for size in shape]
+    return tuple(tuple(np.diff([0, *at, size]).tolist()) for at, size in zip(cuts, shape, strict=True))
+
+
+def computed(function, x, **keywords):
+    lazy = outputs(function(x, **keywords))
+    results = dask.compute(*lazy)
+    for promise, result in zip(lazy, results, strict=True):
+        assert isinstance(promise, da.Array)
+        assert (promise.dtype, promise.shape) == (result.dtype, result.shape)
+    return results
+
+
+@pytest.mark.parametrize("examples", [20, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("op", OPERATORS + STATISTICS)
+def test_random_calls(op, examples):
+    function = getattr(tr, op)
+
+    @settings(max_examples=examples, phases=[Phase.generate])  # shrinking takes minutes
+    @given(calls(op), st.booleans())
+    def run(call, lazy_mask):
+        x, keywords, rng = call
+        expected, deserved = outcome(function, x, **keywords)
+        if lazy_mask and "where" in keywords:
+            keywords["where"] = da.from_array(keywords["where"], random_chunks(rng, keywords["where"].shape))
+        actual, warned = outcome(computed, function, da.from_array(x, random_chunks(rng, x.shape)), **keywords)
+        if isinstance(expected, type):
+            assert actual is expected
+            return
+        assert not isinstance(actual, type)
+        for ours, theirs in zip(actual, outputs(expected), strict=True):
+            assert_close(op, ours, theirs, x)
+            assert bool(warned) == bool(deserved) or not ours.size
+
+    run()
+
+
+def test_nothing_is_computed_until_asked():
+    x = da.map_blocks(lambda chunk: 1 / 0, da.ones(4, chunks=2), meta=np.ones(0))
+    lazy = tr.nanvar(x)
+    with pytest.raises(ZeroDivisionError):
+        lazy.compute()
+
+
+@pytest.mark.parametrize("op", ["minmax", "mean_var"])
+def test_a_pair_reads_each_chunk_once(op):
+    reads = []
+    x = da.map_blocks(lambda chunk: reads.append(1) or chunk, da.ones(40, chunks=2), meta=np.ones(0))
+    dask.compute(*getattr(tr, op)(x))
+    assert len(reads) == 20
+
+
+def test_mistakes_show_at_once():
+    x = da.ones((4, 0), chunks=2)
+    with pytest.raises(np.exceptions.AxisError):
+        tr.var(x, axis=2)
+    with pytest.raises(ValueError, match="size 0"):
+        tr.max(x, axis=1)
+    with pytest.raises(ValueError, match="broadcast"):
+        tr.sum(x, where=da.ones((3, 1), dtype=bool))
+
+
+def test_partial_results_are_not_rounded():
+    halves = da.from_array(np.float16([2048, 1, 1, 0, 60000, 60000, -60000, -60000]), 2)
+    assert_same(tr.sum(halves).compute(), np.float16(2050))
+    assert_same(tr.mean(da.full(1000, 1e308, chunks=7)).compute(), np.float64(1e308))
+    assert_same(tr.var(da.full((500, 2), 100.25, chunks=7), axis=0).compute(), np.zeros(2))
+    assert tr.var(da.from_array(1e9 + np.array([4, 7, 13, 16]), 1)).compute() == 22.5
+
+
+def test_ties_go_to_the_lowest_index_and_not_the_first_chunk():
+    x = np.zeros((40, 40))
+    x[3, 0] = x[1, 39] = 1
+    assert tr.argmax(da.from_array(x, (4, 2))).compute() == 79
+
+
+def test_given_means_and_complex_numbers():
+    x = np.random.default_rng(0).standard_normal((9, 4))
+    lazy = da.from_array(x, 3)
+    for mean in (1, x[:1], lazy[:1]):
+        np.testing.assert_allclose(tr.std(lazy, 0, mean=mean).compute(), np.std(x, 0, mean=np.asarray(mean)))
+    for op in ("sum", "mean", "var"):
+        np.testing.assert_allclose(getattr(tr, op)(lazy * (1 + 2j)).compute(), getattr(np, op)(x * (1 + 2j)))
+
+
+def test_unknown_chunk_sizes():
+    x = da.arange(10.0, chunks=2)
+    x = x[x > 4]
+    assert dask.compute(tr.min(x), tr.var(x), tr.sum(x, where=x < 7)) == (5, 2, 11)
+    with pytest.raises(ValueError, match="compute_chunk_sizes"):
+        tr.argmax(x)
+
+
+def test_masked_chunks_keep_their_masks():
+    x = da.ma.masked_array(da.from_array(np.array([1.0, 3, 99]), 2), [False, False, True])
+    assert tr.mean(x).compute() == 2
+
+
+def test_different_calls_have_different_keys():
+    x = da.from_array(np.arange(6.0), 2)
+    lazy = (tr.var(x), tr.var(x, ddof=1), tr.sum(x), tr.sum(x, initial=1), *tr.minmax(x))
+    assert dask.compute(*lazy) == pytest.approx((35 / 12, 3.5, 15, 16, 0, 5))
+    assert tr.var(x).name == lazy[0].name
+
+
+def test_the_memory_order_of_a_chunk_changes_no_bit():
+    x = np.random.default_rng(1).standard_normal((60, 50, 40))
+    transposed = da.from_array(x, 25).map_blocks(np.asfortranarray)
+    assert_same(tr.sum(transposed, (0, 2)).compute(), tr.sum(da.from_array(x, 25), (0, 2)).compute())
+
+
+def test_two_worker_processes_give_the_same_bits():
+    x = da.random.default_rng(2).standard_normal((200, 40, 30), chunks=(19, 25, 30)).transpose(2, 0, 1)
+    x = da.where(x > 2, np.nan, x)
+    ops = [getattr(tr, op) for op in ("nansum", "nanmean", "nanstd", "nanargmax", "count_nonzero")]
+    lazy = [op(x, axis=(0, 1)) for op in ops] + list(tr.mean_var(da.nan_to_num(x), axis=1))
+    alone = dask.compute(*lazy)
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with (
+        warnings.catch_warnings(action="ignore"),  # distributed's own, such as of a slow start
+        LocalCluster(n_workers=2, processes=True, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        together = client.compute(lazy, sync=True)
+        assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    for actual, expected in zip(together, alone, strict=True):
+        assert_same(actual, expected)
+
+
+@pytest.mark.parametrize("op", ["nanmean", "nanstd", "nanmax", "nansum", "logsumexp", "vector_norm", "count_nonzero"])
+@pytest.mark.parametrize("dim", ["time", ("y", "time"), None])
+@pytest.mark.parametrize("chunked", [False, True])
+def test_xarray(op, dim, chunked):
+    x = np.random.default_rng(3).standard_normal((6, 4, 5))
+    x[0, 0, 0] = np.nan
+    labelled = xr.DataArray(x, dims=("time", "x", "y"), coords={"x": list("abcd")})
+    function = getattr(tr, op)
+    result = (labelled.chunk(2) if chunked else labelled).reduce(function, dim=dim)
+    assert isinstance(result.data, da.Array) == chunked
+    assert ("x" in result.coords) == (dim is not None)
+    np.testing.assert_allclose(result, function(x, axis=dim and labelled.get_axis_num(dim)), 1e-13)
