@@ -26,10 +26,6 @@ target_link_libraries(tilereduce_check_job PUBLIC tilereduce_checker)
 add_executable(tilereduce-check command/main.cpp command/sweep.cpp)
 target_link_libraries(tilereduce-check PRIVATE tilereduce_check_job tilereduce_cli)
 
-# These only pass calls on, so optimising them would cost build time and gain nothing.
-set_source_files_properties(command/job.cpp command/main.cpp command/sweep.cpp checker/src/log.cpp checker/src/report.cpp
-                            checker/src/scheduler.cpp checker/src/sweep.cpp PROPERTIES COMPILE_OPTIONS -O1)
-
 install(TARGETS tilereduce_checker EXPORT tilereduceTargets)
 install(TARGETS tilereduce-check)
 install(DIRECTORY checker/include/ DESTINATION ${checker_includes})

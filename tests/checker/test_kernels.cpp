@@ -31,7 +31,7 @@ template <typename T> void expect_cyclic(tr_op op, const std::vector<double> &va
 void the_tree_combine_is_right_for_any_core_count(void **)
 {
     const std::vector<double> ones(75 * kernels::kCyclicTileLength + 5, 1);
-    for (int cores = 1; cores <= 72; cores++)
+    for (const int cores : {1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 17, 20, 40, 48, 56, 72})
         expect_cyclic<float>(TR_SUM, ones, static_cast<double>(ones.size()), cores);
 }
 

@@ -49,7 +49,7 @@ std::string real_text(double number)
 
 CallId Log::intern(const Call &call)
 {
-    CallId &id = recent_[call.site.line & 255];
+    CallId &id = recent_[(call.site.line * 16 + call.name[0] + call.name[1]) % std::size(recent_)];
     if (same_call(calls_[id], call))
         return id;
     for (id = 1; id < calls_.size(); id++)

@@ -50,7 +50,7 @@ private:
     Origin number(const Source &source);
 
     std::vector<Call> calls_{Call{"", {"", 0}}};
-    CallId recent_[256] = {}; // by line, in front of the search through calls_
+    CallId recent_[4096] = {}; // by line and name, in front of the search through calls_
     Source sources_[256] = {};
     int first_element_count_ = 0, other_count_ = 0;
     std::vector<Finding> findings_;
