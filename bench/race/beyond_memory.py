@@ -17,7 +17,7 @@ from .cases import MIB
 
 WORKERS = 2
 COLUMNS = 4096
-CHUNK_BYTES = 64 * MIB
+CHUNK_BYTES = 32 * MIB  # with larger ones, the temporaries of Dask's own functions make a worker pause
 ROWS = CHUNK_BYTES // (4 * COLUMNS)
 ROUNDS = 3
 

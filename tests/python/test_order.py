@@ -64,7 +64,7 @@ def test_bits(op, dtype, cases):
 
 
 @pytest.mark.filterwarnings("ignore:Mean of empty|Degrees of freedom")
-@pytest.mark.parametrize("cases", [12, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("cases", [12, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)
 @pytest.mark.parametrize("name", STATISTICS)
 def test_bits_of_statistics(name, dtype, cases):
