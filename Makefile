@@ -52,7 +52,7 @@ test-release: $(VENV)/test.installed
 test-asan: $(VENV)/test.installed
 	$(call compile,asan,-DTILEREDUCE_SANITIZE=address$(comma)undefined)
 	$(call ctest,asan,-LE slow)
-	$(call pytest,asan,tests/cli)
+	$(call pytest,asan,tests/cli tests/checker/test_check_command.py)
 
 test-full: test test-slow test-tsan test-neon test-clang fuzz
 

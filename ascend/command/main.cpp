@@ -236,10 +236,11 @@ int check_many(const Arguments &given, const Choices &choices, uint64_t seed)
         cli_report("--sweep makes its own tensors, so it cannot go with '%s'", stray);
         return CLI_USAGE;
     }
+    // What is fixed must leave at least one kernel to draw.
     const tr_op op = choices.op != TR_NO_OP ? choices.op : choices.dtype == TR_BOOL ? TR_ANY : TR_SUM;
+    const tr_dtype dtype = given.dtype ? choices.dtype : has_kernel(op, TR_BOOL) ? TR_BOOL : TR_FLOAT32;
     int64_t cases = 0;
-    if (!cli_parse_integer("--sweep", given.sweep, 1, 100000000, &cases) ||
-        (given.dtype && !require_kernel(op, choices.dtype)))
+    if (!cli_parse_integer("--sweep", given.sweep, 1, 100000000, &cases) || !require_kernel(op, dtype))
         return CLI_USAGE;
     return sweep_kernels(choices, cases, seed);
 }

@@ -117,6 +117,7 @@ def test_a_sweep_that_checks_nothing_fails():
         ("sum x.npy --sweep 5", 2, "'x.npy'"),
         ("--sweep 0", 2, "--sweep"),
         ("--sweep 5 --dtype int32", 2, "int32"),
+        ("var --sweep 5", 2, "no kernel for var"),
         ("any x.npy --chip a2", 1, "any of float32"),
         ("sum missing.npy --chip a2", 1, "missing.npy"),
         ("sum x.npy --chip a2 --axes 0,2 --method branch", 1, "branch"),
