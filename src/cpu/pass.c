@@ -296,7 +296,12 @@ void tr_pass_index(tr_recipe *recipe, const tr_pass *pass)
 
     const tr_dtype dtype = recipe->staged;
     tr_key *key = &recipe->args.key;
-    if (tr_is_float(dtype)) {
+    recipe->locate = (tr_step)(TR_STEP_locate_8 + __builtin_ctzl(tr_dtype_size(dtype)));
+    if (dtype >= TR_FLOAT32 && !pass->skips_nan) {
+        recipe->family = for_size(F(first_f32), dtype);
+        recipe->locate = dtype == TR_FLOAT32 ? TR_STEP_locate_f32 : TR_STEP_locate_f64;
+        *key = (tr_key){.keep = UINT64_MAX, .flip = larger ? 0 : sign_bit(dtype), .infinity = infinity_bits(dtype)};
+    } else if (tr_is_float(dtype)) {
         recipe->family = for_size(F(contender_16), dtype);
         *key = float_key(dtype, larger);
         key->skip = pass->skips_nan ? UINT64_MAX : 0;
@@ -352,12 +357,13 @@ void tr_pass_measure(tr_recipe *recipe, const tr_pass *pass)
 
     if (pass->cast_to && (tr_is_float(pass->dtype) || pass->cast_to != TR_FLOAT64))
         stage_cast(recipe, pass->cast_to);
-    if (recipe->centred || !tr_is_float(recipe->staged))
-        stage_deviation(recipe, work);
     if (op == TR_LOGSUMEXP) {
+        stage_cast(recipe, work);
         tr_chain_add_float(&recipe->staging, TR_STEP_exp_f32, work);
         recipe->family = plain_total_family(TR_SUM, work);
     } else {
+        if (recipe->centred || !tr_is_float(recipe->staged))
+            stage_deviation(recipe, work);
         recipe->family = for_float(F(square_f16), recipe->staged);
         recipe->fp_flags = TR_FP_OVERFLOW | TR_FP_UNDERFLOW;
     }

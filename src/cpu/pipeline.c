@@ -153,12 +153,9 @@ static tr_slab slab_at(const tr_pattern *pattern, int run)
 static void add_levels(builder *b, tr_pattern *pattern)
 {
     tr_pipeline *p = b->pipeline;
-    /* Every element gets its own index if a mask decides on each, or if blocks are so small that they fold best. */
-    if (tr_has_trait(p, TR_POSITIONS)) {
-        const tr_slab first = slab_at(pattern, next_run(b, pattern));
-        if (p->recipe.masked || first.rows * first.columns <= TR_SMALL_INDEX_BLOCK)
-            add_level(b, slab_at(pattern, -1), p->recipe.family);
-    }
+    /* Every element gets its own index if a mask decides on each. */
+    if (tr_has_trait(p, TR_POSITIONS) && p->recipe.masked)
+        add_level(b, slab_at(pattern, -1), p->recipe.family);
     for (int run = next_run(b, pattern); run >= 0; run = next_run(b, pattern)) {
         tr_slab slab = slab_at(pattern, run);
         while (slab.rows != 1)

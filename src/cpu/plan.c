@@ -211,6 +211,9 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     const tr_pipeline *last = tr_main_pipeline(plan);
     tr_walk walk;
     tr_walk_init(&walk, request, problem, tr_has_trait(last, TR_ORDERED | TR_POSITIONS));
+    if (tr_has_trait(last, TR_POSITIONS) && plan->reduced_count <= TR_SMALL_INDEX_BLOCK &&
+        plan->results >= TR_MAX_VECTOR_BYTES)
+        tr_walk_spread_small_blocks(&walk);
     lay_out_tensors(plan, &walk, problem);
 
     tr_demand demand = choose_threads(plan, work_bytes_of(plan), machine->threads);

@@ -47,6 +47,7 @@ typedef struct tr_recipe {
     tr_chain staging; /* prepares the input */
     tr_dtype staged;  /* the type that leaves */
     tr_family family; /* reads that */
+    tr_step locate;   /* for an index: joins its keys and rows */
     int fp_flags;     /* that call for a rescue */
     tr_key state_key; /* for states; the key for elements is in `args` */
     tr_step_args args;

@@ -68,7 +68,6 @@ void tr_locate(tr_producer *producer, int64_t first, int64_t count, tr_states ta
 {
     const tr_plan *plan = producer->plan;
     const tr_pipeline *pipeline = producer->pipeline;
-    const tr_level *level = pipeline->levels;
     const char *keys = producer->scratch + pipeline->located;
     tr_step_args args = pipeline->recipe.args;
     args.plane_stride = pipeline->located_bytes;
@@ -76,6 +75,5 @@ void tr_locate(tr_producer *producer, int64_t first, int64_t count, tr_states ta
     args.origins = find_origins(producer, first, count);
     if (pipeline->recipe.masked)
         args.mask = dense_range(&plan->mask, plan->isa, producer->mask, first, count, tr_staging_of(producer)->mask);
-    const int size_index = __builtin_ctz((unsigned)tr_families[level->family].lane_bytes);
-    plan->isa->steps[TR_STEP_locate_8 + size_index](target.data, keys, count, &args);
+    plan->isa->steps[pipeline->recipe.locate](target.data, keys, count, &args);
 }

@@ -25,8 +25,8 @@ enum {
     TR_HUGE_STRIPS_PER_THREAD = 1024, /* with fewer, the slots of Group grow to a large share of the input */
     TR_HUGE_STRIP_BYTES = 1024 * KIB,
 
-    /* An index over blocks up to this many elements is quicker with one for each element than with a loop for each. */
-    TR_SMALL_INDEX_BLOCK = 12,
+    /* An index among this many elements or fewer is quicker with the rows packed apart than with a loop for each. */
+    TR_SMALL_INDEX_BLOCK = 8,
 
     /* Two passes over the same elements go a piece at a time, which stays in L2. */
     TR_REREAD_BYTES = 256 * KIB,

@@ -36,6 +36,24 @@ void tr_walk_init(tr_walk *walk, const tr_request *request, const tr_problem *pr
     }
 }
 
+void tr_walk_spread_small_blocks(tr_walk *walk)
+{
+    int64_t block = 1;
+    for (int i = walk->count - 1; i >= 0 && !tr_has_axis(walk->reduced, walk->order[i]); i--)
+        block *= walk->request->shape[walk->order[i]];
+    if (block * (int64_t)tr_dtype_size(walk->request->dtype) > TR_MAX_VECTOR_BYTES / 2)
+        return;
+    int order[TR_MAX_RANK];
+    int count = 0;
+    for (int axis = 0; axis < walk->request->rank; axis++)
+        if (tr_has_axis(walk->reduced, axis) && walk->request->shape[axis] != 1)
+            order[count++] = axis;
+    for (int i = 0; i < walk->count; i++)
+        if (!tr_has_axis(walk->reduced, walk->order[i]))
+            order[count++] = walk->order[i];
+    memcpy(walk->order, order, (size_t)count * sizeof *order);
+}
+
 static void lay_out(const tr_walk *walk, const int64_t *strides, tr_axis_set absent, tr_layout *layout)
 {
     for (int i = walk->count - 1; i >= 0; i--) {

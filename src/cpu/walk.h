@@ -16,6 +16,10 @@ typedef struct tr_walk {
 /* `in_order` says that each reduced axis must be taken from its first element to its last. */
 void tr_walk_init(tr_walk *walk, const tr_request *request, const tr_problem *problem, bool in_order);
 
+/* Visits the reduced axes outermost, if they lie so close together that no vector would be full otherwise. The first
+ * level then packs each of their rows. Only for operators whose order is free. */
+void tr_walk_spread_small_blocks(tr_walk *walk);
+
 void tr_walk_input(const tr_walk *walk, tr_layout *layout);
 void tr_walk_mask(const tr_walk *walk, tr_layout *layout);
 void tr_walk_output(const tr_walk *walk, int result_bytes, tr_layout *layout);

@@ -106,18 +106,20 @@ static double exponential(const slice *s, double x, double unused)
     const bool single = s->result != TR_FLOAT64;
     if (!(x >= (single ? -80 : -700)))
         return 0;
-    const double k = nearbyint(rounded(s, x * rounded(s, 1 / log(2))));
-    double r = rounded(s, x - rounded(s, k * (single ? 0.693359375 : 0.6931471803691238)));
-    r = rounded(s, r - rounded(s, k * (single ? (double)-2.1219444005469057e-4F : 1.9082149292705877e-10)));
-    const int count = single ? 8 : 13;
-    double terms[13];
-    double factorial = 1;
-    for (int n = 0; n < count; factorial *= ++n)
-        terms[n] = rounded(s, 1 / factorial);
-    for (int span = 1; span < count; span *= 2, r = rounded(s, r * r))
-        for (int n = 0; n + span < count; n += 2 * span)
-            terms[n] = rounded(s, terms[n] + rounded(s, terms[n + span] * r));
-    return ldexp(terms[0], (int)k);
+    static const double coefficients[2][12] = {
+        {1, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606888, 0.0013333558146416936,
+         0.0001540353044173605, 1.525273382983615e-05, 1.321544258792168e-06, 1.0178062445829852e-07,
+         7.07258594927111e-09, 4.4549606010172113e-10},
+        {1, 0.693147182, 0.240226507, 0.0555035695, 0.00961808302, 0.00133908633, 0.000154531634}};
+    const double *c = coefficients[single];
+    const double exponent = rounded(s, x * rounded(s, 1 / log(2)));
+    const double f = exponent - nearbyint(exponent);
+    double power = 0;
+    for (int n = 10; n >= 0; n -= 2) {
+        const double two_terms = rounded(s, rounded(s, c[n]) + rounded(s, rounded(s, c[n + 1]) * f));
+        power = rounded(s, rounded(s, power * rounded(s, f * f)) + two_terms);
+    }
+    return ldexp(power, (int)nearbyint(exponent));
 }
 
 static double logarithm(double x)

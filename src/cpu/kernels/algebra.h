@@ -62,18 +62,30 @@ INLINE state span(state a, state b, int bytes)
     return (state){{vec_max_int(a.plane[0], b.plane[0], bytes), vec_max_int(a.plane[1], b.plane[1], bytes)}};
 }
 
+INLINE state winner(vec b_wins, state a, state b)
+{
+    return (state){{vec_select(b_wins, b.plane[0], a.plane[0]), vec_select(b_wins, b.plane[1], a.plane[1])}};
+}
+
 /* The largest key and its row. `a` has the earlier rows, so it keeps a tie. */
 INLINE state first(state a, state b, int bytes)
 {
-    const vec beaten = vec_greater(b.plane[0], a.plane[0], bytes);
-    return (state){{vec_select(beaten, b.plane[0], a.plane[0]), vec_select(beaten, b.plane[1], a.plane[1])}};
+    state s = winner(vec_greater(b.plane[0], a.plane[0], bytes), a, b);
+    if (bytes < 8)
+        s.plane[0] = vec_max_int(a.plane[0], b.plane[0], bytes);
+    return s;
+}
+
+/* The same for floats as they are, where the first NaN wins: half the work of making keys. */
+INLINE state first_float(state a, state b, int bytes)
+{
+    return winner(VEC_FLOAT(a.plane[0], ==, a.plane[0], bytes) & ~VEC_FLOAT(b.plane[0], <=, a.plane[0], bytes), a, b);
 }
 
 INLINE state top_of_two_planes(state a, state b)
 {
-    const vec beaten = vec_greater(b.plane[0], a.plane[0], 8) |
-                       (VEC_INT(b.plane[0], ==, a.plane[0], 8) & vec_greater(b.plane[1], a.plane[1], 8));
-    return (state){{vec_select(beaten, b.plane[0], a.plane[0]), vec_select(beaten, b.plane[1], a.plane[1])}};
+    const vec tie_broken = VEC_INT(b.plane[0], ==, a.plane[0], 8) & vec_greater(b.plane[1], a.plane[1], 8);
+    return winner(vec_greater(b.plane[0], a.plane[0], 8) | tie_broken, a, b);
 }
 
 #define INTEGER_MERGES(bits)                                                                                           \
@@ -157,6 +169,7 @@ INLINE state settle_mul_split_f64(state s)
     MERGE(mul_f##bits, VEC_FLOAT(a, *, b, (bits) / 8))                                                                 \
     MERGE(max_f##bits, vec_extreme_float(a, b, (bits) / 8, true))                                                      \
     MERGE(min_f##bits, vec_extreme_float(a, b, (bits) / 8, false))                                                     \
+    COMPOUND(first_f##bits, first_float(a, b, (bits) / 8))                                                             \
     COMPOUND(add_counted_f##bits, add_counted(a, b, (bits) / 8))                                                       \
     COMPOUND(add_scaled_f##bits, add_counted(a, b, (bits) / 8))                                                        \
     COMPOUND(add_squares_f##bits, add_squares(a, b, (bits) / 8))                                                       \

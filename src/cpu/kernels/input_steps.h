@@ -33,38 +33,29 @@ STEP(deviation_bf16, uint16_t, float,
 STEP(deviation_f32, float, float, deviation_of_f32(x, CENTRE(float), a.key.skip))
 STEP(deviation_f64, double, double, deviation_of_f64(x, CENTRE(double), a.key.skip))
 
-/* These are order.py's exp, for x <= 0. Adding `rounder` leaves the nearest integer in the low bits of the sum. */
-static const double inverse_factorials[] = {
-    1,          1,           1.0 / 2,      1.0 / 6,       1.0 / 24,       1.0 / 120,      1.0 / 720,
-    1.0 / 5040, 1.0 / 40320, 1.0 / 362880, 1.0 / 3628800, 1.0 / 39916800, 1.0 / 479001600};
-
-#define ESTRIN_STEP(terms, count, span, power)                                                                         \
-    UNROLLED                                                                                                           \
-    for (int n = 0; n + (span) < (count); n += 2 * (span))                                                             \
-        (terms)[n] += (terms)[n + (span)] * (power);
-
-#define EXP(type, bits, digits, high, low, lowest, count)                                                              \
+/* order.py's exp, for x <= 0. Adding `rounder` leaves the nearest integer in the low bits of the sum. */
+#define EXP(type, bits, digits, lowest, ...)                                                                           \
     INLINE type exp_of_##type(type x)                                                                                  \
     {                                                                                                                  \
+        static const double coefficients[] = {__VA_ARGS__};                                                            \
         const type rounder = (type)((uint64_t)3 << ((digits)-1));                                                      \
-        const type shifted = x * (type)1.4426950408889634 + rounder;                                                   \
-        const type k = shifted - rounder;                                                                              \
-        const type r = x - k * (type)(high)-k * (type)(low);                                                           \
-        type terms[count];                                                                                             \
+        const type exponent = x * (type)1.4426950408889634;                                                            \
+        const type shifted = exponent + rounder;                                                                       \
+        const type f = exponent - (shifted - rounder);                                                                 \
+        int n = sizeof coefficients / sizeof *coefficients - 1;                                                        \
+        type power = n % 2 ? (type)coefficients[n - 1] + (type)coefficients[n] * f : (type)coefficients[n];            \
         UNROLLED                                                                                                       \
-        for (int n = 0; n < (count); n++)                                                                              \
-            terms[n] = (type)inverse_factorials[n];                                                                    \
-        ESTRIN_STEP(terms, count, 1, r)                                                                                \
-        ESTRIN_STEP(terms, count, 2, r *r)                                                                             \
-        ESTRIN_STEP(terms, count, 4, (r * r) * (r * r))                                                                \
-        ESTRIN_STEP(terms, count, 8, ((r * r) * (r * r)) * ((r * r) * (r * r)))                                        \
-        const bits result = BIT_CAST(bits, type, terms[0]) + (BIT_CAST(bits, type, shifted) << (digits));              \
+        for (n = n / 2 * 2 - 2; n >= 0; n -= 2)                                                                        \
+            power = power * (f * f) + ((type)coefficients[n] + (type)coefficients[n + 1] * f);                         \
+        const bits result = BIT_CAST(bits, type, power) + (BIT_CAST(bits, type, shifted) << (digits));                 \
         return BIT_CAST(type, bits, x >= (lowest) ? result : 0);                                                       \
     }
-EXP(float, uint32_t, 23, 0.693359375, -2.1219444005469057e-4, -80, 8)
-EXP(double, uint64_t, 52, 0.6931471803691238, 1.9082149292705877e-10, -700, 13)
+EXP(float, uint32_t, 23, -80, 1, 0.693147182, 0.240226507, 0.0555035695, 0.00961808302, 0.00133908633, 0.000154531634)
+EXP(double, uint64_t, 52, -700, 1, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606888,
+    0.0013333558146416936, 0.0001540353044173605, 1.525273382983615e-05, 1.321544258792168e-06, 1.0178062445829852e-07,
+    7.07258594927111e-09, 4.4549606010172113e-10)
 
-STEP(exp_f32, float, float, exp_of_float(x))
-STEP(exp_f64, double, double, exp_of_double(x))
+STEP(exp_f32, float, float, exp_of_float(x - CENTRE(float)))
+STEP(exp_f64, double, double, exp_of_double(x - CENTRE(double)))
 
 #endif

@@ -23,20 +23,28 @@ FOR_EACH_SIZE(KEY_STEPS)
  * the first extreme, in whatever order they merge. What a mask excludes is the identity. */
 #define COUNTDOWN(bits) (a.index_mask - (uint64_t)a.origins[i] - PLANE(uint##bits##_t, 1) * (uint64_t)a.row_step)
 #define IF_INCLUDED(value, otherwise) (!a.mask || a.mask[i] ? (value) : (otherwise))
-#define LOCATE(bits)                                                                                                   \
-    STEP(locate_##bits, uint##bits##_t, uint64_t,                                                                      \
-         IF_INCLUDED((uint64_t)x << (64 - (bits)) | COUNTDOWN(bits), (uint64_t)INT64_MIN))
-LOCATE(8)
-LOCATE(16)
-LOCATE(32)
-STEP(locate_keys, int64_t, int64_t, IF_INCLUDED(x, INT64_MIN))
-STEP(locate_indices, int64_t, uint64_t, ((void)x, IF_INCLUDED(COUNTDOWN(64), 0)))
+#define LOCATE(name, bits, key)                                                                                        \
+    STEP(name, uint##bits##_t, uint64_t,                                                                               \
+         IF_INCLUDED((uint64_t)(key) << (64 - (bits)) | COUNTDOWN(bits), (uint64_t)INT64_MIN))
+#define LOCATE_IN_TWO_PLANES(name, key)                                                                                \
+    STEP(name##_keys, uint64_t, uint64_t, IF_INCLUDED(key, (uint64_t)INT64_MIN))                                       \
+    static void name(char *restrict target, const char *restrict source, int64_t count, const tr_step_args *args)      \
+    {                                                                                                                  \
+        name##_keys(target, source, count, args);                                                                      \
+        locate_indices(target + args->target_plane_stride, source, count, args);                                       \
+    }
+#define FLOAT_KEY(bits)                                                                                                \
+    ((x & INT##bits##_MAX) > (uint##bits##_t)a.key.infinity ? INT##bits##_MAX                                          \
+     : (int##bits##_t)x < 0                                 ? -(x & INT##bits##_MAX)                                   \
+                                                            : x)
 
-static void locate_64(char *restrict target, const char *restrict source, int64_t count, const tr_step_args *args)
-{
-    locate_keys(target, source, count, args);
-    locate_indices(target + args->target_plane_stride, source, count, args);
-}
+STEP(locate_indices, int64_t, uint64_t, ((void)x, IF_INCLUDED(COUNTDOWN(64), 0)))
+LOCATE(locate_8, 8, x)
+LOCATE(locate_16, 16, x)
+LOCATE(locate_32, 32, x)
+LOCATE(locate_f32, 32, FLOAT_KEY(32))
+LOCATE_IN_TWO_PLANES(locate_64, x)
+LOCATE_IN_TWO_PLANES(locate_f64, FLOAT_KEY(64))
 
 /* A NaN that is left out has the lowest key. */
 INLINE int64_t index_of(uint64_t key, uint64_t countdown, const tr_step_args *a)

@@ -47,6 +47,8 @@ enum {
     X(first_16, 2, 2, 0x8000, TR_KEYED | TR_POSITIONS)                                                                 \
     X(first_32, 4, 2, 0x80000000, TR_KEYED | TR_POSITIONS)                                                             \
     X(first_64, 8, 2, 0x8000000000000000, TR_KEYED | TR_POSITIONS)                                                     \
+    X(first_f32, 4, 2, 0xff800000, TR_POSITIONS)                                                                       \
+    X(first_f64, 8, 2, 0xfff0000000000000, TR_POSITIONS)                                                               \
     X(top_128, 8, 2, 0x8000000000000000, 0)                                                                            \
     X(max_f32, 4, 1, 0xff800000, 0)                                                                                    \
     X(max_f64, 8, 1, 0xfff0000000000000, 0)                                                                            \
@@ -126,7 +128,7 @@ enum {
     TR_BY_FLOAT(X, unscale) TR_BY_FLOAT(X, join) TR_BY_FLOAT(X, root) X(degrees_of_freedom)                         \
     TR_BY_FLOAT(X, unscale_squares) TR_BY_FLOAT(X, logsumexp)                                                          \
     TR_BY_SIZE(X, unkey) TR_BY_SIZE(X, key_truth) TR_BY_SIZE(X, unrank) TR_BY_SIZE(X, spread_nan)                      \
-    TR_BY_SIZE(X, locate) X(index_64) X(index_128)
+    TR_BY_SIZE(X, locate) TR_BY_FLOAT(X, locate) X(index_64) X(index_128)
 // clang-format on
 
 #endif

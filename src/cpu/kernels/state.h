@@ -72,7 +72,7 @@ INLINE state load_input(const family *f, const reader *r, ptrdiff_t offset)
 {
     if (f->load)
         return f->load(r->at + offset, r->key);
-    if (f->algebra->traits & TR_KEYED)
+    if (f->algebra->traits & (TR_KEYED | TR_POSITIONS))
         return plain((vec_load(r->at + offset) & r->key.keep) ^ r->key.flip);
     return load_state(f, r->at + offset, r->plane_stride);
 }
