@@ -90,6 +90,9 @@ def cupy(library):
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "cupy", module)
         yield module
+    # Tests on a real GPU must not find the adapter bound to this stand-in.
+    sys.modules.pop("tilereduce._cupy", None)
+    importlib.import_module("tilereduce._glue")._adapter.cache_clear()
 
 
 VALUES = np.random.default_rng(0).uniform(-2, 2, (900, 6, 50))

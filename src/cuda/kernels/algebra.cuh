@@ -100,7 +100,7 @@ template <class F> struct float_sum : float_algebra<float_sum<F>, F> {
 template <class F> struct float_product : float_algebra<float_product<F>, F> {
     struct alignas(16) state {
         F mantissa;
-        int64_t exponent;
+        uint64_t exponent; /* unsigned, as items past a tile's edge add up whatever shared memory holds */
     };
 
     /* Enough for the few elements of one item. */
@@ -108,7 +108,7 @@ template <class F> struct float_product : float_algebra<float_product<F>, F> {
         F mantissa;
         int exponent;
 
-        DEVICE explicit operator state() const { return {mantissa, exponent}; }
+        DEVICE explicit operator state() const { return {mantissa, uint64_t(exponent)}; }
     };
 
     /* Scales a normal number to between 1 and 4. Zeros, infinities and NaNs stay, with no need for frexp's tests. */
@@ -137,7 +137,7 @@ template <class F> struct float_product : float_algebra<float_product<F>, F> {
     /* The first product is exact, so a subnormal result is rounded once. */
     static DEVICE uint64_t finish(const tr_cuda_recipe &recipe, state s)
     {
-        const int64_t exponent = greatest<int64_t>(-1200, least<int64_t>(s.exponent, 1200));
+        const int64_t exponent = greatest<int64_t>(-1200, least<int64_t>(int64_t(s.exponent), 1200));
         const double value = s.mantissa * power_of_two(exponent / 2) * power_of_two(exponent - exponent / 2);
         return result_bits(recipe.result_dtype, F(value));
     }

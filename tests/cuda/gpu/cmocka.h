@@ -12,10 +12,7 @@ struct CMUnitTest {
     void (*run)(void **state);
 };
 
-#define cmocka_unit_test(function)                                                                                     \
-    {                                                                                                                  \
-#function, function                                                                                            \
-    }
+#define cmocka_unit_test(function) ((struct CMUnitTest){#function, function})
 #define print_error(...) fprintf(stderr, __VA_ARGS__)
 #define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n%s:%d: failed\n", __FILE__, __LINE__), exit(1))
 #define assert_true(condition) ((condition) ? (void)0 : fail_msg("%s", #condition))
