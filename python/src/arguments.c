@@ -150,7 +150,7 @@ static bool read_number(const arguments *given, parameter role, double *number)
 {
     *number = given->of[role] ? PyFloat_AsDouble(given->of[role]) : 0;
     if (!PyErr_Occurred())
-        return true;
+        return !isnan(*number) || FAIL(PyExc_ValueError, "%s cannot be NaN", parameters[role].name);
     if (PyErr_ExceptionMatches(PyExc_TypeError))
         PyErr_Format(PyExc_TypeError, "%s must be a real number, not %R", parameters[role].name, given->of[role]);
     return false;

@@ -75,7 +75,8 @@ def _rehearse(name: str, a: da.Array, keywords: dict[str, Any]) -> Any:
 def _is_left_to_dask(name: str, a: da.Array, keywords: dict[str, Any]) -> bool:
     if type(a._meta) is not np.ndarray or "out" in keywords or keywords.get("initial", 0) is None:
         return True
-    return name.endswith("mean") and np.dtype(keywords.get("dtype")).kind in "biu"  # which divides a wrapped sum
+    is_plain_mean = name == "mean" or (name == "nanmean" and a.dtype.kind in "biu")
+    return is_plain_mean and np.dtype(keywords.get("dtype")).kind in "biu"  # which divides a wrapped sum
 
 
 def _chunked_like(operand: da.Array, a: da.Array) -> da.Array:

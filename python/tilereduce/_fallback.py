@@ -50,6 +50,8 @@ def reduce(name: str, keywords: dict[str, Any]) -> object:
 
         if (lazy := _dask.reduce(name, a, keywords)) is not NotImplemented:
             return lazy
+        if name == "vector_norm":  # for which NumPy would load the whole array
+            raise TypeError("a lazy vector_norm needs plain chunks of real numbers, and ord 0, 1, 2, inf or -inf")
     if name in _BLIND_TO_MASKS and isinstance(a, np.ma.MaskedArray):
         return _reduce_masked(name, a, **keywords)
     return (_UNDER_OTHER_NAMES.get(name) or getattr(np, name))(a, **keywords)

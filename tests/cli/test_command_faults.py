@@ -29,6 +29,9 @@ SUM = npy(MATRIX.sum(keepdims=True))
 WRITE_SUM = ("sum", "x.npy", "--keepdims", "-o")
 needs_plain_build = pytest.mark.skipif(b"__asan_" in COMMAND.read_bytes(), reason="ASan cannot run under a memory cap")
 
+# JAX objects to any fork once an earlier test has started it, but these forks only lead to an exec.
+pytestmark = pytest.mark.filterwarnings(r"ignore:os.fork\(\) was called")
+
 
 @pytest.fixture
 def old_output(folder):

@@ -83,6 +83,10 @@ def test_mistakes_show_at_once():
         tr.var(x, axis=2)
     with pytest.raises(ValueError, match="size 0"):
         tr.max(x, axis=1)
+    with pytest.raises(TypeError, match="lazy vector_norm"):
+        tr.vector_norm(x, ord=3)
+    with pytest.raises(TypeError, match="float dtype"):
+        tr.nanmean(x, dtype=int)
     with pytest.raises(ValueError, match="broadcast"):
         tr.sum(x, where=da.ones((3, 1), dtype=bool))
 

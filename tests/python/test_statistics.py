@@ -168,6 +168,7 @@ def test_too_few_elements_warn_once(op, x, keywords, expected, message):
         ("vector_norm", [1], {"ord": "fro"}, TypeError, "ord must be a real number, not 'fro'"),
         ("var", [1], {"ddof": "1"}, TypeError, "ddof must be a real number, not '1'"),
         ("var", [1], {"ddof": 1, "correction": 1}, ValueError, "ddof and correction"),
+        ("var", [1], {"correction": nan}, ValueError, "correction cannot be NaN"),
         ("var", 1.0, {"axis": 0}, np.exceptions.AxisError, "axis 0"),
         ("var", [1, 2], {"mean": [1, 2, 3]}, ValueError, "broadcast"),
         ("std", [1], {"out": np.zeros((), int)}, TypeError, "int64"),
