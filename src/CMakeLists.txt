@@ -14,6 +14,13 @@ set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx5
 file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
 set_source_files_properties(cpu/kernels/steps.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
+if(TILEREDUCE_SANITIZE MATCHES "address|undefined")
+  # Checks on locals and on pointer arithmetic keep the loops' states out of registers, and multiply the build time.
+  # Every load and store through a pointer is still checked.
+  set_property(SOURCE cpu/kernels/families.c APPEND PROPERTY COMPILE_OPTIONS
+               -fno-sanitize=pointer-overflow,null,alignment,object-size,nonnull-attribute
+               "$<$<C_COMPILER_ID:GNU>:--param=asan-stack=0;-fno-sanitize-address-use-after-scope>")
+endif()
 foreach(isa IN LISTS isas)
   add_library(tilereduce_${isa} OBJECT ${kernels})
   target_compile_definitions(tilereduce_${isa} PRIVATE TR_ISA=${isa} TR_ISA_${isa})

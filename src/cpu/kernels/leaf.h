@@ -15,12 +15,16 @@ INLINE state load_row(const family *f, const leaf *at, int64_t row)
     return numbered(f, load_input(f, &at->from, row * at->row_stride), row);
 }
 
-/* For rows that follow each other in memory. */
+/* For rows that follow each other in memory. If their count is not constant, lines go four at a time. */
 INLINE void prefetch_beyond(const family *f, const char *p, int64_t vectors)
 {
+    const int64_t bytes = vectors * load_bytes(f);
     UNROLLED
-    for (int line = 0; line < vectors * load_bytes(f); line += TR_CACHE_LINE_BYTES)
+    for (int line = 0; line < 16 * TR_CACHE_LINE_BYTES; line += TR_CACHE_LINE_BYTES) {
+        if (line >= bytes && (__builtin_constant_p(bytes) || line % (4 * TR_CACHE_LINE_BYTES) == 0))
+            break;
         __builtin_prefetch(p + TR_PREFETCH_BYTES + line);
+    }
 }
 
 INLINE state merge_two(const family *f, const leaf *at, int64_t row, int64_t other)

@@ -4,8 +4,8 @@
 
 #include "cpu/kernels/leaf.h"
 
-/* At most a vector wide, in one lane. */
-INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows)
+/* At most a vector wide. */
+INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows, int lanes)
 {
     const tr_tile t = *tile;
     const vec present = vec_first_bytes(t.last_width * f->algebra->lane_bytes);
@@ -14,7 +14,7 @@ INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows)
     for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->algebra->lane_bytes) {
         prefetch_beyond(f, at.from.at, rows);
         const state last = only(f, present, load_row(f, &at, rows - 1));
-        store_state(f, to, t.target.plane_stride, merge_in_one_lane(f, &at, rows, last));
+        store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
     }
 }
 
@@ -44,15 +44,15 @@ INLINE void short_blocks(const family *f, const tr_tile *tile)
 {
     const int rows = (int)tile->rows;
     const int lanes = f->algebra->traits & TR_ORDERED && rows > 2 ? tile->lanes : 1;
-    if (tile->width <= lanes_of(f) && lanes == 1) {
+    if (tile->width <= lanes_of(f)) {
         if (rows == 2)
-            narrow_blocks(f, tile, 2);
+            narrow_blocks(f, tile, 2, 1);
         else if (rows == 3)
-            narrow_blocks(f, tile, 3);
+            narrow_blocks(f, tile, 3, lanes == 1 ? 1 : 2);
         else if (rows == 4)
-            narrow_blocks(f, tile, 4);
+            narrow_blocks(f, tile, 4, lanes == 1 ? 1 : 2);
         else
-            narrow_blocks(f, tile, rows);
+            narrow_blocks(f, tile, rows, lanes);
     } else if (rows == 2) {
         wide_blocks(f, tile, 2, 1);
     } else if (lanes == 1) {
