@@ -83,18 +83,18 @@ static bool matches(const entry *e, const key *k)
     return e->key.length == k->length && memcmp(e->key.words, k->words, (size_t)k->length * sizeof *k->words) == 0;
 }
 
-/* Brings the entry for the key to the front, or else an empty or the oldest one. */
-static entry *find(cache *c, const key *k)
+/* Where the plan for the key is, or PLANS if there is none. */
+static int find(const cache *c, const key *k)
 {
-    int place = 0;
-    while (place < PLANS - 1 && c->entries[place] && !matches(c->entries[place], k))
-        place++;
+    for (int place = 0; place < PLANS && c->entries[place]; place++)
+        if (matches(c->entries[place], k))
+            return place;
+    return PLANS;
+}
+
+static entry *bring_to_front(cache *c, int place)
+{
     entry *e = c->entries[place];
-    if (!e) {
-        if (!arrange_cleanup(c) || !(e = malloc(sizeof *e)))
-            return NULL;
-        e->key.length = 0;
-    }
     for (; place > 0; place--)
         c->entries[place] = c->entries[place - 1];
     return c->entries[0] = e;
@@ -106,10 +106,12 @@ tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, c
     cache *c = &own;
     key k;
     make_key(&k, request, problem, machine);
-    entry *e = find(c, &k);
-    if (!e)
-        return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof *e);
-    if (!matches(e, &k)) {
+    const int place = find(c, &k);
+    entry **oldest = &c->entries[PLANS - 1];
+    if (place == PLANS && !*oldest && !(arrange_cleanup(c) && (*oldest = malloc(sizeof **oldest))))
+        return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof **oldest);
+    entry *e = bring_to_front(c, place == PLANS ? PLANS - 1 : place);
+    if (place == PLANS) {
         e->key.length = 0;
         TR_TRY(tr_cpu_plan(&e->plan, request, problem, machine));
         append(&e->key, k.words, k.length);

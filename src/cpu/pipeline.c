@@ -106,7 +106,7 @@ static int64_t add_level(builder *b, tr_slab slab, tr_family family)
     const bool locates = facts->traits & TR_POSITIONS;
     const bool may_fold = b->isa->shuffles && !locates && p->fold_count < TR_MAX_FOLDS;
     tr_level *level = &p->levels[p->level_count++];
-    *level = (tr_level){.family = family, .algebra = facts->algebra};
+    *level = (tr_level){.family = family, .algebra = facts->algebra, .width = slab.columns};
     if (locates)
         level->algebra = facts->lane_bytes == 8 ? TR_FAMILY_top_128 : TR_FAMILY_top_64;
     const int64_t rows_left = tr_choose_view(level, slab, b->isa->vector_bytes, in_place ? &p->input : NULL,

@@ -79,11 +79,12 @@ static void bad_options_are_named(void **state)
     expect_error(tr_set_isa("mmx"), TR_UNSUPPORTED, "\"mmx\"");
 }
 
+static tr_status latest_status;
+
 static void *add_up(void *output)
 {
-    static tr_status status;
-    status = tr_reduce(&sum, input, NULL, output);
-    return &status;
+    latest_status = tr_reduce(&sum, input, NULL, output);
+    return NULL;
 }
 
 static void each_allocation_may_fail(void **state)
@@ -92,10 +93,10 @@ static void each_allocation_may_fail(void **state)
     float output = 0;
     for (failing_allocation = 1; failing_allocation <= 3; failing_allocation++) {
         pthread_t thread; /* a new one has no plans yet */
-        void *status = NULL;
+
         allocations = 0;
-        assert_true(pthread_create(&thread, NULL, add_up, &output) == 0 && pthread_join(thread, &status) == 0);
-        assert_int_equal(*(tr_status *)status, failing_allocation <= allocations ? TR_OUT_OF_MEMORY : TR_OK);
+        assert_true(pthread_create(&thread, NULL, add_up, &output) == 0 && pthread_join(thread, NULL) == 0);
+        assert_int_equal(latest_status, failing_allocation <= allocations ? TR_OUT_OF_MEMORY : TR_OK);
     }
     failing_allocation = 0;
     assert_true(allocations == 2 && output == 21);
