@@ -34,6 +34,7 @@ static ptrdiff_t place_locating(tr_pipeline *pipeline, tr_demand demand, ptrdiff
         tr_min(level->outputs, pipeline->recipe.masked ? TR_CHAIN_BLOCK
                                                        : tr_max(TR_CHAIN_BLOCK, tr_rows_of(level) > 1 ? 2 * strip : 0));
     level->batch = tr_min(level->batch, level->width <= most ? tr_max(1, TR_CHAIN_BLOCK / level->width) : 0);
+    level->batch = pipeline->has_horizon ? tr_min(level->batch, 1) : level->batch;
     level->strip = tr_min(level->strip, even_strip(level->width, most));
     pipeline->located = used;
     pipeline->located_bytes = tr_padded(tr_round_up(most, TR_MAX_VECTOR_BYTES) * 8);

@@ -19,6 +19,7 @@ typedef struct execution {
 
     /* Written while tasks run, so kept off the cache line of the rest. */
     _Alignas(TR_CACHE_LINE_BYTES) atomic_bool decided;
+    _Atomic int64_t horizon;
     atomic_bool start_over;            /* a Group pipeline needs the next tier */
     atomic_int rescues[TR_MAX_PASSES]; /* pieces that have needed one */
 } execution;
@@ -39,6 +40,7 @@ static tr_producer producer_for(execution *e, int pipeline, int worker)
                          .shared = e->workspace,
                          .scratch = scratch,
                          .decided = can_be_decided ? &e->decided : NULL,
+                         .horizon = p->has_horizon ? &e->horizon : NULL,
                          .divisors = (double *)(home + plan->divisors),
                          .centres = home + plan->centres};
 }
@@ -190,7 +192,7 @@ void tr_cpu_execute(const tr_plan *plan, const tr_operands *operands)
 {
     if (plan->results == 0)
         return;
-    execution e = {.plan = plan, .operands = *operands, .workspace = operands->workspace};
+    execution e = {.plan = plan, .operands = *operands, .workspace = operands->workspace, .horizon = INT64_MAX};
     e.workspace += -(uintptr_t)e.workspace % TR_MAX_VECTOR_BYTES;
     const tr_fp_state callers = tr_fp_enter();
     if (plan->group) {

@@ -64,6 +64,7 @@ typedef struct tr_pipeline {
 
     /* For an index: room for the first level's keys and rows, and after them for twice as many origins. */
     ptrdiff_t located, located_bytes;
+    bool has_horizon; /* see tr_producer */
 
     tr_layout input;
     /* Which centre each element has; or for an index, what the index of each element is, and once the levels are

@@ -72,6 +72,8 @@ static void plan_pipeline(tr_plan *plan, tr_pipeline *pipeline, const tr_walk *w
 {
     tr_pattern pattern;
     find_pattern(plan, pipeline, walk, &pattern);
+    pipeline->has_horizon = tr_has_trait(pipeline, TR_POSITIONS) && tr_has_trait(pipeline, TR_KEYED) &&
+                            plan->results == 1 && pattern.count == 1 && !plan->masked;
     tr_pipeline_plan(pipeline, &pattern, plan->isa, demand);
     plan_result_tasks(plan, pipeline, demand);
     plan->group |= pipeline->shared_level >= 0;

@@ -85,6 +85,32 @@ static region next_region(const tr_level *level, int64_t first, int64_t count)
     return r;
 }
 
+/* Whether a level's outputs from `first` on come only from input past the horizon. */
+static bool is_past_horizon(const tr_producer *p, int index, int64_t first)
+{
+    if (!p->horizon)
+        return false;
+    for (; index >= 0; index--) {
+        const region r = next_region(&p->pipeline->levels[index], first, 1);
+        first = r.start - r.column;
+    }
+    return first > atomic_load_explicit(p->horizon, memory_order_relaxed);
+}
+
+static void lower_horizon(const tr_producer *p, int64_t to)
+{
+    int64_t now = p->horizon ? atomic_load_explicit(p->horizon, memory_order_relaxed) : 0;
+    while (to < now && !atomic_compare_exchange_weak(p->horizon, &now, to))
+        continue;
+}
+
+static void fill_with_no_index(const tr_level *level, tr_states target, int64_t count)
+{
+    for (int plane = 0; plane < tr_families[level->algebra].planes; plane++)
+        for (int64_t i = 0; i < count; i++)
+            ((int64_t *)(target.data + plane * target.plane_stride))[i] = plane == 0 ? INT64_MIN : 0;
+}
+
 static void run_fold(tr_producer *p, int index, region r, tr_states target)
 {
     const tr_level *level = &p->pipeline->levels[index];
@@ -106,19 +132,21 @@ static void run_fold(tr_producer *p, int index, region r, tr_states target)
                (size_t)(r.columns * facts->lane_bytes));
 }
 
-/* Feeds a chunk, or a strip of it, through the level's buffer in whole leaves. */
-static void feed_in_pieces(tr_producer *p, int index, region r, tr_tile *tile)
+/* Feeds a chunk, or a strip of it, through the level's buffer in whole leaves. Returns whether it ended early. */
+static bool feed_in_pieces(tr_producer *p, int index, region r, tr_tile *tile)
 {
     const tr_level *level = &p->pipeline->levels[index];
     const int64_t size = tr_families[level->family].input_bytes;
     const bool whole_rows = r.columns == level->width;
-    const int64_t rows = tile->rows;
+    int64_t rows = tile->rows;
     const int64_t last_width = tile->last_width;
     tile->row_stride = whole_rows ? r.columns * size : tr_padded(r.columns * size);
     const int64_t room = level->buffer_bytes - (whole_rows ? TR_MAX_VECTOR_BYTES : 0);
     const int64_t rows_at_once = tr_round_down(room / tile->row_stride, TR_LEAF_ROWS);
 
     for (int64_t done = 0; done < rows && !is_decided(p); done += tile->rows) {
+        if (index > 0 && is_past_horizon(p, index - 1, r.start + done * level->width))
+            rows = done + 1;
         tile->rows = tr_min(rows - done, rows_at_once);
         tile->leaves_before = done / TR_LEAF_ROWS;
         tile->unfinished = done + tile->rows < rows;
@@ -133,11 +161,12 @@ static void feed_in_pieces(tr_producer *p, int index, region r, tr_tile *tile)
             fetch(p, index, start + full_rows * level->width, tile->last_width, full_rows * tile->row_stride);
         tile->source = buffer_of(p, level, full_rows * tile->row_stride + tile->last_width * size);
         if (kernels_of(p, index)->columns(tile))
-            return;
+            return true;
     }
+    return false;
 }
 
-static void run_columns(tr_producer *p, int index, region r, tr_states target)
+static bool run_columns(tr_producer *p, int index, region r, tr_states target)
 {
     const tr_level *level = &p->pipeline->levels[index];
     tr_tile tile = {.target = target,
@@ -163,10 +192,9 @@ static void run_columns(tr_producer *p, int index, region r, tr_states target)
         tile.row_stride = level->width * size;
         tile.block_stride = r.length * size;
     } else {
-        feed_in_pieces(p, index, r, &tile);
-        return;
+        return feed_in_pieces(p, index, r, &tile);
     }
-    kernels_of(p, index)->columns(&tile);
+    return kernels_of(p, index)->columns(&tile);
 }
 
 void tr_produce(tr_producer *producer, int level, int64_t first, int64_t count, tr_states target)
@@ -174,14 +202,19 @@ void tr_produce(tr_producer *producer, int level, int64_t first, int64_t count, 
     const tr_level *at = &producer->pipeline->levels[level];
     const bool locates = tr_families[at->family].traits & TR_POSITIONS;
     while (count > 0 && !is_decided(producer)) {
+        if (is_past_horizon(producer, level, first)) {
+            fill_with_no_index(at, target, count);
+            return;
+        }
         const region r = next_region(at, first, count);
         const int64_t done = r.chunks * r.columns;
         if (at->fold) {
             run_fold(producer, level, r, target);
         } else if (locates) {
             const tr_pipeline *pipeline = producer->pipeline;
-            run_columns(producer, level, r,
-                        (tr_states){producer->scratch + pipeline->located, pipeline->located_bytes});
+            if (run_columns(producer, level, r,
+                            (tr_states){producer->scratch + pipeline->located, pipeline->located_bytes}))
+                lower_horizon(producer, r.start - r.column);
             tr_locate(producer, first, done, target);
         } else {
             run_columns(producer, level, r, target);

@@ -19,6 +19,10 @@ typedef struct tr_producer {
     const char *input, *mask;
     char *shared, *scratch;
     atomic_bool *decided; /* if there is one result, and it can be known early */
+    /* If there is one result, and it is an index in the order of the input: the start of the first chunk that is known
+     * to hold the highest key there is. Nothing after that chunk can win. */
+    _Atomic int64_t *horizon;
+
     /* What earlier pipelines found, from result number `first_known` on. */
     double *divisors;
     char *centres;

@@ -2,6 +2,7 @@
 #include <fenv.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "trial.h"
 
@@ -109,6 +110,28 @@ static void nan_in_every_lane(void **state)
     }
 }
 
+/* Once a value that nothing can beat is found, later input is skipped; an earlier one must still win. */
+static void the_first_unbeatable_value_wins(void **state)
+{
+    (void)state;
+    static const tr_dtype dtypes[] = {TR_BOOL, TR_UINT8, TR_FLOAT16, TR_UINT64};
+    for (uint64_t seed = 0; seed < 32; seed++) {
+        const tr_dtype dtype = dtypes[seed % 4];
+        const size_t size = tr_dtype_size(dtype);
+        const int64_t count = (seed < 2 ? 9000000 : 600000) / (int64_t)size;
+        trial t;
+        trial_init(&t, seed, TR_ARGMAX, dtype, 1, &count, 1);
+        t.request.byte_swapped = seed % 3 == 2;
+        t.every_thread_count = true;
+        trial_fill(&t, FILL_ORDINARY);
+        memset(t.input.origin, 0, (size_t)count * size);
+        for (int i = 0; i < 4; i++)
+            memset(t.input.origin + (size_t)random_below(&t.random, count >> seed % 5) * size, 0xff, size);
+        trial_check(&t);
+        trial_free(&t);
+    }
+}
+
 static void every_cast(void **state)
 {
     (void)state;
@@ -177,6 +200,7 @@ int main(void)
         cmocka_unit_test(zeros_keep_their_signs),
         cmocka_unit_test(a_column_sum_is_pairwise),
         cmocka_unit_test(nan_in_every_lane),
+        cmocka_unit_test(the_first_unbeatable_value_wins),
         cmocka_unit_test(every_cast),
         cmocka_unit_test(every_small_float_survives),
         cmocka_unit_test(the_callers_rounding_is_ignored_and_kept),
