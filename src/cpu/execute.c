@@ -20,8 +20,8 @@ typedef struct execution {
     /* Written while tasks run, so kept off the cache line of the rest. */
     _Alignas(TR_CACHE_LINE_BYTES) atomic_bool decided;
     _Atomic int64_t horizon;
-    atomic_bool start_over;            /* a Group pipeline needs the next tier */
-    atomic_int rescues[TR_MAX_PASSES]; /* pieces that have needed one */
+    atomic_bool start_over;                           /* a Group pipeline needs the next tier */
+    atomic_int failures[TR_MAX_PASSES][TR_MAX_TIERS]; /* pieces that each tier could not do */
 } execution;
 
 static tr_producer producer_for(execution *e, int pipeline, int worker)
@@ -82,21 +82,31 @@ static void run_shared_task(void *context, int worker, int64_t task)
     }
 }
 
+/* Returns false if the piece needs the next tier. A result that is itself out of range needs none, unless it comes
+ * from squares, which are rescued by how they are divided too. */
+static bool try_piece(const execution *e, tr_producer *p, tr_range piece)
+{
+    const tr_recipe *recipe = &p->pipeline->recipe;
+    tr_fp_take_flags(recipe->fp_flags);
+    tr_reduce_piece(p, piece);
+    if (needs_rescue(p))
+        return false;
+    tr_finish_piece(p, piece, e->operands.output);
+    return !((recipe->is_variance || recipe->args.root) && needs_rescue(p));
+}
+
 static void finish_piece(execution *e, tr_producer *p, tr_range piece)
 {
-    /* Where rescues are the rule, the plain attempt is only a waste. Every tier gives the same bits. */
-    atomic_int *rescues = &e->rescues[p->pipeline - e->plan->pipelines];
-    p->tier = e->tier + (p->pipeline->tiers > 1 && atomic_load_explicit(rescues, memory_order_relaxed) >= 2);
-    tr_fp_take_flags(p->pipeline->recipe.fp_flags);
-    tr_finish(p, piece, e->operands.output);
-    while (needs_rescue(p)) {
+    /* Where a tier keeps failing, trying it is only a waste. Every tier gives the same bits. */
+    atomic_int *failures = e->failures[p->pipeline - e->plan->pipelines];
+    for (p->tier = e->tier; atomic_load_explicit(&failures[p->tier], memory_order_relaxed) >= 2;)
+        p->tier++;
+    for (; !try_piece(e, p, piece); p->tier++) {
         if (p->pipeline->shared_level >= 0) {
             atomic_store_explicit(&e->start_over, true, memory_order_relaxed);
             return;
         }
-        if (p->tier++ == 0)
-            atomic_fetch_add_explicit(rescues, 1, memory_order_relaxed);
-        tr_finish(p, piece, e->operands.output);
+        atomic_fetch_add_explicit(&failures[p->tier], 1, memory_order_relaxed);
     }
 }
 

@@ -63,7 +63,7 @@ static void drain(const tr_producer *p, const tr_outlet *outlet, tr_states state
     }
 }
 
-void tr_finish(tr_producer *producer, tr_range results, char *output)
+void tr_reduce_piece(tr_producer *producer, tr_range results)
 {
     const tr_pipeline *pipeline = producer->pipeline;
     const tr_recipe *recipe = &pipeline->recipe;
@@ -76,8 +76,13 @@ void tr_finish(tr_producer *producer, tr_range results, char *output)
     }
     if (recipe->initial_family)
         include_initial(producer, states, results.count);
+}
+
+void tr_finish_piece(const tr_producer *producer, tr_range results, char *output)
+{
+    const tr_recipe *recipe = &producer->pipeline->recipe;
     for (int i = 0; i < recipe->outlet_count; i++)
-        drain(producer, &recipe->outlets[i], states, results, output);
+        drain(producer, &recipe->outlets[i], tr_states_of(producer), results, output);
 }
 
 void tr_load_centres(const tr_producer *producer, tr_range results, const char *output)

@@ -4,8 +4,11 @@
 
 #include "cpu/produce.h"
 
-/* Reduces at most a piece of the results, and sends them to each of the pipeline's outlets. */
-void tr_finish(tr_producer *producer, tr_range results, char *output);
+/* Reduces at most a piece of the results to their final states. */
+void tr_reduce_piece(tr_producer *producer, tr_range results);
+
+/* Sends those states to each of the pipeline's outlets. */
+void tr_finish_piece(const tr_producer *producer, tr_range results, char *output);
 
 /* Takes the centres of these results from the output, where the caller has put them. */
 void tr_load_centres(const tr_producer *producer, tr_range results, const char *output);
