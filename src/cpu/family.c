@@ -17,19 +17,13 @@ tr_family tr_rescue_family(tr_family family)
 #define WIDE_FLOATS(from, to) RESCUE(from##_bf16, to##_bf16), RESCUE(from##_f32, to##_f32), RESCUE(from##_f64, to##_f64)
 #define FLOATS(from, to) RESCUE(from##_f16, to##_f16), WIDE_FLOATS(from, to)
     static const tr_family rescues[TR_FAMILY_END] = {
-        RESCUE(sum_bf16, scaled_bf16),
-        RESCUE(add_f32, scaled_f32),
-        RESCUE(add_f64, scaled_f64),
-        RESCUE(sum_f32_in_f64, scaled_f32_in_f64),
-        WIDE_FLOATS(filtered, scaled),
-        WIDE_FLOATS(counted, scaled),
-        WIDE_FLOATS(square, scaled_squares),
-        RESCUE(prod_f16, leafwise_f16),
-        RESCUE(prod_bf16, leafwise_bf16),
-        RESCUE(mul_f32, leafwise_f32),
-        RESCUE(mul_f64, leafwise_f64),
-        FLOATS(factor, leafwise),
-        FLOATS(leafwise, split),
+        RESCUE(sum_bf16, scaled_bf16),       RESCUE(add_f32, scaled_f32),
+        RESCUE(add_f64, scaled_f64),         RESCUE(sum_f32_in_f64, scaled_f32_in_f64),
+        WIDE_FLOATS(filtered, scaled),       WIDE_FLOATS(counted, scaled),
+        WIDE_FLOATS(square, scaled_squares), RESCUE(prod_f16, leafwise_f16),
+        RESCUE(prod_bf16, leafwise_bf16),    RESCUE(mul_f32, leafwise_f32),
+        RESCUE(mul_f64, leafwise_f64),       FLOATS(factor, leafwise_factor),
+        FLOATS(leafwise_factor, split),      FLOATS(leafwise, split),
     };
     return rescues[family];
 }

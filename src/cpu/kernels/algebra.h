@@ -123,7 +123,8 @@ INLINE state add_squares(state a, state b, int bytes)
                     VEC_FLOAT(a.plane[2], +, b.plane[2], bytes)}};
 }
 
-/* A product that left the type's range is redone as a mantissa and an integer exponent. With 4-byte lanes the
+/* A product that left the type's range is redone as a mantissa and an integer exponent: first by splitting the product
+ * of each leaf, and if even that leaves the range, each element. With 4-byte lanes the
  * exponent has two planes, of which the second counts in units of 2^24. */
 INLINE state mul_split(state a, state b, int bytes)
 {

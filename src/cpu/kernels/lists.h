@@ -84,6 +84,7 @@ enum {
     TR_FOR_WIDE_FLOATS(X, scaled_squares, add_squares)                                                                 \
     TR_FOR_FLOATS(X, factor, mul)                                                                                      \
     TR_FOR_FLOATS(X, leafwise, mul_split)                                                                              \
+    TR_FOR_FLOATS(X, leafwise_factor, mul_split)                                                                       \
     TR_FOR_FLOATS(X, split, mul_split)                                                                                 \
     TR_FOR_WIDE_LANES(X, nonzero, add_i)                                                                               \
     TR_FOR_WIDE_LANES(X, rank, top_)                                                                                   \

@@ -111,8 +111,9 @@ INLINE state factor(vec v, vec is_left_out, int bytes)
     LOAD(counted_##type, counted(v, bytes))                                                                            \
     LOAD(square_##type, plain(square(v, bytes)))                                                                       \
     LOAD(factor_##type, factor(v, VEC_FLOAT(v, !=, v, bytes), bytes))                                                  \
-    LOAD(leafwise_##type, factor(v, left_out(v, k, bytes), bytes))                                                     \
-    LOAD(split_##type, split(load_leafwise_##type(p, k), bytes))
+    LOAD(leafwise_##type, plain(v))                                                                                    \
+    LOAD(leafwise_factor_##type, load_factor_##type(p, k))                                                             \
+    LOAD(split_##type, split(factor(v, left_out(v, k, bytes), bytes), bytes))
 
 #define WIDE_FLOAT_LOADS(type, v, bytes)                                                                               \
     FLOAT_LOADS(type, v, bytes)                                                                                        \
