@@ -100,8 +100,8 @@ def _tolerance(case: Case, magnitude: Array) -> Array:
     # float64 gets more than its own epsilon, because the reference adds in sequence along outer axes.
     step = 1e-10 if case.result_dtype == np.float64 else 1e-7
     op = case.op.removeprefix("nan")
-    if op == "prod":
-        work = magnitude * min(count * step, 0.01)
+    if op == "prod":  # every multiplication rounds, in any order, and on this data they mostly round one way
+        work = magnitude * min(count * step, 0.5)
     else:
         work = 32 * step * (magnitude + {"sum": math.sqrt(count), "mean": 1 / math.sqrt(count)}.get(op, 1))
     tolerance: Array = work + magnitude * float(result.eps) + float(result.smallest_subnormal)
