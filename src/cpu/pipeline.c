@@ -124,30 +124,36 @@ static int64_t add_level(builder *b, tr_slab slab, tr_family family)
     return rows_left * level->chunks;
 }
 
-/* The summation order takes the innermost run. Other operators may start with whichever shrinks the data most,
- * unless the innermost is long enough to run at full speed. */
-static int next_run(const builder *b, const tr_pattern *pattern)
-{
-    const bool ordered = tr_has_trait(b->pipeline, TR_ORDERED);
-    int best = -1;
-    for (int i = pattern->count - 1; i >= 0; i--) {
-        const tr_run run = pattern->runs[i];
-        if (!run.reduced || run.size == 1)
-            continue;
-        if (best < 0 && (ordered || run.size * b->pipeline->input.element_bytes >= TR_MIN_STRIP_BYTES / 2))
-            return i;
-        if (best < 0 || run.size > pattern->runs[best].size)
-            best = i;
-    }
-    return best;
-}
-
 static tr_slab slab_at(const tr_pattern *pattern, int run)
 {
     tr_slab slab = {1, 1, 1};
     for (int i = 0; i < pattern->count; i++)
         *(i < run ? &slab.blocks : i == run ? &slab.rows : &slab.columns) *= pattern->runs[i].size;
     return slab;
+}
+
+/* The summation order takes the innermost run. Other operators may start with whichever shrinks the data most,
+ * unless the innermost is long enough to run at full speed. A run that needs no shuffles counts for more. */
+static int next_run(const builder *b, const tr_pattern *pattern)
+{
+    const bool ordered = tr_has_trait(b->pipeline, TR_ORDERED);
+    int best = -1;
+    int64_t best_gain = 0;
+    for (int i = pattern->count - 1; i >= 0; i--) {
+        const tr_run run = pattern->runs[i];
+        if (!run.reduced || run.size == 1)
+            continue;
+        if (best < 0 && (ordered || run.size * b->pipeline->input.element_bytes >= TR_MIN_STRIP_BYTES / 2))
+            return i;
+        const bool fills_vectors =
+            slab_at(pattern, i).columns * b->pipeline->input.element_bytes >= 2 * (int64_t)TR_MAX_VECTOR_BYTES;
+        const int64_t gain = run.size * (fills_vectors ? 3 : 1);
+        if (gain > best_gain) {
+            best = i;
+            best_gain = gain;
+        }
+    }
+    return best;
 }
 
 static void add_levels(builder *b, tr_pattern *pattern)

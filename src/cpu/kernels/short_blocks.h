@@ -29,6 +29,8 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
         char *to = t.target.data + b * t.width * lane_bytes;
         const char *end = to + t.width * lane_bytes;
         for (int64_t left = t.last_width; to < end; left -= lanes_of(f), at.from.at += load_bytes(f), to += VEC_BYTES) {
+            if (__builtin_constant_p(rows) && rows == 1)
+                prefetch_beyond(f, at.from.at, 1);
             state last = identity(f);
             if (left >= lanes_of(f))
                 last = load_row(f, &at, rows - 1);
@@ -53,8 +55,12 @@ INLINE void short_blocks(const family *f, const tr_tile *tile)
             narrow_blocks(f, tile, 4, lanes == 1 ? 1 : 2);
         else
             narrow_blocks(f, tile, rows, lanes);
+    } else if (rows == 1) {
+        wide_blocks(f, tile, 1, 1);
     } else if (rows == 2) {
         wide_blocks(f, tile, 2, 1);
+    } else if (rows == 3 && lanes == 1) {
+        wide_blocks(f, tile, 3, 1);
     } else if (lanes == 1) {
         wide_blocks(f, tile, rows, 1);
     } else {
