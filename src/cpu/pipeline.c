@@ -61,8 +61,12 @@ static void consider_group(builder *b, tr_level *level, tr_slab slab)
     const int index = (int)(level - p->levels);
     const int64_t rows = tr_rows_of(level);
     const int64_t input_bytes = slab.blocks * level->block * tr_families[level->family].input_bytes;
-    if (level->fold || rows <= TR_LEAF_ROWS || (index > 0 && input_bytes <= b->demand.wanted * TR_MIN_STRIP_BYTES)) {
-        p->shared_level = index - 1;
+    const bool small = input_bytes <= tr_min(b->demand.wanted * TR_MIN_STRIP_BYTES, TR_SHARED_BYTES);
+    if (level->fold || rows <= TR_LEAF_ROWS || (index > 0 && small)) {
+        /* If that is too much to keep, the next level will offer less. */
+        p->shared_level = input_bytes <= b->demand.enough / TR_MIN_TASKS_PER_THREAD * TR_SHARED_BYTES + TR_SHARED_BYTES
+                              ? index - 1
+                              : -1;
     } else {
         const int64_t affordable = TR_SHARED_BYTES / (grain_of(b, level) * tr_state_bytes(level));
         const int64_t slots = tr_max(tr_min(b->demand.wanted, affordable), tr_max(b->demand.enough, 2 * a_tiles));
@@ -138,7 +142,7 @@ static int next_run(const builder *b, const tr_pattern *pattern)
 {
     const bool ordered = tr_has_trait(b->pipeline, TR_ORDERED);
     int best = -1;
-    int64_t best_gain = 0;
+    int64_t best_gain = -1;
     for (int i = pattern->count - 1; i >= 0; i--) {
         const tr_run run = pattern->runs[i];
         if (!run.reduced || run.size == 1)

@@ -103,7 +103,7 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
     /* However few the threads, a long run has tasks enough to report progress by. */
     const int64_t steps = tr_min(work_bytes / TR_PROGRESS_BYTES, TR_MAX_PROGRESS_STEPS);
     if (plan->threads == 1)
-        return (tr_demand){.enough = tr_min(steps, TR_MAX_TASKS_PER_THREAD), .wanted = steps};
+        return (tr_demand){.enough = tr_min(steps, TR_MIN_TASKS_PER_THREAD), .wanted = steps};
     const int64_t threads_used = plan->threads;
     const int64_t enough = tr_min(threads_used * TR_MIN_TASKS_PER_THREAD, work_bytes / TR_MIN_TASK_BYTES);
     const int64_t wanted = tr_min(threads_used * TR_MAX_TASKS_PER_THREAD, work_bytes / TR_TASK_BYTES);

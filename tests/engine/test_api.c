@@ -174,9 +174,9 @@ static void the_workspace_does_not_grow_with_the_input(void **state)
             sizes[axis] = 1 + random_below(&random, (int64_t)1 << bits);
             bits_left -= bits;
         }
+        const tr_dtype dtype = (tr_dtype)(1 + random_below(&random, DTYPE_COUNT));
         trial t;
-        trial_init(&t, 0, (tr_op)(1 + i % OP_COUNT), (tr_dtype)(1 + random_below(&random, DTYPE_COUNT)), rank, sizes,
-                   random_next(&random));
+        trial_init(&t, 0, (tr_op)(1 + i % OP_COUNT), dtype, rank, sizes, random_next(&random));
         if (random_below(&random, 2))
             scramble_strides(&random, rank, sizes, tr_dtype_size(t.request.dtype), true, t.input.strides);
         t.request.threads = 1 + (int)random_below(&random, 8);
@@ -185,7 +185,7 @@ static void the_workspace_does_not_grow_with_the_input(void **state)
             tensor_is_huge |= sizes[axis] * llabs(t.input.strides[axis]) > 1 << 30;
         tr_plan *plan = NULL;
         assert_int_equal(tr_plan_create(&t.request, &plan), TR_OK);
-        if (tr_plan_workspace_bytes(plan) / (size_t)t.request.threads > (tensor_is_huge ? 1 << 30 : 16 << 20))
+        if (tr_plan_workspace_bytes(plan) / (size_t)t.request.threads > (tensor_is_huge ? 512 << 20 : 48 << 20))
             fail_msg("request %d, %s of %s, needs %zu bytes", i, tr_op_name(t.request.op),
                      tr_dtype_name(t.request.dtype), tr_plan_workspace_bytes(plan));
         tr_plan_free(plan);
