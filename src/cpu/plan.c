@@ -132,7 +132,7 @@ static int64_t choose_piece(const tr_plan *plan, tr_demand demand)
     if (plan->pipeline_count > 1 && !plan->group) {
         const int64_t bytes_per_result = tr_max(1, plan->reduced_count * pipeline->input.element_bytes);
         const int64_t cached = tr_max(TR_REREAD_BYTES / bytes_per_result, 1);
-        piece = cached >= pipeline->grain / 2 ? tr_min(piece, cached) : piece;
+        piece = cached >= pipeline->grain / 2 ? tr_min(piece, tr_round_up(cached, pipeline->grain)) : piece;
     }
     if (piece >= plan->results)
         return plan->results;

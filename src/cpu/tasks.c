@@ -18,7 +18,10 @@ tr_tasks tr_cut_tasks(int64_t outputs, int64_t width, int64_t grain, tr_demand d
         const int64_t free =
             tr_min(tr_ceil_div(demand.wanted, rows), most / (demand.longest_strip / demand.shortest_strip));
         const int64_t strips = tr_max(needed, tr_round_down(free, needed));
-        tasks.strip = tr_round_up(tr_ceil_div(width, strips), grain >= TR_MAX_VECTOR_BYTES ? 16 : 1);
+        /* A grain shorter than any strip is whole rows of an earlier level, which would be slow to cut. */
+        const bool whole_rows = grain < demand.shortest_strip / 8;
+        const int64_t even = tr_ceil_div(width, strips);
+        tasks.strip = whole_rows ? tr_round_down(even, grain) : tr_round_up(even, 16);
         tasks.strips = tr_ceil_div(width, tasks.strip);
     }
     tasks.pieces = rows * tasks.strips;
