@@ -38,7 +38,7 @@ Mapping::Mapping(int64_t bytes, int64_t margin) : margin_(margin), length_(bytes
     if (start == MAP_FAILED)
         throw std::bad_alloc();
     start_ = static_cast<uint8_t *>(start);
-    if (mprotect(start_ + margin, bytes, PROT_READ | PROT_WRITE) != 0) {
+    if (bytes > 0 && mprotect(start_ + margin, bytes, PROT_READ | PROT_WRITE) != 0) { // qemu refuses 0 bytes
         munmap(start_, length_);
         throw std::bad_alloc();
     }
