@@ -181,8 +181,9 @@ static void lay_out_tensors(tr_plan *plan, const tr_walk *walk, const tr_problem
     const int result_bytes = (int)tr_dtype_size(problem->result_dtype);
     tr_walk_output(walk, result_bytes, &plan->output);
     plan->pair_stride = walk->request->pair_stride ? walk->request->pair_stride : plan->results * result_bytes;
-    if (plan->means_given)
-        tr_layout_plan_packing(&plan->output, plan->isa->vector_bytes);
+    /* Given means are read while other threads write their results, so nothing around them may be loaded. */
+    plan->output.highest = plan->output.lowest;
+    plan->output.packing.items = 0;
     if (plan->masked) {
         tr_walk_mask(walk, &plan->mask);
         tr_layout_plan_packing(&plan->mask, plan->isa->vector_bytes);
