@@ -6,6 +6,8 @@ WERROR ?= OFF
 FUZZ_SECONDS ?= 30
 CUDA ?= OFF
 VENV ?= .venv
+# TSan and qemu run some twenty times slower, so they take one in this many of the engine's cases.
+ONE_IN ?= 6
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
@@ -15,11 +17,12 @@ bin := $(abspath $(VENV))/bin
 every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python -DTILEREDUCE_CUDA=$(CUDA)
 c_files = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
 
-# Each takes the name of a build, then more arguments for its tool.
-configure = cmake -B build/$1 -DTILEREDUCE_TESTS=ON -DTILEREDUCE_WERROR=$(WERROR) $2
+# Each takes the name of a build, then more arguments for its tool. ctest may also take variables to set.
+configure = cmake -G Ninja -B build/$1 -DTILEREDUCE_TESTS=ON -DTILEREDUCE_WERROR=$(WERROR) $2
 compile = $(call configure,$1,$2) && cmake --build build/$1 -j $(JOBS)
-ctest = cd build/$1 && ctest -j $(JOBS) --output-on-failure --no-tests=error $2
-pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest $2
+ctest = cd build/$1 && $3 ctest -j $(JOBS) --output-on-failure --no-tests=error $2
+pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest \
+  -n $(JOBS) --dist loadfile $2
 
 .PHONY: all demo test test-release test-asan test-full test-slow test-tsan test-neon test-clang fuzz lint format clean
 
@@ -54,23 +57,24 @@ test-asan: $(VENV)/test.installed
 	$(call ctest,asan,-LE slow)
 	$(call pytest,asan,tests/cli tests/checker/test_check_command.py)
 
-test-full: test test-slow test-tsan test-neon test-clang fuzz
+# The bench extra comes first, so that the PyTorch tests in `test` are not skipped.
+test-full: $(VENV)/bench.installed test test-slow test-tsan test-neon test-clang fuzz
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed
 	$(call compile,release,$(every_part))
 	$(if $(filter ON,$(CUDA)),cmake --build build/release --target tilereduce-bench-cuda)
 	$(call ctest,release,-L slow)
-	$(call pytest,release,tests -m '')
+	$(call pytest,release,tests -m slow)
 
 test-tsan:
 	.ci/install test
 	$(call compile,tsan,-DTILEREDUCE_SANITIZE=thread)
-	$(call ctest,tsan,-LE slow)
+	$(call ctest,tsan,-L threads -LE slow,TILEREDUCE_TEST_ONE_IN=$(ONE_IN))
 
 test-neon:
 	.ci/install test neon
 	$(call compile,neon,-DCMAKE_TOOLCHAIN_FILE=cmake/aarch64-qemu.cmake)
-	$(call ctest,neon,-LE slow)
+	$(call ctest,neon,-LE 'slow|any_isa',TILEREDUCE_TEST_ONE_IN=$(ONE_IN))
 
 test-clang: $(VENV)/test.installed
 	.ci/install clang
@@ -101,7 +105,7 @@ $(VENV)/%.installed: pyproject.toml .ci/install
 	test -x $(bin)/pip || $(PYTHON) -m venv $(VENV)
 	$(bin)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
 	  print(*project["dependencies"], *project["optional-dependencies"]["$*"], sep="\n")' > $@.txt
-	$(bin)/pip install --quiet --disable-pip-version-check -r $@.txt
+	$(bin)/pip install --quiet --no-compile --disable-pip-version-check -r $@.txt
 	mv $@.txt $@
 
 clean:

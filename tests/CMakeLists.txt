@@ -1,6 +1,11 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+# The labels that the Makefile goes by:
+#   slow      left out of `make test`
+#   threads   all that runs under TSan
+#   any_isa   long, and the same on every instruction set, so left out under qemu
+
 # tilereduce_test(name source...) makes a cmocka program that may also use the library's private headers.
 function(tilereduce_test name)
   add_executable(test_${name} ${ARGN})

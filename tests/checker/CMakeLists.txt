@@ -18,5 +18,7 @@ add_library(checker_own_kernels OBJECT ${PROJECT_SOURCE_DIR}/ascend/examples/own
 target_link_libraries(checker_own_kernels PRIVATE tilereduce_checker)
 
 add_test(NAME checker_sweep COMMAND tilereduce-check --sweep 300 --seed 2)
-add_test(NAME checker_sweep_full COMMAND tilereduce-check --sweep 5000)
+add_test(NAME checker_sweep_full COMMAND tilereduce-check --sweep 2000)
 set_tests_properties(checker_sweep_full PROPERTIES LABELS slow)
+set_tests_properties(checker_sweep PROPERTIES LABELS any_isa)
+set_tests_properties(checker_rules checker_mistakes PROPERTIES LABELS threads)

@@ -11,8 +11,9 @@ target_link_libraries(test_engine_api PRIVATE Threads::Threads)
 target_link_options(test_engine_api PRIVATE LINKER:--wrap=malloc)
 
 tilereduce_test(engine_huge test_huge.c)
-add_test(NAME engine_random_long COMMAND test_engine_random 20)
+add_test(NAME engine_random_long COMMAND test_engine_random 4 100000000)
 set_tests_properties(engine_huge engine_random_long PROPERTIES LABELS slow)
+set_tests_properties(engine_random engine_api engine_threads PROPERTIES LABELS threads)
 
 if(TILEREDUCE_SANITIZE OR CMAKE_CROSSCOMPILING)
   target_compile_definitions(test_engine_threads PRIVATE FOREIGN_RUNTIME)

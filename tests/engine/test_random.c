@@ -83,7 +83,8 @@ static void run_seed(uint64_t seed, double fewest_bits, double most_bits, bool e
 static void run_seeds(uint64_t start, long passes, double fewest_bits, double most_bits, bool every_thread_count)
 {
     for (long i = 0; i < rounds * passes * OP_COUNT * DTYPE_COUNT; i++)
-        run_seed(first_seed + start + (uint64_t)i, fewest_bits, most_bits, every_thread_count);
+        if (case_is_drawn())
+            run_seed(first_seed + start + (uint64_t)i, fewest_bits, most_bits, every_thread_count);
 }
 
 static void small_tensors(void **state)

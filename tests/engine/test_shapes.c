@@ -3,6 +3,8 @@
 
 static void check(tr_op op, tr_dtype dtype, int rank, const int64_t *shape, uint64_t axes, filling kind)
 {
+    if (!case_is_drawn())
+        return;
     trial t;
     trial_init(&t, (uint64_t)(shape[0] * 1000003 + shape[rank - 1]), op, dtype, rank, shape, axes);
     trial_fill(&t, kind);

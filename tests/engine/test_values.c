@@ -82,6 +82,8 @@ static void a_column_sum_is_pairwise(void **state)
 /* Row or column i has the odd value at place i, so one call tries it in every lane. */
 static void check_diagonal(tr_op op, tr_dtype dtype, int64_t length, uint64_t axes, element odd)
 {
+    if (!case_is_drawn())
+        return;
     const size_t size = tr_dtype_size(dtype);
     trial t;
     trial_init(&t, (uint64_t)length, op, dtype, 2, (int64_t[]){length < 33 ? 33 : length, length}, axes);

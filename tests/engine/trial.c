@@ -63,6 +63,13 @@ static void dense_strides(int rank, const int64_t *shape, size_t size, int64_t *
         strides[axis] = axis == rank - 1 ? (int64_t)size : strides[axis + 1] * shape[axis + 1];
 }
 
+bool case_is_drawn(void)
+{
+    static uint64_t random;
+    const char *one_in = getenv("TILEREDUCE_TEST_ONE_IN"); // NOLINT(concurrency-mt-unsafe)
+    return !one_in || random_below(&random, strtol(one_in, NULL, 10)) == 0;
+}
+
 void trial_init(trial *t, uint64_t seed, tr_op op, tr_dtype dtype, int rank, const int64_t *shape, uint64_t axes)
 {
     *t = (trial){.seed = seed, .random = seed};

@@ -44,6 +44,9 @@ typedef struct trial {
     bool every_thread_count; /* otherwise 1 and one other */
 } trial;
 
+/* Whether a sweep should run its next case. TILEREDUCE_TEST_ONE_IN=N keeps a seeded Nth of them, for slow builds. */
+bool case_is_drawn(void);
+
 /* Starts a dense, C-ordered trial over the axes whose bits are set. */
 void trial_init(trial *t, uint64_t seed, tr_op op, tr_dtype dtype, int rank, const int64_t *shape, uint64_t axes);
 

@@ -5,11 +5,11 @@
 
 tr_op plain_op(tr_op op)
 {
-    const char *name = tr_op_name(op);
-    name += strncmp(name, "nan", 3) == 0 ? 3 : 0;
-    for (op = TR_SUM; strcmp(tr_op_name(op), name) != 0;)
-        op++;
-    return op;
+    static const tr_op plain[OP_COUNT + 1] = {
+        [TR_NANSUM] = TR_SUM, [TR_NANMEAN] = TR_MEAN,     [TR_NANMAX] = TR_MAX,
+        [TR_NANMIN] = TR_MIN, [TR_NANPROD] = TR_PROD,     [TR_NANVAR] = TR_VAR,
+        [TR_NANSTD] = TR_STD, [TR_NANARGMAX] = TR_ARGMAX, [TR_NANARGMIN] = TR_ARGMIN};
+    return plain[op] ? plain[op] : op;
 }
 
 bool is_float(tr_dtype dtype)

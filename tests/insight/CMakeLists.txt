@@ -7,3 +7,5 @@ target_compile_definitions(test_insight_scaling PRIVATE CASES="${PROJECT_SOURCE_
 target_link_options(test_insight_placement PRIVATE LINKER:--wrap=sched_getcpu,--wrap=pthread_setaffinity_np)
 add_test(NAME insight_keep_affinity COMMAND test_insight_placement)
 set_tests_properties(insight_keep_affinity PROPERTIES ENVIRONMENT TILEREDUCE_KEEP_AFFINITY=1)
+set_tests_properties(insight_bits insight_dealing insight_trace insight_placement insight_keep_affinity
+                     PROPERTIES LABELS threads)

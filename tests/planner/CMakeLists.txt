@@ -7,6 +7,7 @@ foreach(name golden defects verify branch random balance)
   tilereduce_test(planner_${name} test_${name}.c)
   target_link_libraries(test_planner_${name} PRIVATE planner_support)
 endforeach()
+set_tests_properties(planner_random PROPERTIES LABELS any_isa)
 
 add_executable(time_plans time_plans.c)
 set_target_properties(time_plans PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

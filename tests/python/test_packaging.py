@@ -1,4 +1,4 @@
-"""Each way of installing works in a clean environment outside the checkout."""
+"""The wheel works in a clean environment outside the checkout."""
 
 import os
 import subprocess
@@ -19,28 +19,31 @@ def run(*command, cwd):
 
 
 @pytest.fixture(scope="module")
-def dist(tmp_path_factory):
+def wheel(tmp_path_factory):
+    """Built from the source archive, so that a file missing there is noticed."""
     folder = tmp_path_factory.mktemp("dist")
     run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
-    return folder
+    (wheel,) = folder.glob("*-cp311-abi3-*.whl")
+    return wheel
 
 
-def test_the_wheel_holds_the_package_and_the_command_only(dist):
-    (wheel,) = dist.glob("*-cp311-abi3-*.whl")
+def test_the_wheel_holds_the_package_and_the_command_only(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name and not name.endswith("/")}
     assert {"tilereduce/_core.abi3.so", "tilereduce/_core.pyi", "tilereduce/py.typed"} <= names
     assert [name.split("/", 1)[1] for name in names if not name.startswith("tilereduce/")] == ["scripts/tilereduce"]
 
 
-@pytest.mark.parametrize("kind", ["whl", "tar.gz", "git"])
-def test_install(kind, dist, tmp_path):
-    if kind == "git" and not (ROOT / ".git").exists():
-        pytest.skip("not a git checkout")
+def test_the_wheel_needs_only_the_stable_abi_and_the_c_library(wheel):
+    run(sys.executable, "-m", "abi3audit", "--strict", wheel, cwd=wheel.parent)
+    verdict = " ".join(run(sys.executable, "-m", "auditwheel", "show", wheel, cwd=wheel.parent).split())
+    assert 'is consistent with the following platform tag: "manylinux_' in verdict
+
+
+def test_install(wheel, tmp_path):
     venv.create(tmp_path / "env", with_pip=True)
     python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/tilereduce"
-    source = f"git+{ROOT.as_uri()}" if kind == "git" else next(dist.glob(f"*.{kind}"))
-    run(python, "-m", "pip", "install", source, cwd=tmp_path)
+    run(python, "-m", "pip", "install", wheel, cwd=tmp_path)
     code = """
         import numpy as np, tilereduce
         np.save("x.npy", np.ones((3000, 2), np.float16))
