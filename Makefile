@@ -1,5 +1,6 @@
 # Shortcuts around CMake. Each kind of build has its own folder under build/.
 
+BUILD = build
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
@@ -27,14 +28,14 @@ pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/pytho
 .PHONY: all demo test test-release test-asan test-full test-slow test-tsan test-neon test-clang fuzz lint format clean
 
 all:
-	cmake -B build
-	cmake --build build -j $(JOBS)
+	cmake -B $(BUILD)
+	cmake --build $(BUILD) -j $(JOBS)
 
 demo: all
-	$(PYTHON) examples/write_images.py build/images.npy
-	build/tilereduce mean build/images.npy --axes 0,1,2
-	build/tilereduce max build/images.npy --axes 1,2 -o build/brightest.npy
-	build/tilereduce min build/brightest.npy --axes 0
+	$(PYTHON) examples/write_images.py $(BUILD)/images.npy
+	$(BUILD)/tilereduce mean $(BUILD)/images.npy --axes 0,1,2
+	$(BUILD)/tilereduce max $(BUILD)/images.npy --axes 1,2 -o $(BUILD)/brightest.npy
+	$(BUILD)/tilereduce min $(BUILD)/brightest.npy --axes 0
 
 # CUDA=ON adds the CUDA back end to lint and the tests. They need no GPU, and take nvcc from PyPI if there is none.
 ifeq ($(CUDA),ON)
@@ -51,6 +52,7 @@ test-release: $(VENV)/test.installed
 	$(call compile,release,$(every_part))
 	$(call ctest,release,-LE slow)
 	$(call pytest,release,tests)
+	$(MAKE) demo BUILD=build/release
 
 test-asan: $(VENV)/test.installed
 	$(call compile,asan,-DTILEREDUCE_SANITIZE=address$(comma)undefined)

@@ -11,35 +11,39 @@
 #include "support/parse.h"
 #include "support/report.h"
 
-static const char help[] =
-    "usage: tilereduce plan --chip CHIP --shape SIZES [options]\n"
-    "\n"
-    "Explains how a reduction is tiled across a chip's cores. Needs no chip and no data.\n"
-    "\n"
-    "  --chip CHIP             cpu, or the Ascend chips a2, a3 and 950\n"
-    "  --shape SIZES           such as 32,256,56,56\n"
-    "  --axes AXES             the axes to reduce, such as 0,2,3 (default: all)\n"
-    "  --op OP                 sum (default), mean, max, min, prod, any or all\n"
-    "  --dtype TYPE            float32 by default; Ascend takes types of 1, 2 or 4 bytes\n"
-    "  --cores N               plan for this many (default: this CPU's, or the chip's usual)\n"
-    "  --json                  print one flat object; with --compare, a list of them\n"
-    "\n"
-    "For the CPU:\n"
-    "  --schedule SCHEDULE     block, cyclic, dynamic or steal (default)\n"
-    "\n"
-    "For Ascend chips:\n"
-    "  --method METHOD         balanced (default), binary or branch\n"
-    "  --compare               set the three methods side by side\n"
-    "\n"
-    "To override an Ascend chip's usual values:\n"
-    "  --ub-bytes N            Unified Buffer of one core\n"
-    "  --block-bytes N         unit of alignment in that buffer\n"
-    "  --cache-line-bytes N\n"
-    "  --buffers PRE,EXT,POST  your kernel's input, partner and output buffers (default: 2,1,1)\n"
-    "\n"
-    "Exits with 1 if the planner refuses, and 2 if the command line is wrong.\n"
-    "\n"
-    "example: tilereduce plan --chip 950 --dtype float16 --shape 32,256,56,56 --axes 0,2,3\n";
+static const char help[] = "Usage: tilereduce plan --chip CHIP --shape LIST [OPTION]...\n"
+                           "\n"
+                           "Explains how a reduction is tiled across a chip's cores. Needs no chip or data.\n"
+                           "\n"
+                           "Options:\n"
+                           "      --chip CHIP      cpu, or the Ascend chips a2, a3 and 950\n"
+                           "      --shape LIST     such as 32,256,56,56\n"
+                           "  -a, --axes LIST      axes to reduce, such as 0,2,3 (default: all)\n"
+                           "      --op OPERATOR    sum by default; Ascend also takes mean, max, min, prod,\n"
+                           "                       any and all\n"
+                           "      --dtype TYPE     float32 by default; Ascend takes types of 1, 2 or 4 bytes\n"
+                           "      --cores N        plan for this many (default: this CPU's, or the chip's)\n"
+                           "      --json           print one flat object; with --compare, a list of them\n"
+                           "  -h, --help           show this help\n"
+                           "\n"
+                           "For the CPU:\n"
+                           "      --schedule S     block, cyclic, dynamic or steal (default)\n"
+                           "\n"
+                           "For Ascend chips:\n"
+                           "      --method M       balanced (default), binary or branch\n"
+                           "      --compare        set the three methods side by side\n"
+                           "      --ub-bytes N     size of one core's Unified Buffer (default: the chip's)\n"
+                           "      --block-bytes N  unit of alignment in that buffer (default: 32)\n"
+                           "      --cache-line-bytes N\n"
+                           "                       size of a cache line (default: the chip's)\n"
+                           "      --buffers LIST   your kernel's input, partner and output buffers\n"
+                           "                       (default: 2,1,1)\n"
+                           "\n"
+                           "Examples:\n"
+                           "  tilereduce plan --chip 950 --dtype float16 --shape 32,256,56,56 --axes 0,2,3\n"
+                           "  tilereduce plan --chip cpu --op var --shape 100000,100 --axes 0 --cores 16\n"
+                           "\n"
+                           "Exit status: 0 for success, 1 if the planner refuses, 2 for bad usage.\n";
 
 static bool is_reduced(const tr_request *request, int axis)
 {
@@ -75,8 +79,9 @@ static bool read_options(int argc, char **argv, plan_options *given)
         {"op", 0, &given->op, NULL},
         {"dtype", 0, &given->dtype, NULL},
         {"shape", 0, &given->shape, NULL},
-        {"axes", 0, &given->axes, NULL},
+        {"axes", 'a', &given->axes, NULL},
         {"axis", 0, &given->axes, NULL},
+        {"dim", 0, &given->axes, NULL},
         {"method", 0, &given->method, NULL},
         {"cores", 0, &given->cores, NULL},
         {"threads", 'j', &given->cores, NULL},

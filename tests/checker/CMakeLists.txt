@@ -13,7 +13,7 @@ target_compile_definitions(checker_custom_op PRIVATE DTYPE_X=half)
 target_link_libraries(checker_custom_op PRIVATE tilereduce_checker)
 target_link_libraries(test_checker_kernels PRIVATE checker_custom_op tilereduce_check_job)
 
-# Compiled here so that warnings and clang-tidy cover it. test_check_install.py runs it against an installed copy.
+# Compiled here so that warnings and clang-tidy cover it. tests/docs runs it against an installed copy.
 add_library(checker_own_kernels OBJECT ${PROJECT_SOURCE_DIR}/ascend/examples/own_kernels/check_kernels.cpp)
 target_link_libraries(checker_own_kernels PRIVATE tilereduce_checker)
 

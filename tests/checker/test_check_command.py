@@ -1,17 +1,16 @@
 """tilereduce-check as a user runs it, with NumPy as a second opinion on the kernels."""
 
 import io
-import os
 import shlex
 import subprocess
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 import pytest
 
-ROOT = Path(__file__).parents[2]
-COMMAND = Path(os.environ.get("TILEREDUCE_BUILD", ROOT / "build")).resolve() / "tilereduce-check"
+from checkout import BUILD
+
+COMMAND = BUILD / "tilereduce-check"
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""Runs the built command. TILEREDUCE_BUILD names its folder."""
+"""Runs the built command."""
 
 import io
 import os
@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).parents[2]
-COMMAND = Path(os.environ.get("TILEREDUCE_BUILD", ROOT / "build")).resolve() / "tilereduce"
+from checkout import BUILD
+
+COMMAND = BUILD / "tilereduce"
 PATIENCE_SECONDS = 60
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
 

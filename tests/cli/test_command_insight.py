@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from command_line import ROOT, on_terminal, output, printed, refusal, run
+from command_line import on_terminal, output, printed, refusal, run
 
 SCHEDULES = ["block", "cyclic", "dynamic", "steal"]
 
@@ -93,11 +93,3 @@ def test_refusals_leave_nothing_behind(status, line, words):
 )
 def test_plans_in_words(line, words):
     assert words in " ".join(printed("plan", "--chip", "CPU", *line.split()).split())
-
-
-def test_the_plan_in_the_manual():
-    manual = (ROOT / "docs/scheduling.md").read_text(encoding="utf-8")
-    ((line, expected),) = re.findall(r"^\$ TILEREDUCE_ISA=portable tilereduce (.*)\n([^`]*)", manual, re.MULTILINE)
-    shown = output(*line.split(), env=os.environ | {"TILEREDUCE_ISA": "portable"}).decode()
-    # The figures follow the planner's tuning; the words are what must not go stale.
-    assert re.sub(r"[\d.]+", "N", shown) == re.sub(r"[\d.]+", "N", expected)

@@ -2,11 +2,12 @@
 
 import csv
 import json
-import re
 import shlex
 
 import pytest
-from command_line import ROOT, printed, refusal
+from command_line import printed, refusal
+
+from checkout import ROOT
 
 with (ROOT / "tests/planner/data/tiling_cases.csv").open() as file:
     GOLDEN = list(csv.DictReader(file))
@@ -104,11 +105,3 @@ def test_explanation(line, words):
 )
 def test_refusal(status, line, words):
     assert words in refusal(status, "plan", *shlex.split(line))
-
-
-def test_the_manual_shows_real_output():
-    manual = (ROOT / "docs/ascend-tiling.md").read_text(encoding="utf-8")
-    examples = re.findall(r"^\$ tilereduce (.*)\n([^`]*)```", manual, re.MULTILINE)
-    assert examples
-    for line, expected in examples:
-        assert printed(*shlex.split(line)) + "\n" == expected

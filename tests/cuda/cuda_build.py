@@ -1,11 +1,9 @@
-"""Where the tests find the build, which TILEREDUCE_BUILD names."""
-
-import os
-from pathlib import Path
+"""What a build with CUDA adds."""
 
 import pytest
 
-BUILD = Path(os.environ.get("TILEREDUCE_BUILD", Path(__file__).parents[2] / "build")).resolve()
+from checkout import BUILD
+
 EMULATED = BUILD / "tests/emulated"
 
 _cache = BUILD / "CMakeCache.txt"

@@ -1,4 +1,4 @@
-"""Programs build against an installed copy, which has been moved since, as packagers do."""
+"""Programs build against an installed copy."""
 
 import os
 import re
@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-BUILD = Path(os.environ.get("TILEREDUCE_BUILD", ROOT / "build"))
+from checkout import ROOT
+
 EXAMPLE = ROOT / "examples/c"
 EXAMPLE_OUTPUT = "row sums: 6 15\ncolumn maxima: 4 5 6\ncolumn maxima: 9 8 7\n"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
@@ -19,18 +19,6 @@ def run(*command, **environment):
     done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("install")
-    run("cmake", "--install", BUILD, "--prefix", folder / "staged")
-    return (folder / "staged").rename(folder / "moved")
-
-
-@pytest.fixture(scope="module")
-def libdir(prefix):
-    return next(prefix.rglob("libtilereduce.so")).parent
 
 
 def pkg_config(libdir, *options):
@@ -82,3 +70,4 @@ def test_versions_agree(prefix, libdir):
     assert run(prefix / "bin/tilereduce", "--version") == f"tilereduce {version}\n"
     soname = f"libtilereduce.so.{version.rpartition('.')[0]}"
     assert f"soname: [{soname}]" in run("readelf", "--dynamic", libdir / soname)
+    assert re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1] in (version, "Unreleased")

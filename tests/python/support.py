@@ -3,12 +3,10 @@
 import subprocess
 import sys
 import textwrap
-from pathlib import Path
 
 import ml_dtypes
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[2]
 OPERATORS = ["sum", "mean", "max", "min", "prod", "any", "all"]
 NAN_FORMS = ["nan" + op for op in ("sum", "mean", "max", "min", "prod", "var", "std", "argmax", "argmin")]
 STATISTICS = ["var", "std", "argmax", "argmin", "count_nonzero", "vector_norm", "logsumexp", "minmax", "mean_var"]

@@ -1,11 +1,9 @@
-import doctest
 import pickle
 
 import numpy as np
 import pytest
 
-import tilereduce
-from support import BFLOAT16, ROOT
+from support import BFLOAT16
 from tilereduce.ascend import plan
 
 
@@ -82,12 +80,3 @@ def test_replace_verifies():
         binary.replace(axisShape=[1] * 10)
     with pytest.raises(TypeError, match="no field 'rChunk'"):
         binary.replace(rChunk=1)
-
-
-def test_examples():
-    manual = (ROOT / "docs/ascend-tiling.md").read_text(encoding="utf-8").replace("```", "\n")
-    for text in (tilereduce.ascend.__doc__, manual):
-        test = doctest.DocTestParser().get_doctest(text, {"tilereduce": tilereduce}, "examples", None, 0)
-        failed, attempted = doctest.DocTestRunner().run(test)
-        assert attempted
-        assert not failed

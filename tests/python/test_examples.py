@@ -1,4 +1,4 @@
-"""Runs the examples in the docstrings and the manual, and holds the stubs to the functions."""
+"""Runs the examples in the docstrings, and holds the stubs to the functions."""
 
 import doctest
 import inspect
@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import tilereduce
-from support import OPERATORS, ROOT, STATISTICS
+from support import OPERATORS, STATISTICS
 
 SETTINGS = ["set_num_threads", "get_num_threads", "set_isa", "get_isa", "set_schedule", "get_schedule"]
 
@@ -20,24 +20,13 @@ def run_examples(text):
     assert not failed
 
 
-@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, *SETTINGS, "explain", "Trace"])
+@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, *SETTINGS, "explain", "Trace", "ascend"])
 def test_docstring(name):
     run_examples(getattr(tilereduce, name).__doc__)
 
 
 def test_package_docstring():
     run_examples(tilereduce.__doc__)
-
-
-MANUAL = (ROOT / "docs/python.md").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("block", [block.split("```")[0] for block in MANUAL.split("```pycon\n")[1:]], ids=lambda _: "")
-def test_manual(block):
-    for framework in ("torch", "jax", "xarray", "dask"):
-        if f"import {framework}" in block:
-            pytest.importorskip(framework)
-    run_examples(block)
 
 
 def test_the_stubs_match():

@@ -8,7 +8,8 @@ import zipfile
 
 import pytest
 
-from support import ROOT, run_python
+from checkout import ROOT
+from support import run_python
 
 pytestmark = pytest.mark.slow
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
@@ -31,7 +32,8 @@ def test_the_wheel_holds_the_package_and_the_command_only(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name and not name.endswith("/")}
     assert {"tilereduce/_core.abi3.so", "tilereduce/_core.pyi", "tilereduce/py.typed"} <= names
-    assert [name.split("/", 1)[1] for name in names if not name.startswith("tilereduce/")] == ["scripts/tilereduce"]
+    others = {name.split("/", 1)[1] for name in names if not name.startswith("tilereduce/")}
+    assert others == {"scripts/tilereduce", "data/share/man/man1/tilereduce.1", "data/share/man/man1/tilereduce-plan.1"}
 
 
 def test_the_wheel_needs_only_the_stable_abi_and_the_c_library(wheel):

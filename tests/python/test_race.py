@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tilereduce
+from checkout import ROOT
 from race.cases import KIB, MIB, Case, fresh_cases, listed_cases, recast
 from race.contenders import LIMIT, OURS, Settings
 from race.data import Reference, make_input, sample_answer
@@ -11,7 +12,6 @@ from race.families import FAMILIES
 from race.heat import Heat, run_heat
 from race.results import Results, markdown, summary
 from race.worker import Runner, Worker
-from support import ROOT
 
 SMALL = [case for case in fresh_cases(400, seed=3) if case.nbytes < MIB]
 ROWS = Case("rows", "sum", "float32", (1024, 1024), (1,), "C")

@@ -9,7 +9,8 @@ import pytest
 from numpy import inf, nan
 
 import tilereduce as tr
-from support import BFLOAT16, FLOATS, NAN_FORMS, ORDERS, ROOT, STATISTICS, assert_same, outputs, run_python
+from checkout import ROOT
+from support import BFLOAT16, FLOATS, NAN_FORMS, ORDERS, STATISTICS, assert_same, outputs, run_python
 
 each_float = pytest.mark.parametrize("dtype", FLOATS, ids=str)
 NIST = ROOT.parent / "shared/data/nist"

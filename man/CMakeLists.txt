@@ -1,0 +1,12 @@
+set(pages tilereduce.1 tilereduce-plan.1)
+if(TILEREDUCE_CHECKER)
+  list(APPEND pages tilereduce-check.1)
+endif()
+
+foreach(page IN LISTS pages)
+  configure_file(${page}.in ${page} @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+  if(SKBUILD)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION ${SKBUILD_DATA_DIR}/share/man/man1 COMPONENT python)
+  endif()
+endforeach()
