@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "pages.h"
 #include "progress.h"
 #include "recording.h"
 #include "result.h"
@@ -168,7 +169,11 @@ static bool compute(const tr_request *request, bool on_gpu, const cli_input *inp
     tr_plan *plan = NULL;
     if (tr_plan_create(request, &plan) != TR_OK)
         return CLI_FAIL("%s", tr_last_error());
+    const int threads = request->threads ? request->threads : tr_get_num_threads();
+    if (request->op != TR_ANY && request->op != TR_ALL) /* which often read only the start */
+        cli_map_cached_pages(input, threads);
     const bool done = execute(plan, &input->tensor, output);
+    cli_drop_pages(input, threads);
     tr_plan_free(plan);
     return done && cli_source_check_unchanged(&input->source);
 }
