@@ -1,6 +1,4 @@
 /* The entry points for reductions on the CPU. */
-#include <stdlib.h>
-
 #include "api/plan_cache.h"
 #include "api/settings.h"
 #include "core/status.h"
@@ -22,39 +20,6 @@ tr_status tr_describe_result(const tr_request *request, tr_result_info *result)
         if (!tr_has_axis(problem.reduced, axis))
             result->shape[result->rank++] = request->shape[axis];
     return TR_OK;
-}
-
-tr_status tr_plan_create(const tr_request *request, tr_plan **plan)
-{
-    if (!plan)
-        return TR_FAIL(TR_INVALID_ARGUMENT, "the place for the plan is NULL");
-    *plan = NULL;
-    tr_problem problem;
-    TR_TRY(tr_check_request(request, &problem));
-    tr_machine machine;
-    TR_TRY(tr_machine_for(request, &machine));
-
-    tr_plan *made = malloc(sizeof *made);
-    if (!made)
-        return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof *made);
-    const tr_status status = tr_cpu_plan(made, request, &problem, &machine);
-    if (status != TR_OK) {
-        free(made);
-        return status;
-    }
-    tr_pool_reserve(made->threads);
-    *plan = made;
-    return TR_OK;
-}
-
-void tr_plan_free(tr_plan *plan)
-{
-    free(plan);
-}
-
-size_t tr_plan_workspace_bytes(const tr_plan *plan)
-{
-    return plan ? tr_cpu_workspace_bytes(plan) : 0;
 }
 
 tr_status tr_plan_execute_with_progress(const tr_plan *plan, const void *input, const void *mask, void *output,

@@ -7,6 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include <tilereduce/insight.h>
+
 #include "core/arithmetic.h"
 #include "core/status.h"
 #include "cpu/isa.h"
@@ -102,6 +104,19 @@ tr_status tr_machine_for(const tr_request *request, tr_machine *machine)
     if (machine->threads == 0)
         TR_TRY(current_threads(&machine->threads));
     return current_isa(&machine->isa);
+}
+
+tr_status tr_find_schedule(const char *name, tr_schedule *schedule)
+{
+    if (!name || !schedule)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s is NULL", name ? "place for the schedule" : "schedule's name");
+    for (*schedule = TR_BLOCK; tr_schedule_name(*schedule); ++*schedule)
+        if (strcasecmp(name, tr_schedule_name(*schedule)) == 0)
+            return TR_OK;
+    *schedule = TR_DEFAULT_SCHEDULE;
+    if (strcasecmp(name, "default") == 0)
+        return TR_OK;
+    return TR_FAIL(TR_INVALID_ARGUMENT, "'%.64s' is not a schedule; choose from block, cyclic, dynamic, steal", name);
 }
 
 tr_status tr_set_schedule(tr_schedule schedule)
