@@ -20,7 +20,8 @@ enum {
     LONGEST_NAP_NS = 100000000,
     DETOURS = 32, /* wake-ups steered after a bad one: each costs up to 10 us, and a bad one the worker's whole share */
     ANY_CORE = -1, /* as the caller's core: the job leaves placement to the kernel */
-    TASK_BITS = 20
+    TASK_BITS = 20,
+    LEAST_STACK_BYTES = 256 << 10 /* for a worker, however small the program has made the default */
 };
 
 /* A worker's unstarted tasks, in one word: the job's number, the end, and the next. The owner takes from the front and
@@ -45,7 +46,7 @@ static struct {
     atomic_int size; /* the workers started */
     uint32_t jobs;
     int64_t declined_ns;
-    bool keep_affinity;
+    bool keep_affinity, survives_fork;
     _Alignas(CACHE_LINE) _Atomic int64_t unfinished;
     worker workers[TR_MAX_THREADS];
 } pool;
@@ -154,7 +155,6 @@ static void *worker_main(void *argument)
     worker *self = argument;
     const int index = (int)(self - pool.workers);
     watch w = {self, 0};
-    self->detour.thread = pthread_self();
     tr_fp_enter();
     for (;;) {
         while (!tr_spin(has_new_job, &w)) {
@@ -178,7 +178,8 @@ static void *worker_main(void *argument)
 
 static void forget_workers(void)
 {
-    memset(pool.workers, 0, (size_t)(atomic_load(&pool.size) + 1) * sizeof(worker));
+    /* The caller's place, and that of a worker which may have started but is not counted yet. */
+    memset(pool.workers, 0, (size_t)tr_min(atomic_load(&pool.size) + 2, TR_MAX_THREADS) * sizeof(worker));
     atomic_store(&pool.size, 0);
     atomic_store(&pool.held, false);
 }
@@ -187,7 +188,7 @@ static void set_up(void)
 {
     const char *keep = getenv("TILEREDUCE_KEEP_AFFINITY"); // NOLINT(concurrency-mt-unsafe)
     pool.keep_affinity = keep && *keep && strcmp(keep, "0") != 0;
-    pthread_atfork(NULL, NULL, forget_workers);
+    pool.survives_fork = pthread_atfork(NULL, NULL, forget_workers) == 0;
 }
 
 static bool start_worker(worker *w)
@@ -196,9 +197,14 @@ static bool start_worker(worker *w)
     if (sem_init(&w->sleeper.alarm, 0, 0) != 0 || pthread_attr_init(&attributes) != 0)
         return false;
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_t thread;
-    const bool started = pthread_create(&thread, &attributes, worker_main, w) == 0;
+    size_t stack_bytes = 0;
+    if (pthread_attr_getstacksize(&attributes, &stack_bytes) == 0 && stack_bytes < LEAST_STACK_BYTES)
+        pthread_attr_setstacksize(&attributes, LEAST_STACK_BYTES);
+    const bool started = pthread_create(&w->detour.thread, &attributes, worker_main, w) == 0;
     pthread_attr_destroy(&attributes);
+    /* A new thread is often queued behind its creator, and would sit out the first milliseconds of the first job. */
+    if (started && !pool.keep_affinity)
+        move_off(w, sched_getcpu());
     return started;
 }
 
@@ -208,7 +214,7 @@ void tr_pool_reserve(int threads)
     if (threads - 1 <= atomic_load_explicit(&pool.size, memory_order_relaxed))
         return;
     pthread_once(&once, set_up);
-    if (atomic_exchange(&pool.held, true))
+    if (!pool.survives_fork || atomic_exchange(&pool.held, true))
         return;
 
     /* Workers inherit this mask. The program's signals are not theirs to take, but their own faults are. */
@@ -288,6 +294,9 @@ static void sleep_until_finished(int threads, bool may_lend)
 
 static void share(const tr_job *job, int threads)
 {
+    /* The workers use the caller's stack, so it must not end before they do. */
+    int cancel_state = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     pool.jobs = pool.jobs % ((1U << (64 - 2 * TASK_BITS)) - 1) + 1;
     atomic_store_explicit(&pool.unfinished, job->tasks, memory_order_relaxed);
     /* The core that a worker moves to may be busy, which does no harm only if others can take its tasks. */
@@ -301,6 +310,7 @@ static void share(const tr_job *job, int threads)
     work(0, pool.jobs, threads, job->schedule);
     if (!tr_spin(all_finished, NULL))
         sleep_until_finished(threads, core != ANY_CORE);
+    pthread_setcancelstate(cancel_state, &cancel_state);
 }
 
 void tr_pool_run(const tr_job *job)

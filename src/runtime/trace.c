@@ -12,6 +12,7 @@ struct tr_trace {
     size_t count, capacity;
     int64_t start_ns, phase_start_ns, phases;
     bool incomplete;
+    bool in_phase; /* when only a progress function can call us, and workers are writing to the events */
 };
 
 static _Thread_local tr_trace *recording;
@@ -41,6 +42,8 @@ tr_status tr_trace_stop(tr_trace *trace)
 {
     if (!trace || trace != recording)
         return TR_FAIL(TR_INVALID_ARGUMENT, "this thread is not recording that trace");
+    if (trace->in_phase)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "a trace cannot be stopped during a reduction that it records");
     recording = NULL;
     return trace->incomplete ? TR_FAIL(TR_OUT_OF_MEMORY, "no memory for more than %zu events", trace->count) : TR_OK;
 }
@@ -63,7 +66,7 @@ void tr_trace_free(tr_trace *trace)
 tr_event *tr_trace_open_phase(int64_t tasks)
 {
     tr_trace *trace = recording;
-    if (!trace || trace->incomplete)
+    if (!trace || trace->incomplete || trace->in_phase)
         return NULL;
     const size_t needed = trace->count + (size_t)(tasks + 2 * tr_min(tasks, TR_MAX_THREADS));
     if (needed > trace->capacity) {
@@ -76,6 +79,7 @@ tr_event *tr_trace_open_phase(int64_t tasks)
     }
     /* Page faults are taken now, so that they do not show as a worker's. */
     memset(trace->events + trace->count, 0, (size_t)tasks * sizeof(tr_event));
+    trace->in_phase = true;
     trace->phase_start_ns = tr_now_ns();
     return trace->events + trace->count;
 }
@@ -114,6 +118,7 @@ void tr_trace_close_phase(int64_t tasks, tr_activity activity)
         events[i].start_ns -= trace->start_ns;
         events[i].end_ns -= trace->start_ns;
     }
+    trace->in_phase = false;
     trace->phases++;
     trace->count += (size_t)tasks;
     if (events->threads > 1)

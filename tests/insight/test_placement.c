@@ -75,6 +75,8 @@ static void run_jobs(int jobs, bool on_one_core, int stall_ms)
 static void wake_ups_are_left_alone_while_the_kernel_places_them_well(void **state)
 {
     (void)state;
+    tr_pool_reserve(2);
+    assert_int_equal(atomic_load(&narrowings), CPU_COUNT(&allowed) > 1); /* a new worker starts on another core */
     run_jobs(40, false, 0);
     /* Only a worker that was lent the caller's core is sent off it. */
     assert_int_equal(atomic_load(&narrowings), atomic_load(&loans));
