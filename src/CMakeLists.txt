@@ -46,5 +46,7 @@ endforeach()
 
 include(cuda/Cuda.cmake)
 
-# The workers run this code for as long as the process lives, so dlclose must leave it mapped.
+# The workers run this code for as long as the process lives, so dlclose must leave it mapped, in a plug-in
+# that contains the static library too.
 target_link_options(tilereduce_shared PRIVATE LINKER:-z,nodelete)
+target_link_options(tilereduce_static INTERFACE LINKER:-z,nodelete)
