@@ -56,7 +56,11 @@ static bool is_reduced(const tr_request *request, int axis)
 void plan_print_request(const tr_request *request)
 {
     char *text = NULL;
-    puts(tr_request_text(request, &text) == TR_OK ? text : tr_last_error());
+    if (tr_request_text(request, &text) != TR_OK) {
+        cli_report("%s", tr_last_error());
+        exit(CLI_FAILED);
+    }
+    puts(text);
     free(text);
 }
 

@@ -1,5 +1,6 @@
 #include "insight/page.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
 #include <stdlib.h>
@@ -17,9 +18,10 @@ tr_status tr_write_page(tr_writer_fn *writer, const void *subject, char **text)
     bool written = false;
     if (page) {
         const locale_t before = uselocale(plain);
+        errno = 0;
         writer(page, subject);
         uselocale(before);
-        written = !ferror(page);
+        written = !ferror(page) && errno != ENOMEM; /* glibc drops what it has no room for, and sets no flag */
         written = fclose(page) == 0 && written && *text;
     }
     if (plain)
