@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -52,17 +53,22 @@ static void *allocate(void *Py_UNUSED(context), size_t bytes)
         return NULL;
     b = (block *)(allocation + -(uintptr_t)(allocation + sizeof(block)) % ALIGNMENT);
     *b = (block){allocation, bytes};
-#ifdef MADV_HUGEPAGE
     if (bytes >= HUGE_PAGES_FROM_BYTES)
         advise_whole_pages(b, MADV_HUGEPAGE);
-#endif
     return b + 1;
+}
+
+/* Such a cap counts a spare block even when the kernel has taken its pages. */
+static bool is_capped(int resource)
+{
+    struct rlimit cap;
+    return getrlimit(resource, &cap) != 0 || cap.rlim_cur != RLIM_INFINITY;
 }
 
 static void release(void *Py_UNUSED(context), void *data, size_t Py_UNUSED(bytes))
 {
     block *b = data ? (block *)data - 1 : NULL;
-    if (b && b->capacity >= KEEP_SPARE_FROM_BYTES) {
+    if (b && b->capacity >= KEEP_SPARE_FROM_BYTES && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
         advise_whole_pages(b, MADV_FREE);
         b = atomic_exchange(&spare, b);
     }
@@ -92,15 +98,14 @@ static PyObject *new_array(PyArray_Descr *descr, int rank, const npy_intp *shape
     return PyArray_NewFromDescr(&PyArray_Type, descr, rank, shape, strides, NULL, 0, NULL);
 }
 
-/* Consumes `handler`, and keeps any pending exception. */
-static bool restore_handler(PyObject *handler)
+/* Keeps any pending exception. */
+static bool restore_default_handler(void)
 {
     PyObject *type = NULL;
     PyObject *value = NULL;
     PyObject *traceback = NULL;
     PyErr_Fetch(&type, &value, &traceback);
-    PyObject *ours = PyDataMem_SetHandler(handler);
-    Py_DECREF(handler);
+    PyObject *ours = PyDataMem_SetHandler(PyDataMem_DefaultHandler);
     Py_XDECREF(ours);
     if (type)
         PyErr_Restore(type, value, traceback);
@@ -124,10 +129,13 @@ PyObject *allocate_array(PyArray_Descr *descr, int rank, const npy_intp *shape, 
     if (!capsule)
         capsule = PyCapsule_New(&handler, "mem_handler", NULL);
     PyObject *previous = capsule ? PyDataMem_SetHandler(capsule) : NULL;
-    if (!previous)
-        return NULL;
-    PyObject *array = new_array(descr, rank, shape, strides);
-    if (!restore_handler(previous))
+    PyObject *array = previous ? new_array(descr, rank, shape, strides) : NULL;
+    Py_XDECREF(previous);
+    /* Python may have made the switch though it reported failure. Switching back takes memory too, and without the
+     * array there is some. */
+    if (!restore_default_handler()) {
         Py_CLEAR(array);
+        restore_default_handler();
+    }
     return array;
 }
