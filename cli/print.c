@@ -20,7 +20,7 @@ typedef struct printer {
     bool omitted;
     bool failed;
     size_t used;
-    char buffer[BUFFER_BYTES];
+    char *buffer;
 } printer;
 
 static uint64_t load(const char *item, size_t bytes)
@@ -139,7 +139,8 @@ static int terminal_width(void)
 
 void cli_print_tensor(const cli_tensor *tensor, bool full)
 {
-    printer out = {.tensor = tensor, .item_bytes = tr_dtype_size(tensor->dtype)};
+    static char buffer[BUFFER_BYTES];
+    printer out = {.tensor = tensor, .item_bytes = tr_dtype_size(tensor->dtype), .buffer = buffer};
     const int64_t count = cli_tensor_bytes(tensor) / (int64_t)out.item_bytes;
     if (count == 0) {
         puts("[]");

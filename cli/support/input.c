@@ -22,15 +22,17 @@ static const struct {
     {"\x89HDF", "is an HDF5 file, not a .npy file"},
     {"\x89PNG", "is a PNG image, not a .npy file"},
     {"\xff\xd8\xff", "is a JPEG image, not a .npy file"},
+    {"\xff\xfe", "looks like UTF-16 text, not a .npy file; convert it with numpy.loadtxt and numpy.save"},
     {"version https://git-lfs", "is a Git LFS pointer, not a .npy file; run git lfs pull"},
 };
 
 static bool starts_as_text(const cli_source *source)
 {
-    for (size_t i = 0; i < source->size && i < 256; i++)
+    const size_t size = source->size < 256 ? source->size : 256;
+    for (size_t i = 0; i < size; i++)
         if (iscntrl((unsigned char)source->bytes[i]) && !isspace((unsigned char)source->bytes[i]))
             return false;
-    return isprint((unsigned char)source->bytes[0]);
+    return isprint((unsigned char)source->bytes[0]) || memchr(source->bytes, '\n', size);
 }
 
 static bool refuse_foreign(const cli_source *source)

@@ -40,7 +40,7 @@ static void on_lost_page(int number)
 
 void cli_remove_on_signal(const char *path)
 {
-    static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGXCPU};
+    static const int interrupts[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGALRM, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
     unfinished_path = path;
     for (size_t i = 0; path && i < sizeof interrupts / sizeof *interrupts; i++) {
         /* One that the caller ignores, as nohup does, stays ignored. */

@@ -21,6 +21,8 @@ BAD_FILES = {
     "zip archive": npz(),
     "gzip": gzip.compress(npy(MATRIX)),
     "looks like text": b"1,2,3\r\n4,5,6\r\n",
+    "like text, not": "温度,2\r\n".encode("utf-8-sig"),
+    "UTF-16 text": "1,2\r\n".encode("utf-16"),
     "Git LFS": b"version https://git-lfs.github.com/spec/v1\n",
     "give both --dtype and --shape": MATRIX.tobytes(),
     "complex numbers of type '<c8'": npy(MATRIX.astype("c8")),

@@ -130,11 +130,18 @@ def test_closed_standard_output():
     assert "Bad file descriptor" in refusal(1, "sum", "x.npy", preexec_fn=lambda: os.close(1))
 
 
+def test_a_closed_stream_is_not_confused_with_a_file():
+    before = Path("x.npy").read_bytes()
+    with open("x.npy", "r+b") as file:
+        assert "Bad file descriptor" in refusal(1, "sum", stdin=file, preexec_fn=lambda: os.close(1))
+    assert Path("x.npy").read_bytes() == before
+
+
 def wait_for_temporary_file(old_output):
     wait_until(lambda: len(os.listdir(old_output.parent)) == 2)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1])
 def test_interrupt(old_output, number):
     write_sparse("endless.npy", 10**11)
     default = {"preexec_fn": lambda: signal.signal(number, signal.SIG_DFL)}
@@ -171,6 +178,16 @@ def test_input_changed_without_losing_a_page(change, message):
         assert message in only_line(process.stderr.read())
 
 
+def test_output_truncated_during_the_run(old_output):
+    Path("endless.npy").write_bytes(npy_claiming((1 << 24, 2000)))
+    os.truncate("endless.npy", os.path.getsize("endless.npy") + 2000 * (4 << 24))
+    with started("sum", "endless.npy", "--axes", "1", "-o", old_output) as process:
+        wait_until(lambda: ".tilereduce-" in Path(f"/proc/{process.pid}/maps").read_text())
+        os.truncate(next(old_output.parent.glob(".tilereduce-*")), 0)
+        assert process.wait(PATIENCE_SECONDS) == 1
+        assert "truncated" in only_line(process.stderr.read())
+
+
 def test_empty_input_with_an_impossible_result(old_output):
     assert "No space left" in refusal(1, "sum", "--axes", "0", "-o", old_output, input=npy_claiming((0, 2**55)))
     assert "out of memory" in refusal(1, "sum", "--axes", "0", input=npy_claiming((0, 2**55)))
@@ -191,3 +208,28 @@ def test_streams_may_not():
     with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
         line = refusal(1, "sum", "--dtype", "uint8", "--shape", "-1", stdin=endless.stdout, **cap)
     assert "out of memory" in line
+
+
+@needs_plain_build
+@pytest.mark.parametrize(
+    ("shape", "data_bytes", "message"),
+    [((10**15,), 1 << 20, "is truncated"), ((1 << 28,), 1 << 30, "cannot map"), ((0, 1 << 28), 0, "out of memory")],
+)
+def test_sizes_beyond_a_cap_on_addresses(shape, data_bytes, message):
+    Path("x.npy").write_bytes(npy_claiming(shape))
+    os.truncate("x.npy", os.path.getsize("x.npy") + data_bytes)
+    assert message in refusal(1, "sum", "x.npy", "--axes", "0", **limit(resource.RLIMIT_AS, 64 << 20))
+
+
+@needs_plain_build
+def test_more_threads_than_a_cap_has_room_for():
+    write_sparse("x.npy", 1 << 22)
+    assert output("sum", "x.npy", "-j64", **limit(resource.RLIMIT_AS, 128 << 20)) == b"0.0\n"
+
+
+@needs_plain_build
+def test_a_small_stack():
+    small = limit(resource.RLIMIT_STACK, 64 << 10) | {"env": {}}
+    np.save("ones.npy", np.ones((512, 512)))
+    assert output("var", "ones.npy", "-j2", "--trace", "trace.json", **small) == b"0.0\n"
+    assert "out of range" in refusal(2, "sum", "x.npy", "--axes", "2", **small)
