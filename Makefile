@@ -4,7 +4,7 @@ BUILD = build
 PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
-FUZZ_SECONDS ?= 30
+FUZZ_SECONDS ?= 15
 CUDA ?= OFF
 VENV ?= .venv
 # TSan and qemu run some twenty times slower, so they take one in this many of the engine's cases.

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "choices.h"
 #include "support/input.h"
 #include "support/npy.h"
 #include "support/report.h"
@@ -15,25 +16,22 @@ static void check_header_round_trip(const cli_tensor *tensor)
     const size_t bytes = cli_npy_format_header(tensor, &header);
     size_t claimed = 0;
     cli_tensor back;
-    if (!cli_npy_header_bytes("header", header.text, bytes, &claimed) || claimed != bytes ||
-        !cli_npy_parse_header("header", header.text, bytes, &back) || back.dtype != tensor->dtype ||
-        back.fortran_order != tensor->fortran_order || back.byte_swapped != tensor->byte_swapped ||
-        strcmp(cli_shape_text(&back.shape).text, cli_shape_text(&tensor->shape).text) != 0)
-        abort();
+    REQUIRE(cli_npy_header_bytes("header", header.text, bytes, &claimed) && claimed == bytes);
+    REQUIRE(cli_npy_parse_header("header", header.text, bytes, &back) && back.dtype == tensor->dtype);
+    REQUIRE(back.fortran_order == tensor->fortran_order && back.byte_swapped == tensor->byte_swapped);
+    REQUIRE(strcmp(cli_shape_text(&back.shape).text, cli_shape_text(&tensor->shape).text) == 0);
 }
 
 static void read_file(const void *bytes, size_t size, const char *dtype, const char *shape)
 {
     const int descriptor = memfd_create("input", 0);
-    if (write(descriptor, bytes, size) != (ssize_t)size)
-        abort();
+    REQUIRE(write(descriptor, bytes, size) == (ssize_t)size);
     char path[32];
     snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
     cli_input input;
     if (cli_open_input(path, dtype, shape, &input) == CLI_OK) {
         const int64_t data_bytes = cli_tensor_bytes(&input.tensor);
-        if (data_bytes < 0 || (const char *)input.tensor.data + data_bytes > input.source.bytes + size)
-            abort();
+        REQUIRE(data_bytes >= 0 && (const char *)input.tensor.data + data_bytes <= input.source.bytes + size);
         check_header_round_trip(&input.tensor);
         int64_t strides[TR_MAX_RANK];
         tr_request request = {.op = TR_SUM};

@@ -1,0 +1,158 @@
+/* Any request is refused or described. A small one must also give the reference's bits, in buffers of just the size
+ * that it spans. */
+#include <string.h>
+
+#include "../engine/reference.h"
+#include "requests.h"
+
+enum { MAX_ELEMENTS = 1 << 16, MAX_SPAN_BYTES = 1 << 20, MAX_THREADS = 4, UNTOUCHED = 0x5a };
+
+typedef struct buffer {
+    int64_t strides[TR_MAX_RANK + 1];
+    char *memory, *origin;
+    int64_t bytes;
+} buffer;
+
+/* The product of the sizes that are not 0. */
+static int64_t extent_of(int rank, const int64_t *shape)
+{
+    int64_t extent = 1;
+    for (int axis = 0; axis < rank; axis++)
+        extent *= shape[axis] ? shape[axis] : 1;
+    return extent;
+}
+
+static void set_strides(int rank, const int64_t *shape, const int64_t *given, size_t size, int64_t *strides)
+{
+    for (int axis = 0; axis < rank; axis++)
+        strides[axis] = given ? given[axis] : (int64_t)size * extent_of(rank - axis - 1, shape + axis + 1);
+}
+
+static bool allocate(buffer *b, int rank, const int64_t *shape, size_t size)
+{
+    int64_t below = 0;
+    int64_t above = (int64_t)size;
+    for (int axis = 0; axis < rank; axis++) {
+        if (shape[axis] == 0)
+            return (b->origin = b->memory = malloc(0)); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
+        const int64_t reach = (shape[axis] - 1) * b->strides[axis];
+        *(reach < 0 ? &below : &above) += llabs(reach);
+    }
+    b->bytes = below + above;
+    b->memory = b->bytes <= MAX_SPAN_BYTES ? calloc((size_t)b->bytes, 1) : NULL;
+    b->origin = b->memory ? b->memory + below : NULL;
+    return b->memory;
+}
+
+/* The rest of the fuzzer's bytes, over and over. */
+static void fill(const buffer *b, const choices *c)
+{
+    const int64_t length = c->end - c->next;
+    for (int64_t at = 0; length > 0 && at < b->bytes; at += length)
+        memcpy(b->memory + at, c->next, (size_t)(length < b->bytes - at ? length : b->bytes - at));
+}
+
+/* The results as one tensor, whose first axis tells a pair apart. */
+typedef struct results {
+    buffer buffer;
+    int rank;
+    int64_t shape[TR_MAX_RANK + 1], count;
+    size_t size;
+} results;
+
+static char *result_at(const results *out, int64_t index)
+{
+    char *place = out->buffer.origin;
+    for (int axis = out->rank - 1; axis >= 0; index /= out->shape[axis--])
+        place += index % out->shape[axis] * out->buffer.strides[axis];
+    return place;
+}
+
+/* False too if results share a byte, which the caller must avoid and the library cannot always see. */
+static bool allocate_results(results *out, const tr_request *r, const tr_result_info *info)
+{
+    *out = (results){.rank = info->rank + 1, .shape = {info->outputs}, .count = info->outputs * info->count};
+    out->size = tr_dtype_size(info->dtype);
+    memcpy(out->shape + 1, info->shape, (size_t)info->rank * sizeof *info->shape);
+    out->buffer.strides[0] = r->pair_stride && info->count ? r->pair_stride : info->count * (int64_t)out->size;
+    set_strides(info->rank, info->shape, r->output_strides, out->size, out->buffer.strides + 1);
+    if (!allocate(&out->buffer, out->rank, out->shape, out->size))
+        return false;
+    for (int64_t i = 0; i < out->count; i++) {
+        if (memchr(result_at(out, i), UNTOUCHED, out->size))
+            return false;
+        memset(result_at(out, i), UNTOUCHED, out->size);
+    }
+    return true;
+}
+
+static element *expected_results(tr_request r, const buffer *input, const buffer *mask, const results *out)
+{
+    int every_axis[TR_MAX_RANK];
+    for (int axis = 0; axis < r.rank; axis++)
+        every_axis[axis] = axis;
+    r.axis_count = r.axes ? r.axis_count : r.rank;
+    r.axes = r.axes ? r.axes : every_axis;
+    r.strides = input->strides;
+    element *const expected = calloc(2 * (size_t)out->count + 1, sizeof *expected);
+    for (int64_t i = 0; i < out->count; i++)
+        expected[i] = element_load(result_at(out, i), out->size, false);
+    reference_reduce(&r, input->origin, mask->origin, expected);
+    return expected;
+}
+
+static void run_and_compare(const tr_request *r, const buffer *input, const buffer *mask, const results *out)
+{
+    element *const expected = expected_results(*r, input, mask, out);
+    tr_plan *plan = NULL;
+    REQUIRE(succeeded(tr_plan_create(r, &plan)));
+    const size_t bytes = tr_plan_workspace_bytes(plan);
+    void *const workspace = malloc(bytes);
+    REQUIRE(succeeded(tr_plan_execute(plan, input->origin, mask->origin, out->buffer.origin, workspace, bytes)));
+    /* The second run finds its plan among those of earlier requests, or replaces one. */
+    if (!r->means_given && out->count % 2)
+        REQUIRE(succeeded(tr_reduce(r, input->origin, mask->origin, out->buffer.origin)));
+    for (int64_t i = 0; i < out->count; i++) {
+        REQUIRE(element_load(result_at(out, i), out->size, false) == expected[i]);
+        memset(result_at(out, i), 0, out->size);
+    }
+    for (int64_t at = 0; at < out->buffer.bytes; at++)
+        REQUIRE(out->buffer.memory[at] == 0);
+    free(workspace);
+    tr_plan_free(plan);
+    free(expected);
+}
+
+static void execute(const tr_request *r, const tr_result_info *info, const choices *c)
+{
+    buffer input = {0};
+    buffer mask = {0};
+    results out;
+    set_strides(r->rank, r->shape, r->strides, tr_dtype_size(r->dtype), input.strides);
+    set_strides(r->rank, r->shape, r->mask_strides, 1, mask.strides);
+    if (allocate_results(&out, r, info) && allocate(&input, r->rank, r->shape, tr_dtype_size(r->dtype)) &&
+        (!r->mask_strides || allocate(&mask, r->rank, r->shape, 1))) {
+        fill(&input, c);
+        fill(&mask, c);
+        run_and_compare(r, &input, &mask, &out);
+    }
+    free(input.memory);
+    free(mask.memory);
+    free(out.buffer.memory);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    choices c = {bytes, bytes + size};
+    tr_request r = choose_request(&c, 17);
+    choose_isa(&c);
+    tr_result_info info;
+    if (!succeeded(tr_describe_result(&r, &info))) {
+        REQUIRE(!succeeded(tr_reduce(&r, bytes, r.mask_strides ? bytes : NULL, &info)));
+    } else if (extent_of(r.rank, r.shape) <= MAX_ELEMENTS) {
+        r.threads %= MAX_THREADS + 1;
+        execute(&r, &info, &c);
+    }
+    free_request(&r);
+    return 0;
+}
