@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
-if(TILEREDUCE_SANITIZE)
+if(TILEREDUCE_SANITIZE MATCHES "address|thread")
   add_compile_definitions(SANITIZED)
 endif()
 
