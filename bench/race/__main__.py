@@ -16,6 +16,7 @@ from .data import FILLS, takes_fill
 from .families import FAMILIES
 from .heat import run_heat
 from .results import Results, markdown, progress_line, summary
+from .sweep import GRIDS
 from .worker import ContenderError, Worker
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -28,6 +29,7 @@ def parse_options() -> argparse.Namespace:
     add("--fresh", type=int, default=0, metavar="N", help="also draw N random cases, named fresh-SEED-INDEX")
     add("--seed", type=int, default=1, help="for fresh cases, and a listed shape's operator (default 1)")
     add("--family", nargs="*", choices=list(FAMILIES), help="race these families of operators instead; none means all")
+    add("--sweep", nargs="*", choices=list(GRIDS), help="race these grids of cases instead, briefly; none means all")
     add("--every-op", action="store_true", help="give a listed shape each operator of a family, and not just one")
     add("--only", nargs="+", metavar="GLOB", help="keep cases whose name or description matches, as in 'max int8*'")
     add = parser.add_argument_group("conditions").add_argument
@@ -43,11 +45,13 @@ def parse_options() -> argparse.Namespace:
     add("--json", type=Path, metavar="FILE", help="save the results")
     add("--load", type=Path, metavar="FILE", help="show saved results instead of racing")
     add("--table", type=Path, metavar="FILE", help="write a Markdown table")
-    add("--chart", type=Path, metavar="FILE", help="draw a chart, as .svg or .png")
+    add("--chart", type=Path, metavar="FILE", help="draw a chart, or for a sweep heat maps, as .svg or .png")
     return parser.parse_args()
 
 
 def all_cases(options: argparse.Namespace) -> list[Case]:
+    if options.sweep is not None:
+        return [case for grid in dict.fromkeys(options.sweep or GRIDS) for case in GRIDS[grid](options.seed)]
     listed = listed_cases(options.cases)
     if options.family is None:
         return listed + fresh_cases(options.fresh, options.seed)
@@ -96,7 +100,8 @@ def race(options: argparse.Namespace) -> Results:
     cases = choose_cases(options)
     threads = take_cores(options.threads)
     limit = str(options.limit.resolve())
-    settings = Settings(threads, options.isa, options.fill, options.cold * MIB, options.gap / 1e3, limit)
+    brief = options.sweep is not None
+    settings = Settings(threads, options.isa, options.fill, options.cold * MIB, options.gap / 1e3, limit, brief)
     usual = (ORDINARY,) if options.fill else BASIC_PEERS if options.family is None else FAMILY_PEERS
     peers = usual if options.peers is None else options.peers
     os.environ.pop("OPENBLAS_CORETYPE", None)  # which would hold a peer to an older CPU's kernels
@@ -106,11 +111,11 @@ def race(options: argparse.Namespace) -> Results:
             worker.send("version")
         results = Results(describe(settings), {name: worker.receive() for name, worker in workers.items()})
         print(results.caption())
+        if options.json:  # so that an interrupted race keeps what it has
+            stack.callback(results.save, options.json)
         for case in cases:
             results.heats.append(run_heat(case, workers, options.fill, not options.no_retime))
             print(progress_line(results.heats[-1]), flush=True)
-            if options.json:  # after every case, so that an interrupted race keeps what it has
-                results.save(options.json)
     return results
 
 
@@ -123,9 +128,9 @@ def main() -> int:
     if options.table:
         options.table.write_text(markdown(results), encoding="utf-8")
     if options.chart:
-        from .chart import draw
+        from . import chart, heat_maps
 
-        draw(results, options.chart)
+        (heat_maps if results.swept else chart).draw(results, options.chart)
     return int(any(heat.failed for heat in results.heats))
 
 

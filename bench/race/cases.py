@@ -16,7 +16,9 @@ OPERATORS = ("sum", "mean", "max", "min", "prod", "any", "all")
 INTEGERS = tuple(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64))
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 DTYPES = ("bool", *INTEGERS, *FLOATS)
-# Besides C order: Fortran order, and views that step over, crop or reverse the last axis.
+# Besides C order: Fortran order, and views that step over, crop or reverse the last axis. Only sweeps have the rest:
+# "transposed" keeps the first axis innermost, "broadcast" and "repeated" give the first and the last a stride of 0,
+# "swapped" has the other byte order, and "masked" comes with `where`.
 OTHER_LAYOUTS = ("F", "step2", "crop", "reversed")
 KIB = 1 << 10
 MIB = 1 << 20
@@ -85,7 +87,7 @@ def listed_cases(path: Path) -> list[Case]:
         ]
 
 
-def _dtypes_for(op: str) -> tuple[str, ...]:
+def dtypes_for(op: str) -> tuple[str, ...]:
     return FLOATS if op.startswith("nan") or op == "logsumexp" else DTYPES
 
 
@@ -93,12 +95,12 @@ def recast(cases: list[Case], operators: tuple[str, ...], turn: int) -> list[Cas
     """Deal the operators to the same shapes. Successive turns give each shape each operator."""
     dealt = [(case, operators[(index + turn) % len(operators)]) for index, case in enumerate(cases)]
     return [
-        replace(case, name=f"{case.name}:{op}", op=op, dtype=case.dtype if case.dtype in _dtypes_for(op) else "float32")
+        replace(case, name=f"{case.name}:{op}", op=op, dtype=case.dtype if case.dtype in dtypes_for(op) else "float32")
         for case, op in dealt
     ]
 
 
-def _split(rng: random.Random, elements: float, rank: int) -> tuple[int, ...]:
+def split_size(rng: random.Random, elements: float, rank: int) -> tuple[int, ...]:
     """Cut the logarithm of the size at uniform points. The longest axis makes up for the others' rounding."""
     cuts = [0, *sorted(rng.random() for _ in range(rank - 1)), 1]
     shape = [round(elements ** (cuts[axis + 1] - cuts[axis])) for axis in range(rank)]
@@ -113,9 +115,9 @@ def fresh_cases(count: int, seed: int, operators: tuple[str, ...] = OPERATORS) -
     cases = []
     for index in range(count):
         op = rng.choice(operators)
-        dtype, rank = rng.choice(_dtypes_for(op)), rng.randint(1, 5)
+        dtype, rank = rng.choice(dtypes_for(op)), rng.randint(1, 5)
         nbytes = 2 ** rng.uniform(math.log2(64 * KIB), math.log2(256 * MIB))
-        shape = _split(rng, nbytes / np.dtype(dtype).itemsize, rank)
+        shape = split_size(rng, nbytes / np.dtype(dtype).itemsize, rank)
         axis_set = rng.randrange(1, 1 << rank)
         axes = tuple(axis for axis in range(rank) if axis_set >> axis & 1)
         layout = rng.choice(OTHER_LAYOUTS) if rng.random() < 1 / 4 else "C"

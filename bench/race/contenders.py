@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .cases import FLOATS, OPERATORS, Case
-from .data import Array, make_input
+from .data import Array, make_input, make_keywords
 from .families import FAMILIES, NORMS, Reducer, over_one_axis, reducer
 
 Call = Callable[[], Any]
@@ -26,6 +26,7 @@ class Settings:
     cold_bytes: int
     gap_seconds: float
     limit_library: str
+    brief: bool = False  # for sweeps, which have thousands of cases
 
 
 class Contender:
@@ -62,7 +63,7 @@ class NumPy(Contender):
 
     def bind(self, case: Case, x: Array, axis: object) -> Call:
         if hasattr(x, case.op) and not (case.op in FAMILIES["arg"] and isinstance(axis, tuple)):
-            return functools.partial(getattr(x, case.op), axis)  # the method is quicker than the function
+            return functools.partial(getattr(x, case.op), axis, **make_keywords(case))  # quicker than the function
         return functools.partial(reducer(case.op), x, axis)
 
 
@@ -80,7 +81,7 @@ class TileReduce(NumPy):
     def bind(self, case: Case, x: Array, axis: object) -> Call:
         if case.op in NORMS:
             return functools.partial(self.module.vector_norm, x, axis=axis, ord=NORMS[case.op])
-        return functools.partial(getattr(self.module, case.op), x, axis)
+        return functools.partial(getattr(self.module, case.op), x, axis, **make_keywords(case))
 
 
 class Ordinary(TileReduce):
@@ -97,8 +98,8 @@ class NanSkipper(NumPy):
         raise NotImplementedError
 
     def bind(self, case: Case, x: Array, axis: object) -> Call:
-        if case.dtype not in ("float32", "float64", "int32", "int64"):
-            raise NotImplementedError("no kernel for the type")
+        if case.dtype not in ("float32", "float64", "int32", "int64") or case.layout == "masked":
+            raise NotImplementedError("no kernel for the type, or no masks")
         names = {"minmax": ("min", "max"), "mean_var": ("mean", "var")}.get(case.op, (case.op.removeprefix("nan"),))
         functions = [self.find("nan" + name) for name in names]
         for function in functions:  # compiles it, if need be
@@ -147,6 +148,8 @@ class Torch(Contender):
         return [self.bind(case, self.make_input(case)[0]) for _ in range(copies)]
 
     def bind(self, case: Case, x: Array) -> Call:
+        if case.layout in ("masked", "swapped"):
+            raise NotImplementedError("no masks, and one byte order")
         torch = self.module
         bfloat16 = case.dtype == "bfloat16"
         tensor = torch.from_numpy(x.view(np.int16)).view(torch.bfloat16) if bfloat16 else torch.from_numpy(x)
@@ -190,13 +193,15 @@ class Torch(Contender):
 class DenseOnly(Contender):
     """A library without strides. It sees Fortran order as the transposed problem, and sits out the views."""
 
+    layouts: tuple[str, ...] = ("C", "F")
+
     def prepare(self, case: Case, copies: int) -> list[Call]:
-        if case.layout not in ("C", "F"):
+        if case.layout not in self.layouts:
             raise NotImplementedError("no strides")
         if case.layout == "F" and case.op in FAMILIES["arg"] and len(case.axes) > 1:
             raise NotImplementedError("the transposed problem has other indices")
         inputs = [self.make_input(case)[0] for _ in range(copies)]
-        if case.layout == "C":
+        if case.layout != "F":
             return self.bind_all(case, inputs, case.axes)
         return self.bind_all(case, [x.T for x in inputs], tuple(sorted(len(case.shape) - 1 - a for a in case.axes)))
 
@@ -209,6 +214,7 @@ class DenseOnly(Contender):
 
 class Jax(DenseOnly):
     module_name = "jax"
+    layouts = ("C", "F", "masked")
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
@@ -219,8 +225,13 @@ class Jax(DenseOnly):
         jax = self.module
         arrays = jax.block_until_ready(jax.device_put(inputs))
         reduce = jax.nn.logsumexp if case.op == "logsumexp" else reducer(case.op, jax.numpy)
-        function = jax.jit(lambda x: reduce(x, axes))
-        function.lower(arrays[0]).compile()
+        keywords = make_keywords(case)
+        mask = jax.block_until_ready(jax.device_put(keywords.pop("where", None)))
+        if mask is None:
+            function = jax.jit(lambda x: reduce(x, axes))
+        else:
+            function = functools.partial(jax.jit(lambda mask, x: reduce(x, axes, where=mask, **keywords)), mask)
+        jax.block_until_ready(function(arrays[0]))  # compiles it
         if case.outputs == 2:
             return [functools.partial(lambda x: jax.block_until_ready(function(x)), x) for x in arrays]
         return [functools.partial(lambda x: function(x).block_until_ready(), x) for x in arrays]
@@ -252,7 +263,7 @@ class OnnxRuntime(DenseOnly):
 
 
 class Limit(Contender):
-    """A bare pass that reads the memory under the input and writes as many bytes as the result has."""
+    """A bare pass that reads the memory under the input, and any mask, and writes as many bytes as the result has."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -275,7 +286,9 @@ class Limit(Contender):
             target = (output.ctypes.data_as(ctypes.c_void_p), output.nbytes)
             return functools.partial(function, *arguments, *target, self.settings.threads)
 
-        return [bind(self.make_input(case)[1]) for _ in range(copies)]
+        masks = [mask.ravel() for mask in make_keywords(case).values() if np.ndim(mask)]
+        memories = (self.make_input(case)[1].view(np.uint8) for _ in range(copies))
+        return [bind(np.concatenate([memory, *masks]) if masks else memory) for memory in memories]
 
 
 OURS = "tilereduce"

@@ -1,5 +1,6 @@
 """A case's input, which every process builds alike, and the check of its answer."""
 
+import functools
 import math
 import warnings
 from typing import Any
@@ -19,6 +20,7 @@ CHECKED_RESULTS = 1 << 14
 # NumPy takes far longer over the other operators, so fewer of their long slices are checked.
 CHECKED_ELEMENTS = 1 << 22
 NAN_SHARE = 0.1
+MASKED_SHARE = 0.25
 CACHE_LINE = 64
 FILLS = {"nan": math.nan, "zero": 0.0}
 
@@ -48,6 +50,32 @@ def _block(case: Case) -> Array:
     return values
 
 
+def _view(case: Case, memory: Array, stored: tuple[int, ...]) -> Array:
+    if case.layout == "transposed":
+        return np.moveaxis(memory.reshape(*stored[1:], stored[0]), -1, 0)
+    if case.layout == "swapped":
+        return memory.byteswap(inplace=True).view(memory.dtype.newbyteorder()).reshape(stored)
+    if case.layout in ("broadcast", "repeated"):  # which use only the start of the memory
+        distinct = (1, *stored[1:]) if case.layout == "broadcast" else (*stored[:-1], 1)
+        return np.broadcast_to(memory[: math.prod(distinct)].reshape(distinct), stored)
+    view = memory.reshape(stored, order="F" if case.layout == "F" else "C")
+    cuts = {"step2": np.s_[::2], "crop": np.s_[1:-1], "reversed": np.s_[::-1]}
+    return view[..., cuts.get(case.layout, np.s_[:])]
+
+
+def make_keywords(case: Case) -> dict[str, Any]:
+    """A masked case's mask, which leaves every slice its first element."""
+    if case.layout != "masked":
+        return {}
+    mask = np.resize(np.random.default_rng(1).random(BLOCK_ELEMENTS) >= MASKED_SHARE, case.shape)
+    mask[_first_of_each_slice(case)] = True
+    return {"where": mask} | ({"initial": 0} if case.op in ("max", "min") else {})
+
+
+def _first_of_each_slice(case: Case) -> tuple[slice, ...]:
+    return tuple(slice(1 if axis in case.axes else None) for axis in range(len(case.shape)))
+
+
 def make_input(case: Case, fill: str | None = None, aligned: bool = False) -> tuple[Array, Array]:
     """Return the case's view, and the flat memory under it."""
     *outer, last = case.shape
@@ -62,14 +90,12 @@ def make_input(case: Case, fill: str | None = None, aligned: bool = False) -> tu
     memory[:whole].reshape(-1, BLOCK_ELEMENTS)[:] = block
     memory[whole:] = block[: memory.size - whole]
 
-    view = memory.reshape(stored, order="F" if case.layout == "F" else "C")
-    cuts = {"step2": np.s_[::2], "crop": np.s_[1:-1], "reversed": np.s_[::-1]}
-    view = view[..., cuts.get(case.layout, np.s_[:])]
+    view = _view(case, memory, stored)
     if case.op in ("any", "all") and math.prod(case.result_shape) >= 100:
         # One result differs, so that a constant answer is caught.
         view[(-1,) * view.ndim] = case.op == "any"
     if case.op.startswith("nan") and not fill:  # every slice gets a number
-        first = view[tuple(slice(1 if axis in case.axes else None) for axis in range(view.ndim))]
+        first = view[_first_of_each_slice(case)]
         first[np.isnan(first)] = 1
     return view, memory
 
@@ -113,21 +139,24 @@ class Reference:
 
     def __init__(self, case: Case, fill: str | None) -> None:
         view, _ = make_input(case, fill)
-        axes = case.axes
+        axes, keywords = case.axes, make_keywords(case)
         if indices := _checked_indices(case):
             view = view.transpose(case.kept_axes + axes)[indices]
+            if keywords:
+                keywords["where"] = keywords["where"].transpose(case.kept_axes + axes)[indices]
             axes = tuple(range(1, view.ndim))
         self.dtype = case.result_dtype
         self.exact = self.dtype.name not in FLOATS or case.op.endswith(("max", "min", "inf"))
         if case.dtype in ("float16", "bfloat16"):  # for which NumPy's own loops are slow
             view = view.astype(np.float32)
+        reduce = functools.partial(reducer(case.op), **keywords)
         with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):  # a fill empties slices
             if self.exact:
-                expected = np.ravel(reducer(case.op)(view, axes))
+                expected = np.ravel(reduce(view, axes))
             elif case.op in OPERATORS:  # which cast as they go
-                expected = np.ravel(getattr(np, case.op)(view, axes, np.float64))
+                expected = np.ravel(getattr(np, case.op)(view, axes, np.float64, **keywords))
             else:
-                expected = np.ravel(reducer(case.op)(view.astype(np.float64), axes))
+                expected = np.ravel(reduce(view.astype(np.float64), axes))
             self.expected = expected.astype(self.dtype)
         if not self.exact:
             self.tolerance = _tolerance(case, np.abs(expected))

@@ -30,11 +30,16 @@ class Results:
             heat["case"] = Case(**case | {"shape": tuple(case["shape"]), "axes": tuple(case["axes"])})
         return cls(saved["conditions"], saved["versions"], [Heat(**heat) for heat in saved["heats"]])
 
+    @property
+    def swept(self) -> bool:
+        return any("/" in heat.case.name for heat in self.heats)
+
     def groups(self) -> dict[str, list[Heat]]:
         groups: dict[str, list[Heat]] = {}
         for heat in self.heats:
             origin = "fresh" if heat.case.name.startswith("fresh-") else "listed"
-            groups.setdefault(FAMILY_OF.get(heat.case.op, origin), []).append(heat)
+            grid, swept, _ = heat.case.name.partition("/")
+            groups.setdefault(grid if swept else FAMILY_OF.get(heat.case.op, origin), []).append(heat)
         return groups
 
     def caption(self) -> str:

@@ -21,6 +21,7 @@ from .data import Array, sample_answer
 
 WARM_UP_SECONDS = 0.01
 TIMED_SECONDS = 0.025
+BRIEF_SHARE = 0.15
 FEWEST_SAMPLES = 3
 SPACED_SAMPLES = 7
 # Quicker calls are timed in batches of about this long, so that reading the clock does not count.
@@ -67,7 +68,7 @@ class Runner:
 
     def _samples(self, batch: int, seconds: float, fewest: int) -> list[float]:
         samples: list[float] = []
-        end = time.perf_counter() + seconds
+        end = time.perf_counter() + seconds * (BRIEF_SHARE if self.settings.brief else 1)
         while len(samples) < fewest or time.perf_counter() < end:
             samples.append(self._sample(batch))
         return samples
