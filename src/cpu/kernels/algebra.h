@@ -62,15 +62,16 @@ INLINE state span(state a, state b, int bytes)
     return (state){{vec_max_int(a.plane[0], b.plane[0], bytes), vec_max_int(a.plane[1], b.plane[1], bytes)}};
 }
 
-INLINE state winner(vec b_wins, state a, state b)
+INLINE state winner(lane_set b_wins, state a, state b, int bytes)
 {
-    return (state){{vec_select(b_wins, b.plane[0], a.plane[0]), vec_select(b_wins, b.plane[1], a.plane[1])}};
+    return (state){
+        {vec_blend(b_wins, b.plane[0], a.plane[0], bytes), vec_blend(b_wins, b.plane[1], a.plane[1], bytes)}};
 }
 
 /* The largest key and its row. `a` has the earlier rows, so it keeps a tie. */
 INLINE state first(state a, state b, int bytes)
 {
-    state s = winner(vec_greater(b.plane[0], a.plane[0], bytes), a, b);
+    state s = winner(lanes_greater(b.plane[0], a.plane[0], bytes), a, b, bytes);
     if (bytes < 8)
         s.plane[0] = vec_max_int(a.plane[0], b.plane[0], bytes);
     return s;
@@ -79,13 +80,13 @@ INLINE state first(state a, state b, int bytes)
 /* The same for floats as they are, where the first NaN wins: half the work of making keys. */
 INLINE state first_float(state a, state b, int bytes)
 {
-    return winner(VEC_FLOAT(a.plane[0], ==, a.plane[0], bytes) & ~VEC_FLOAT(b.plane[0], <=, a.plane[0], bytes), a, b);
+    return winner(lanes_not_at_most(lanes_of_numbers(a.plane[0], bytes), b.plane[0], a.plane[0], bytes), a, b, bytes);
 }
 
 INLINE state top_of_two_planes(state a, state b)
 {
-    const vec tie_broken = VEC_INT(b.plane[0], ==, a.plane[0], 8) & vec_greater(b.plane[1], a.plane[1], 8);
-    return winner(vec_greater(b.plane[0], a.plane[0], 8) | tie_broken, a, b);
+    const lane_set tie_broken = lanes_greater(b.plane[1], a.plane[1], 8) & ~lanes_greater(a.plane[0], b.plane[0], 8);
+    return winner(lanes_greater(b.plane[0], a.plane[0], 8) | tie_broken, a, b, 8);
 }
 
 #define INTEGER_MERGES(bits)                                                                                           \

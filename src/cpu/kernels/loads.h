@@ -44,9 +44,9 @@ INLINE state ends(vec rank)
 INLINE state contender(vec v, key k, int bytes)
 {
     const vec magnitude = v & k.keep;
-    const vec negative = vec_signs(v ^ k.flip, bytes);
-    const vec value = vec_select(negative, VEC_INT((vec){0}, -, magnitude, bytes), magnitude);
-    return plain(vec_select(vec_greater(magnitude, k.infinity, bytes), k.keep ^ k.skip, value));
+    const lane_set negative = lanes_greater((vec){0}, v ^ k.flip, bytes);
+    const vec value = vec_blend(negative, VEC_INT((vec){0}, -, magnitude, bytes), magnitude, bytes);
+    return plain(vec_blend(lanes_greater(magnitude, k.infinity, bytes), k.keep ^ k.skip, value, bytes));
 }
 
 #define KEY_LOADS(bits)                                                                                                \
@@ -63,20 +63,21 @@ LOAD(contender_bool, plain(load_truth(p, k).plane[0] ^ k.flip))
 
 /* Floats */
 
-INLINE vec left_out(vec v, key k, int bytes)
+/* `v`, but `otherwise` where the element is a NaN that is left out. */
+INLINE vec unless_left_out(vec element, vec v, vec otherwise, key k, int bytes)
 {
-    return VEC_FLOAT(v, !=, v, bytes) & k.skip;
+    return vec_blend(lanes_of_numbers(element & k.skip, bytes), v, otherwise, bytes);
 }
 
 INLINE vec filtered(vec v, key k, int bytes)
 {
-    return v & k.keep & ~left_out(v, k, bytes);
+    return unless_left_out(v, v & k.keep, (vec){0}, k, bytes);
 }
 
 INLINE state counted(vec v, int bytes)
 {
-    const vec number = VEC_FLOAT(v, ==, v, bytes);
-    return (state){{v & number, number & vec_splat(1, bytes)}};
+    const lane_set numbers = lanes_of_numbers(v, bytes);
+    return (state){{vec_blend(numbers, v, (vec){0}, bytes), vec_blend(numbers, vec_splat(1, bytes), (vec){0}, bytes)}};
 }
 
 INLINE vec times(vec v, float single, double twice, int bytes)
@@ -101,19 +102,19 @@ INLINE state scaled_squares(vec v, int bytes)
                     square(times(v, 0x1p-90F, 0x1p-600, bytes), bytes)}};
 }
 
-INLINE state factor(vec v, vec is_left_out, int bytes)
+INLINE vec float_one(int bytes)
 {
-    return plain(vec_select(is_left_out, vec_splat(bytes == 4 ? 0x3f800000 : 0x3ff0000000000000, bytes), v));
+    return vec_splat(bytes == 4 ? 0x3f800000 : 0x3ff0000000000000, bytes);
 }
 
 #define FLOAT_LOADS(type, v, bytes)                                                                                    \
     LOAD(filtered_##type, plain(filtered(v, k, bytes)))                                                                \
     LOAD(counted_##type, counted(v, bytes))                                                                            \
     LOAD(square_##type, plain(square(v, bytes)))                                                                       \
-    LOAD(factor_##type, factor(v, VEC_FLOAT(v, !=, v, bytes), bytes))                                                  \
+    LOAD(factor_##type, plain(vec_blend(lanes_of_numbers(v, bytes), v, float_one(bytes), bytes)))                                                  \
     LOAD(leafwise_##type, plain(v))                                                                                    \
     LOAD(leafwise_factor_##type, load_factor_##type(p, k))                                                             \
-    LOAD(split_##type, split(factor(v, left_out(v, k, bytes), bytes), bytes))
+    LOAD(split_##type, split(plain(unless_left_out(v, v, float_one(bytes), k, bytes)), bytes))
 
 #define WIDE_FLOAT_LOADS(type, v, bytes)                                                                               \
     FLOAT_LOADS(type, v, bytes)                                                                                        \

@@ -83,3 +83,33 @@ INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
 {
     return bytes >= 4 ? _mm512_permutex2var_epi32(a, picker, b) : _mm512_permutex2var_epi8(a, picker, b);
 }
+
+typedef __mmask64 lane_set;
+
+INLINE lane_set lanes_greater(vec a, vec b, int bytes)
+{
+    return bytes == 1   ? _mm512_cmpgt_epi8_mask(a, b)
+           : bytes == 2 ? _mm512_cmpgt_epi16_mask(a, b)
+           : bytes == 4 ? _mm512_cmpgt_epi32_mask(a, b)
+                        : _mm512_cmpgt_epi64_mask(a, b);
+}
+
+INLINE lane_set lanes_of_numbers(vec v, int bytes)
+{
+    return bytes == 4 ? _mm512_cmp_ps_mask((__m512)v, (__m512)v, _CMP_ORD_Q)
+                      : _mm512_cmp_pd_mask((__m512d)v, (__m512d)v, _CMP_ORD_Q);
+}
+
+INLINE lane_set lanes_not_at_most(lane_set among, vec a, vec b, int bytes)
+{
+    return bytes == 4 ? _mm512_mask_cmp_ps_mask((__mmask16)among, (__m512)a, (__m512)b, _CMP_NLE_UQ)
+                      : _mm512_mask_cmp_pd_mask((__mmask8)among, (__m512d)a, (__m512d)b, _CMP_NLE_UQ);
+}
+
+INLINE vec vec_blend(lane_set lanes, vec if_in, vec if_out, int bytes)
+{
+    return bytes == 1   ? _mm512_mask_mov_epi8(if_out, lanes, if_in)
+           : bytes == 2 ? _mm512_mask_mov_epi16(if_out, (__mmask32)lanes, if_in)
+           : bytes == 4 ? _mm512_mask_mov_epi32(if_out, (__mmask16)lanes, if_in)
+                        : _mm512_mask_mov_epi64(if_out, (__mmask8)lanes, if_in);
+}

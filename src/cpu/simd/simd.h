@@ -10,6 +10,13 @@
  *   vec_any(v)                                 is any bit set?
  *   vec_picker_load(table, bytes)              prepares byte indices into two vectors, which move whole lanes
  *   vec_pick(a, b, picker, bytes)
+ *
+ * A lane_set is the outcome of a comparison. AVX-512 has registers for these, and the others use lane_sets.h.
+ *
+ *   lanes_greater(a, b, bytes)                 signed
+ *   lanes_of_numbers(v, bytes)                 those that are not NaN
+ *   lanes_not_at_most(among, a, b, bytes)      floats where a > b, or either is NaN
+ *   vec_blend(lanes, if_in, if_out, bytes)
  */
 #ifndef TR_CPU_SIMD_SIMD_H
 #define TR_CPU_SIMD_SIMD_H
@@ -63,16 +70,17 @@ typedef double f64v VECTOR;
                     : (vec)((u64v)(a)op(u64v)(b)))
 #define VEC_FLOAT(a, op, b, bytes) ((bytes) == 4 ? (vec)((f32v)(a)op(f32v)(b)) : (vec)((f64v)(a)op(f64v)(b)))
 
+/* Through memcpy, gcc moves a vector as one wide integer, which it then spills. */
+typedef long long unaligned_vec __attribute__((vector_size(VEC_BYTES), aligned(1), may_alias));
+
 INLINE vec vec_load(const void *p)
 {
-    vec v;
-    memcpy(&v, p, sizeof v);
-    return v;
+    return *(const unaligned_vec *)p;
 }
 
 INLINE void vec_store(void *p, vec v)
 {
-    memcpy(p, &v, sizeof v);
+    *(unaligned_vec *)p = v;
 }
 
 INLINE vec vec_splat(uint64_t lane, int bytes)
@@ -119,6 +127,10 @@ INLINE vec vec_greater(vec a, vec b, int bytes)
 #include "cpu/simd/neon.h"
 #else
 #include "cpu/simd/portable.h"
+#endif
+
+#ifndef TR_ISA_avx512
+#include "cpu/simd/lane_sets.h"
 #endif
 
 #endif
