@@ -17,7 +17,7 @@ typedef struct tr_run {
     bool reduced;
 } tr_run;
 
-/* Runs, outermost first. None has size 1, so a single element has none. */
+/* Runs, outermost first. Axes of size 1 are left out of an order, so a single element has none. */
 typedef struct tr_pattern {
     int count;
     tr_run runs[TR_MAX_RANK];

@@ -16,17 +16,16 @@ static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_de
                                                                 : TR_STAGED_PIECE_BYTES) /
                           size;
     level->batch = tr_min(piece, tr_max(inputs, 1)) / tr_max(level->chunk, 1);
-    if (level->fold) {
-        const int64_t whole = (int64_t)level->fold->blocks_per_load << level->fold->steps;
-        level->batch = inputs <= piece ? level->batch : tr_round_down(level->batch, whole);
-    }
+    if (level->fold && inputs > piece)
+        level->batch = tr_round_down(level->batch, tr_fold_batch(level->fold));
     level->strip = even_strip(level->width, tr_max(piece / TR_LEAF_ROWS, demand.shortest_strip / size));
     level->buffer_bytes =
         tr_max(tr_padded(tr_min(piece, inputs) * size), TR_LEAF_ROWS * tr_padded(level->strip * size));
 }
 
-/* The first level of an index passes its keys and rows through a small buffer. */
-static ptrdiff_t place_locating(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used)
+/* The first level of an index passes its keys and rows through a small buffer, as that of a variance does its
+ * centres. */
+static ptrdiff_t place_beside(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used)
 {
     tr_level *level = pipeline->levels;
     const int64_t strip = demand.shortest_strip / tr_families[level->family].lane_bytes;
@@ -34,11 +33,13 @@ static ptrdiff_t place_locating(tr_pipeline *pipeline, tr_demand demand, ptrdiff
         tr_min(level->outputs, pipeline->recipe.masked ? TR_CHAIN_BLOCK
                                                        : tr_max(TR_CHAIN_BLOCK, tr_rows_of(level) > 1 ? 2 * strip : 0));
     level->batch = tr_min(level->batch, level->width <= most ? tr_max(1, TR_CHAIN_BLOCK / level->width) : 0);
+    if (level->fold && level->batch > tr_fold_batch(level->fold))
+        level->batch = tr_round_down(level->batch, tr_fold_batch(level->fold));
     level->batch = pipeline->has_horizon ? tr_min(level->batch, 1) : level->batch;
     level->strip = tr_min(level->strip, even_strip(level->width, most));
-    pipeline->located = used;
-    pipeline->located_bytes = tr_padded(tr_round_up(most, TR_MAX_VECTOR_BYTES) * 8);
-    return used + 4 * pipeline->located_bytes;
+    pipeline->beside = used;
+    pipeline->beside_bytes = tr_padded(tr_round_up(most, TR_MAX_VECTOR_BYTES) * 8);
+    return used + 4 * pipeline->beside_bytes;
 }
 
 ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used)
@@ -70,5 +71,5 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptr
             used += level->cache_tree_bytes * TR_MAX_PLANES * tr_cache_tree_rows(leaves);
         }
     }
-    return tr_has_trait(pipeline, TR_POSITIONS) ? place_locating(pipeline, demand, used) : used;
+    return pipeline->locates || tr_kernel_takes_centres(pipeline) ? place_beside(pipeline, demand, used) : used;
 }

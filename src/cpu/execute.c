@@ -83,7 +83,7 @@ static void run_shared_task(void *context, int worker, int64_t task)
 }
 
 /* Returns false if the piece needs the next tier. A result that is itself out of range needs none, unless it comes
- * from squares, which are rescued by how they are divided too. */
+ * from squares, which are rescued by how they are divided too; but float16 can hold nothing that this would save. */
 static bool try_piece(const execution *e, tr_producer *p, tr_range piece)
 {
     const tr_recipe *recipe = &p->pipeline->recipe;
@@ -92,7 +92,7 @@ static bool try_piece(const execution *e, tr_producer *p, tr_range piece)
     if (needs_rescue(p))
         return false;
     tr_finish_piece(p, piece, e->operands.output);
-    return !((recipe->is_variance || recipe->args.root) && needs_rescue(p));
+    return !((recipe->is_variance || recipe->args.root) && recipe->outlets[0].dtype != TR_FLOAT16 && needs_rescue(p));
 }
 
 static void finish_piece(execution *e, tr_producer *p, tr_range piece)
@@ -212,5 +212,7 @@ void tr_cpu_execute(const tr_plan *plan, const tr_operands *operands)
         e.steps = steps_of(tr_main_pipeline(plan));
         run_tasks(&e, run_result_task, e.steps, TR_REDUCING);
     }
+    for (int i = 0; plan->repeats.repeated && i < plan->outputs; i++)
+        tr_repeat_results(plan, (char *)operands->output + i * plan->pair_stride, e.workspace + plan->shared_bytes);
     tr_fp_leave(callers);
 }

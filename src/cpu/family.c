@@ -4,12 +4,15 @@
     enum { LANE_BYTES_##name = (lane_bytes), PLANES_##name = (planes), TRAITS_##name = (traits) };
 TR_ALGEBRAS(CONSTANTS)
 
-#define FACTS(name, algebra, load, input_bytes)                                                                        \
-    [TR_FAMILY_##                                                                                                      \
-        name] = {#name, TR_FAMILY_##algebra, input_bytes, LANE_BYTES_##algebra, PLANES_##algebra, TRAITS_##algebra},
-#define OWN_FACTS(name, lane_bytes, ...) FACTS(name, name, , lane_bytes)
+#define FACTS_WITH(trait, name, algebra, input_bytes)                                                                  \
+    [TR_FAMILY_##name] = {                                                                                             \
+        #name, TR_FAMILY_##algebra, input_bytes, LANE_BYTES_##algebra, PLANES_##algebra, TRAITS_##algebra | (trait)},
+#define OWN_FACTS(name, lane_bytes, ...) FACTS_WITH(0, name, name, lane_bytes)
+#define FACTS(name, algebra, load, input_bytes) FACTS_WITH(0, name, algebra, input_bytes)
+#define CENTRED_FACTS(name, algebra, load, input_bytes) FACTS_WITH(TR_CENTRED, name, algebra, input_bytes)
 
-const tr_family_facts tr_families[TR_FAMILY_END] = {TR_ALGEBRAS(OWN_FACTS) TR_LOADING_FAMILIES(FACTS)};
+const tr_family_facts tr_families[TR_FAMILY_END] = {TR_ALGEBRAS(OWN_FACTS) TR_LOADING_FAMILIES(FACTS)
+                                                        TR_CENTRED_FAMILIES(CENTRED_FACTS)};
 
 tr_family tr_rescue_family(tr_family family)
 {
@@ -17,13 +20,21 @@ tr_family tr_rescue_family(tr_family family)
 #define WIDE_FLOATS(from, to) RESCUE(from##_bf16, to##_bf16), RESCUE(from##_f32, to##_f32), RESCUE(from##_f64, to##_f64)
 #define FLOATS(from, to) RESCUE(from##_f16, to##_f16), WIDE_FLOATS(from, to)
     static const tr_family rescues[TR_FAMILY_END] = {
-        RESCUE(sum_bf16, scaled_bf16),       RESCUE(add_f32, scaled_f32),
-        RESCUE(add_f64, scaled_f64),         RESCUE(sum_f32_in_f64, scaled_f32_in_f64),
-        WIDE_FLOATS(filtered, scaled),       WIDE_FLOATS(counted, scaled),
-        WIDE_FLOATS(square, scaled_squares), RESCUE(prod_f16, leafwise_f16),
-        RESCUE(prod_bf16, leafwise_bf16),    RESCUE(mul_f32, leafwise_f32),
-        RESCUE(mul_f64, leafwise_f64),       FLOATS(factor, leafwise_factor),
-        FLOATS(leafwise_factor, split),      FLOATS(leafwise, split),
+        RESCUE(sum_bf16, scaled_bf16),
+        RESCUE(add_f32, scaled_f32),
+        RESCUE(add_f64, scaled_f64),
+        RESCUE(sum_f32_in_f64, scaled_f32_in_f64),
+        WIDE_FLOATS(filtered, scaled),
+        WIDE_FLOATS(counted, scaled),
+        WIDE_FLOATS(square, scaled_spread),
+        FLOATS(spread, scaled_spread),
+        RESCUE(prod_f16, leafwise_f16),
+        RESCUE(prod_bf16, leafwise_bf16),
+        RESCUE(mul_f32, leafwise_f32),
+        RESCUE(mul_f64, leafwise_f64),
+        FLOATS(factor, leafwise_factor),
+        FLOATS(leafwise_factor, split),
+        FLOATS(leafwise, split),
     };
     return rescues[family];
 }

@@ -89,10 +89,11 @@ void tr_load_centres(const tr_producer *producer, tr_range results, const char *
 {
     const tr_plan *plan = producer->plan;
     const tr_recipe *recipe = &tr_main_pipeline(plan)->recipe;
-    const int64_t size = (int64_t)tr_dtype_size(recipe->staged);
+    const tr_dtype work = tr_working_dtype(recipe->outlets[0].dtype);
+    const int64_t size = (int64_t)tr_dtype_size(work);
     tr_staging *room = tr_staging_of(producer);
     tr_chain widen = {0};
-    tr_chain_add_cast(&widen, recipe->outlets[0].dtype, recipe->staged);
+    tr_chain_add_cast(&widen, recipe->outlets[0].dtype, work);
     for (int64_t done = 0; done < results.count; done += TR_CHAIN_BLOCK) {
         const int64_t count = tr_min(results.count - done, TR_CHAIN_BLOCK);
         char *target = producer->centres + (results.first + done - producer->first_known) * size;

@@ -29,6 +29,13 @@ void tr_layout_wrap(tr_layout *layout, tr_dim dim, bool backwards);
 /* Needed before tr_layout_gather. */
 void tr_layout_plan_packing(tr_layout *layout, int vector_bytes);
 
+/* Instead of that, for a tensor that other threads are writing to: nothing around its elements is loaded. */
+static inline void tr_layout_read_exactly(tr_layout *layout)
+{
+    layout->highest = layout->lowest;
+    layout->packing.items = 0;
+}
+
 ptrdiff_t tr_layout_offset(const tr_layout *layout, int64_t index);
 
 /* May write up to a vector past the `count` elements. */

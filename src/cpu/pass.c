@@ -66,6 +66,7 @@ static void begin(tr_recipe *recipe, const tr_pass *pass, const char *purpose, t
     recipe->outlets[0] = (tr_outlet){.ending = ending, .dtype = pass->result};
     recipe->state_key = recipe->args.key = (tr_key){.keep = UINT64_MAX};
     recipe->args.key.skip = pass->skips_nan ? UINT64_MAX : 0;
+    recipe->args.skips_nan = pass->skips_nan;
     recipe->args.zero = -0.0;
     recipe->args.scale = recipe->args.divisor = 1;
 }
@@ -317,27 +318,32 @@ void tr_pass_index(tr_recipe *recipe, const tr_pass *pass)
     recipe->args.index_mask = tr_dtype_size(dtype) == 8 ? INT64_MAX : UINT64_MAX >> 8 * tr_dtype_size(dtype);
 }
 
-/* Casts to the working type and subtracts the centre, in one step where there is one. */
-static void stage_deviation(tr_recipe *recipe, tr_dtype work)
+/* A kernel can subtract the centre itself, but not ahead of a mask. Those for integers have no rescue, which only a
+ * caller's own means could call for. */
+static void sum_of_squares(tr_recipe *recipe, const tr_pass *pass, tr_dtype work)
 {
-    static const tr_step fused[TR_DTYPE_END] = {
-        [TR_INT8] = TR_STEP_deviation_i8,   [TR_UINT8] = TR_STEP_deviation_u8,
-        [TR_INT16] = TR_STEP_deviation_i16, [TR_UINT16] = TR_STEP_deviation_u16,
-        [TR_INT32] = TR_STEP_deviation_i32, [TR_BFLOAT16] = TR_STEP_deviation_bf16};
+    static const tr_family of_integers[TR_DTYPE_END] = {
+        [TR_INT8] = F(spread_i8),  [TR_INT16] = F(spread_i16),  [TR_INT32] = F(spread_i32),
+        [TR_UINT8] = F(spread_u8), [TR_UINT16] = F(spread_u16), [TR_UINT32] = F(spread_u32)};
+    const bool staged_deviation = recipe->centred && pass->masked;
     if (recipe->staged == TR_BOOL)
         stage_cast(recipe, TR_UINT8);
-    if (fused[recipe->staged]) {
-        tr_chain_add(&recipe->staging, fused[recipe->staged]);
-        recipe->staged = work;
-    } else {
-        stage_cast(recipe, work);
-        tr_chain_add_float(&recipe->staging, TR_STEP_deviation_f32, work);
+    if (of_integers[recipe->staged] && !staged_deviation && !pass->means_given) {
+        recipe->family = of_integers[recipe->staged];
+        return;
     }
+    if (staged_deviation || !tr_is_float(recipe->staged))
+        stage_cast(recipe, work);
+    if (staged_deviation) {
+        tr_chain_add_float(&recipe->staging, TR_STEP_deviation_f32, work);
+        recipe->args.key.skip = 0;
+    }
+    recipe->family = for_float(recipe->centred && !staged_deviation ? F(spread_f16) : F(square_f16), recipe->staged);
+    recipe->fp_flags = TR_FP_OVERFLOW | TR_FP_UNDERFLOW;
 }
 
 void tr_pass_measure(tr_recipe *recipe, const tr_pass *pass)
 {
-    static const double origin = 0;
     const tr_op op = pass->op;
     const tr_dtype work = tr_working_dtype(pass->result);
     begin(recipe, pass, op == TR_LOGSUMEXP ? "sum of exponentials" : "sum of squares",
@@ -352,8 +358,6 @@ void tr_pass_measure(tr_recipe *recipe, const tr_pass *pass)
         recipe->args.scale = 1 / recipe->args.divisor;
     }
     recipe->args.root = op == TR_STD || op == TR_VECTOR_NORM;
-    recipe->args.centres = (const char *)&origin;
-    recipe->args.one_centre = true;
 
     if (pass->cast_to && (tr_is_float(pass->dtype) || pass->cast_to != TR_FLOAT64))
         stage_cast(recipe, pass->cast_to);
@@ -362,10 +366,7 @@ void tr_pass_measure(tr_recipe *recipe, const tr_pass *pass)
         tr_chain_add_float(&recipe->staging, TR_STEP_exp_f32, work);
         recipe->family = plain_total_family(TR_SUM, work);
     } else {
-        if (recipe->centred || !tr_is_float(recipe->staged))
-            stage_deviation(recipe, work);
-        recipe->family = for_float(F(square_f16), recipe->staged);
-        recipe->fp_flags = TR_FP_OVERFLOW | TR_FP_UNDERFLOW;
+        sum_of_squares(recipe, pass, work);
     }
     stage_mask(recipe, 0);
 }

@@ -10,6 +10,7 @@ typedef struct tr_pass {
     int64_t count;
     double ddof;
     const void *initial;
+    bool means_given;
     bool masked;
     bool skips_nan;  /* only ever for floats */
     bool magnitudes; /* takes the absolute value first */

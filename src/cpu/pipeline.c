@@ -95,8 +95,10 @@ static void plan_origins(tr_pipeline *p, tr_slab slab, int64_t side_by_side)
             tr_layout_wrap(&p->companion, dim, false);
             continue;
         }
-        p->recipe.args.row_step = side_by_side * dim.stride;
-        tr_layout_wrap(&p->companion, (tr_dim){side_by_side, dim.stride}, false);
+        /* A fold leaves each row the best of some neighbours, and the other kernel of rows that lie apart. */
+        p->recipe.args.row_step = level->fold ? dim.stride : side_by_side * dim.stride;
+        tr_layout_wrap(&p->companion,
+                       (tr_dim){side_by_side, level->fold ? dim.stride << level->fold->steps : dim.stride}, false);
         tr_layout_wrap(&p->companion, (tr_dim){level->chunks, tr_rows_of(level) * p->recipe.args.row_step}, false);
     }
 }
@@ -108,7 +110,7 @@ static int64_t add_level(builder *b, tr_slab slab, tr_family family)
     const tr_family_facts *facts = &tr_families[family];
     const bool in_place = p->level_count == 0 && p->recipe.staging.length == 0 && slab.rows > 0;
     const bool locates = facts->traits & TR_POSITIONS;
-    const bool may_fold = b->isa->shuffles && !locates && p->fold_count < TR_MAX_FOLDS;
+    const bool may_fold = b->isa->shuffles && p->fold_count < TR_MAX_FOLDS;
     tr_level *level = &p->levels[p->level_count++];
     *level = (tr_level){.family = family, .algebra = facts->algebra, .width = slab.columns};
     if (locates)
@@ -128,6 +130,20 @@ static int64_t add_level(builder *b, tr_slab slab, tr_family family)
     return rows_left * level->chunks;
 }
 
+/* Which centre goes with each element of a pattern: its result's place among the results, as they are visited. */
+static void plan_centres(tr_pipeline *p, const tr_pattern *pattern, int vector_bytes)
+{
+    int64_t stride = tr_families[p->recipe.family].lane_bytes;
+    tr_layout_start(&p->companion, (int)stride, false);
+    for (int i = pattern->count - 1; i >= 0; i--) {
+        const tr_run run = pattern->runs[i];
+        tr_layout_wrap(&p->companion, (tr_dim){run.size, run.reduced ? 0 : stride}, false);
+        stride *= run.reduced ? 1 : run.size;
+    }
+    p->companion.highest += 2 * TR_MAX_VECTOR_BYTES;
+    tr_layout_plan_packing(&p->companion, vector_bytes);
+}
+
 static tr_slab slab_at(const tr_pattern *pattern, int run)
 {
     tr_slab slab = {1, 1, 1};
@@ -141,6 +157,8 @@ static tr_slab slab_at(const tr_pattern *pattern, int run)
 static int next_run(const builder *b, const tr_pattern *pattern)
 {
     const bool ordered = tr_has_trait(b->pipeline, TR_ORDERED);
+    if (b->pipeline->outermost_first && pattern->runs[0].size > 1)
+        return 0;
     int best = -1;
     int64_t best_gain = -1;
     for (int i = pattern->count - 1; i >= 0; i--) {
@@ -163,14 +181,17 @@ static int next_run(const builder *b, const tr_pattern *pattern)
 static void add_levels(builder *b, tr_pattern *pattern)
 {
     tr_pipeline *p = b->pipeline;
+    if (p->recipe.centred)
+        plan_centres(p, pattern, b->isa->vector_bytes);
     /* Every element gets its own index if a mask decides on each. */
     if (tr_has_trait(p, TR_POSITIONS) && p->recipe.masked)
         add_level(b, slab_at(pattern, -1), p->recipe.family);
     for (int run = next_run(b, pattern); run >= 0; run = next_run(b, pattern)) {
-        tr_slab slab = slab_at(pattern, run);
-        while (slab.rows != 1)
-            slab.rows = add_level(b, slab, next_family(b, slab.rows));
-        pattern->runs[run].size = 1;
+        for (int64_t *rows = &pattern->runs[run].size; *rows != 1;) {
+            *rows = add_level(b, slab_at(pattern, run), next_family(b, *rows));
+            if (p->level_count == 1 && tr_kernel_takes_centres(p))
+                plan_centres(p, pattern, b->isa->vector_bytes);
+        }
     }
 
     /* Results start as states even if nothing is reduced, and an integer sum's initial value needs full lanes. */
@@ -196,6 +217,11 @@ void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *
         tr_layout_plan_packing(&pipeline->input, isa->vector_bytes);
 
     tr_recipe *recipe = &pipeline->recipe;
+    const bool row_is_index =
+        pipeline->level_count == 1 && pipeline->shared_level < 0 && !recipe->masked && recipe->args.row_step <= 1;
+    pipeline->locates = tr_has_trait(pipeline, TR_POSITIONS) && !row_is_index;
+    if (!pipeline->locates)
+        pipeline->levels->algebra = tr_families[recipe->family].algebra;
     const tr_family last = tr_last_level(pipeline)->algebra;
     pipeline->tiers = 0;
     pipeline->planes = tr_families[last].planes;

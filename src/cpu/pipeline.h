@@ -32,7 +32,8 @@ typedef struct tr_level {
     int64_t outputs;
     int64_t batch, strip; /* the most chunks, or columns of one chunk, in a kernel call */
 
-    /* Input read in place: blocks are evenly spaced for `period` of them, and columns adjacent for `segment`. */
+    /* Input read in place: columns are adjacent for `segment` of them, and `period` blocks are evenly spaced; or if a
+     * row has several segments, those are. */
     bool direct;
     int64_t period, segment;
     ptrdiff_t block_stride, row_stride;
@@ -47,6 +48,7 @@ typedef struct tr_pipeline {
     int tiers, planes;
     tr_family first_family[TR_MAX_TIERS];
 
+    bool outermost_first; /* see tr_walk's `repeats_first` */
     int level_count, fold_count;
 
     /* In a Group plan, all threads first compute the outputs of this level into shared memory. -1 in a Base plan. */
@@ -62,19 +64,21 @@ typedef struct tr_pipeline {
     int64_t grain;  /* fewer results than this make a poor task */
     tr_tasks tasks; /* over the results */
 
-    /* For an index: room for the first level's keys and rows, and after them for twice as many origins. */
-    ptrdiff_t located, located_bytes;
+    /* Room for the centres of the first level's outputs; or if it `locates`, for its keys and rows, and after them for
+     * twice as many origins. */
+    ptrdiff_t beside, beside_bytes;
+    bool locates;     /* its keys and rows become indices, which the other levels compare */
     bool has_horizon; /* see tr_producer */
 
     tr_layout input;
-    /* Which centre each element has; or for an index, what the index of each element is, and once the levels are
-     * planned, that of the first row behind each output of the first level. */
+    /* Which centre each element has, or each output of the first level if its kernel takes them. For an index, what the
+     * index of each element is, and once the levels are planned, that of the first row behind each of those outputs. */
     tr_layout companion;
     tr_fold folds[TR_MAX_FOLDS];
     tr_level levels[TR_MAX_LEVELS];
 } tr_pipeline;
 
-/* Chooses the levels, once `recipe` and `input` are set. Uses up the pattern. */
+/* Chooses the levels, once `recipe`, `input` and `outermost_first` are set. Uses up the pattern. */
 void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *isa, tr_demand demand);
 
 /* Gives the levels their buffers from offset `used` of a worker's scratch memory, and returns the new total. */
@@ -98,6 +102,12 @@ static inline const tr_level *tr_last_level(const tr_pipeline *pipeline)
 static inline bool tr_has_trait(const tr_pipeline *pipeline, int trait)
 {
     return tr_families[pipeline->recipe.family].traits & trait;
+}
+
+/* Otherwise a step takes any centres, ahead of the kernel. */
+static inline bool tr_kernel_takes_centres(const tr_pipeline *pipeline)
+{
+    return pipeline->recipe.centred && tr_has_trait(pipeline, TR_CENTRED);
 }
 
 static inline bool tr_is_shared(const tr_pipeline *pipeline, int level)

@@ -1,6 +1,7 @@
 #include "cpu/plan.h"
 
 #include "core/status.h"
+#include "core/types.h"
 #include "cpu/produce.h"
 #include "cpu/tuning.h"
 #include "cpu/walk.h"
@@ -35,7 +36,7 @@ static void find_pattern(const tr_plan *plan, tr_pipeline *pipeline, const tr_wa
             pattern->runs[indices->rank - 1 - d] = (tr_run){indices->dims[d].size, indices->dims[d].stride != 0};
     } else {
         const bool ordered = tr_has_trait(pipeline, TR_ORDERED);
-        tr_merge_axes(walk->request->shape, walk->reduced, walk->order, walk->count, ordered, pattern);
+        tr_walk_pattern(walk, ordered, pattern);
         if (!ordered && pattern->count > 0 && pipeline->recipe.staging.length == 0)
             split_at_gaps(pattern, &pipeline->input);
     }
@@ -74,25 +75,22 @@ static void plan_pipeline(tr_plan *plan, tr_pipeline *pipeline, const tr_walk *w
     find_pattern(plan, pipeline, walk, &pattern);
     pipeline->has_horizon = tr_has_trait(pipeline, TR_POSITIONS) && tr_has_trait(pipeline, TR_KEYED) &&
                             plan->results == 1 && pattern.count == 1 && !plan->masked;
+    pipeline->outermost_first = walk->repeats_first;
     tr_pipeline_plan(pipeline, &pattern, plan->isa, demand);
     plan_result_tasks(plan, pipeline, demand);
     plan->group |= pipeline->shared_level >= 0;
-    if (pipeline->recipe.centred) {
-        tr_walk_centres(walk, (int)tr_dtype_size(pipeline->recipe.staged), &pipeline->companion);
-        pipeline->companion.highest += 2 * TR_MAX_VECTOR_BYTES;
-        tr_layout_plan_packing(&pipeline->companion, plan->isa->vector_bytes);
-    }
 }
 
 /* Work goes by the lanes that the kernels fill, and each pass through a buffer adds as much again. */
-static int64_t work_bytes_of(const tr_plan *plan)
+static int64_t work_bytes_of(const tr_plan *plan, const tr_problem *problem)
 {
     int64_t per_element = 0;
     for (const tr_pipeline *p = plan->pipelines; p < plan->pipelines + plan->pipeline_count; p++) {
         const tr_family_facts *facts = &tr_families[p->recipe.family];
         per_element += facts->lane_bytes * (facts->planes + !p->input.dense + p->recipe.staging.length);
     }
-    return plan->results * (plan->reduced_count * tr_min(per_element, 64) + plan->output.element_bytes);
+    return plan->results * plan->reduced_count * tr_min(per_element, 64) +
+           problem->kept_count * plan->output.element_bytes;
 }
 
 static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
@@ -136,7 +134,7 @@ static int64_t choose_piece(const tr_plan *plan, tr_demand demand)
     }
     if (piece >= plan->results)
         return plan->results;
-    const int64_t batch = last->width * (last->fold ? last->fold->blocks_per_load << last->fold->steps : 1);
+    const int64_t batch = last->width * (last->fold ? tr_fold_batch(last->fold) : 1);
     return piece > batch         ? tr_round_down(piece, batch)
            : piece > last->width ? tr_round_down(piece, last->width)
                                  : piece;
@@ -180,10 +178,9 @@ static void lay_out_tensors(tr_plan *plan, const tr_walk *walk, const tr_problem
 {
     const int result_bytes = (int)tr_dtype_size(problem->result_dtype);
     tr_walk_output(walk, result_bytes, &plan->output);
-    plan->pair_stride = walk->request->pair_stride ? walk->request->pair_stride : plan->results * result_bytes;
-    /* Given means are read while other threads write their results, so nothing around them may be loaded. */
-    plan->output.highest = plan->output.lowest;
-    plan->output.packing.items = 0;
+    plan->pair_stride = walk->request->pair_stride ? walk->request->pair_stride : problem->kept_count * result_bytes;
+    tr_layout_read_exactly(&plan->output); /* for given means */
+    tr_walk_repeats(walk, result_bytes, &plan->repeats);
     if (plan->masked) {
         tr_walk_mask(walk, &plan->mask);
         tr_layout_plan_packing(&plan->mask, plan->isa->vector_bytes);
@@ -200,6 +197,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     plan->means_given = request->means_given;
     plan->results = problem->kept_count;
     plan->reduced_count = problem->reduced_count;
+    plan->outputs = tr_ops[request->op].traits & TR_GIVES_PAIR ? 2 : 1;
     plan->pipeline_count = 0;
     plan->group = false;
     plan->threads = 1;
@@ -213,13 +211,12 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     TR_TRY(tr_write_recipes(request, problem, recipes, &plan->pipeline_count));
     const tr_pipeline *last = tr_main_pipeline(plan);
     tr_walk walk;
-    tr_walk_init(&walk, request, problem, tr_has_trait(last, TR_ORDERED | TR_POSITIONS));
-    if (tr_has_trait(last, TR_POSITIONS) && plan->reduced_count <= TR_SMALL_INDEX_BLOCK &&
-        plan->results >= TR_MAX_VECTOR_BYTES)
-        tr_walk_spread_small_blocks(&walk);
+    tr_walk_init(&walk, request, problem, tr_families[last->recipe.family].traits);
+    plan->results = walk.results;
+    plan->reduced_count = walk.reduced_count;
     lay_out_tensors(plan, &walk, problem);
 
-    tr_demand demand = choose_threads(plan, work_bytes_of(plan), machine->threads);
+    tr_demand demand = choose_threads(plan, work_bytes_of(plan, problem), machine->threads);
     choose_strips(&demand, last->input.highest - last->input.lowest, plan->threads);
     for (int i = 0; i < plan->pipeline_count; i++)
         plan_pipeline(plan, &plan->pipelines[i], &walk, demand);

@@ -3,6 +3,7 @@
 #define TR_CPU_PLAN_H
 
 #include "cpu/pipeline.h"
+#include "cpu/repeats.h"
 
 /* What a plan may use. */
 typedef struct tr_machine {
@@ -17,7 +18,8 @@ struct tr_plan {
     tr_schedule schedule;
     bool worth_waking;
     bool masked;
-    int64_t results, reduced_count;
+    int64_t results, reduced_count; /* that are computed, which a broadcast input makes fewer */
+    int outputs;
     ptrdiff_t pair_stride;
     bool means_given;
 
@@ -34,6 +36,7 @@ struct tr_plan {
     tr_layout output;
     tr_pipeline pipelines[TR_MAX_PASSES];
     tr_layout mask;
+    tr_repeats repeats;
 };
 
 tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_machine *machine);

@@ -10,15 +10,19 @@ typedef struct region {
     int64_t length; /* of each chunk */
     int64_t block;  /* that the first chunk is in */
     int64_t chunks, column, columns;
+    bool side_by_side;   /* the chunks are segments of one, read in place */
+    const char *centres; /* if the kernel takes them */
 } region;
+
+static tr_family family_of(const tr_producer *p, int index)
+{
+    const tr_family rescue = p->pipeline->first_family[p->tier];
+    return p->tier == 0 ? p->pipeline->levels[index].family : index == 0 ? rescue : tr_families[rescue].algebra;
+}
 
 static const tr_family_kernels *kernels_of(const tr_producer *p, int index)
 {
-    const tr_family rescue = p->pipeline->first_family[p->tier];
-    const tr_family family = p->tier == 0 ? p->pipeline->levels[index].family
-                             : index == 0 ? rescue
-                                          : tr_families[rescue].algebra;
-    return &p->plan->isa->families[family];
+    return &p->plan->isa->families[family_of(p, index)];
 }
 
 static bool is_decided(const tr_producer *p)
@@ -46,7 +50,7 @@ static const tr_key *key_of(const tr_producer *p, const tr_level *level)
 static tr_source buffer_of(const tr_producer *p, const tr_level *level, int64_t bytes)
 {
     const char *buffer = p->scratch + level->buffer;
-    return (tr_source){buffer, level->buffer_bytes, buffer + bytes + TR_MAX_VECTOR_BYTES, key_of(p, level)};
+    return (tr_source){buffer, level->buffer_bytes, buffer + bytes + TR_MAX_VECTOR_BYTES, key_of(p, level), NULL};
 }
 
 static tr_source in_place(const tr_producer *p, int index, int64_t start)
@@ -54,12 +58,25 @@ static tr_source in_place(const tr_producer *p, int index, int64_t start)
     const tr_pipeline *pipeline = p->pipeline;
     if (index == 0)
         return (tr_source){p->input + tr_layout_offset(&pipeline->input, start), 0, p->input + pipeline->input.highest,
-                           &pipeline->recipe.args.key};
+                           &pipeline->recipe.args.key, NULL};
     const char *shared = p->shared + tr_slots_of(pipeline, index - 1);
     const tr_level *level = &pipeline->levels[index];
     const int64_t size = tr_families[level->family].input_bytes;
     return (tr_source){shared + start * size, pipeline->shared_bytes,
-                       shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES, key_of(p, level)};
+                       shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES, key_of(p, level), NULL};
+}
+
+/* Takes the rest of a segment, or as many whole ones as are evenly spaced and have the same rows. */
+static void take_segments(const tr_level *level, region *r)
+{
+    const int64_t segment = r->column / level->segment;
+    const int64_t inside = r->column - segment * level->segment;
+    const int64_t last_width = (r->length - 1) % level->width + 1;
+    const int64_t even = r->column < last_width ? tr_min(r->columns, last_width - r->column) : r->columns;
+    r->side_by_side = inside == 0 && even >= 2 * level->segment;
+    if (r->side_by_side)
+        r->chunks = tr_min(even / level->segment, level->period - r->start / level->segment % level->period);
+    r->columns = tr_min(r->columns, level->segment - inside);
 }
 
 static region next_region(const tr_level *level, int64_t first, int64_t count)
@@ -74,7 +91,7 @@ static region next_region(const tr_level *level, int64_t first, int64_t count)
     if (r.columns < level->width || level->batch == 0) {
         r.columns = tr_min(r.columns, level->strip);
         if (level->direct && level->segment < level->width)
-            r.columns = tr_min(r.columns, level->segment - r.column % level->segment);
+            take_segments(level, &r);
         return r;
     }
     r.chunks = tr_min(count / level->width, level->batch);
@@ -118,8 +135,9 @@ static void run_fold(tr_producer *p, int index, region r, tr_states target)
     const int64_t start = r.start - r.column;
     if (!level->direct)
         fetch(p, index, start, r.chunks * level->block, 0);
-    const tr_source source =
+    tr_source source =
         level->direct ? in_place(p, index, start) : buffer_of(p, level, r.chunks * level->block * facts->input_bytes);
+    source.centres = r.centres;
     if (r.columns == level->width) {
         kernels_of(p, index)->fold(level->fold, &source, r.chunks, target);
         return;
@@ -127,7 +145,7 @@ static void run_fold(tr_producer *p, int index, region r, tr_states target)
     /* Only part of one block's results is wanted. */
     _Alignas(TR_MAX_VECTOR_BYTES) char whole[TR_MAX_PLANES][TR_MAX_VECTOR_BYTES];
     kernels_of(p, index)->fold(level->fold, &source, 1, (tr_states){whole[0], sizeof whole[0]});
-    for (int plane = 0; plane < p->pipeline->planes; plane++)
+    for (int plane = 0; plane < tr_families[family_of(p, index)].planes; plane++)
         memcpy(target.data + plane * target.plane_stride, whole[plane] + r.column * facts->lane_bytes,
                (size_t)(r.columns * facts->lane_bytes));
 }
@@ -160,6 +178,7 @@ static bool feed_in_pieces(tr_producer *p, int index, region r, tr_tile *tile)
         else
             fetch(p, index, start + full_rows * level->width, tile->last_width, full_rows * tile->row_stride);
         tile->source = buffer_of(p, level, full_rows * tile->row_stride + tile->last_width * size);
+        tile->source.centres = r.centres;
         if (kernels_of(p, index)->columns(tile))
             return true;
     }
@@ -184,7 +203,7 @@ static bool run_columns(tr_producer *p, int index, region r, tr_states target)
         /* A strip past the end of a short last chunk has no elements, but still needs a place to point at. */
         tile.source = in_place(p, index, tile.last_width > 0 ? r.start : 0);
         tile.row_stride = level->row_stride;
-        tile.block_stride = level->chunks > 1 ? tile.rows * level->row_stride : level->block_stride;
+        tile.block_stride = level->chunks > 1 && !r.side_by_side ? tile.rows * level->row_stride : level->block_stride;
     } else if (r.columns == level->width && level->batch > 0) {
         const int64_t size = tr_families[level->family].input_bytes;
         fetch(p, index, r.start, r.chunks * r.length, 0);
@@ -194,31 +213,33 @@ static bool run_columns(tr_producer *p, int index, region r, tr_states target)
     } else {
         return feed_in_pieces(p, index, r, &tile);
     }
+    tile.source.centres = r.centres;
     return kernels_of(p, index)->columns(&tile);
 }
 
 void tr_produce(tr_producer *producer, int level, int64_t first, int64_t count, tr_states target)
 {
-    const tr_level *at = &producer->pipeline->levels[level];
-    const bool locates = tr_families[at->family].traits & TR_POSITIONS;
+    const tr_pipeline *pipeline = producer->pipeline;
+    const tr_level *at = &pipeline->levels[level];
+    const bool locates = level == 0 && pipeline->locates;
     while (count > 0 && !is_decided(producer)) {
         if (is_past_horizon(producer, level, first)) {
             fill_with_no_index(at, target, count);
             return;
         }
-        const region r = next_region(at, first, count);
+        region r = next_region(at, first, count);
         const int64_t done = r.chunks * r.columns;
-        if (at->fold) {
-            run_fold(producer, level, r, target);
-        } else if (locates) {
-            const tr_pipeline *pipeline = producer->pipeline;
-            if (run_columns(producer, level, r,
-                            (tr_states){producer->scratch + pipeline->located, pipeline->located_bytes}))
-                lower_horizon(producer, r.start - r.column);
+        if (level == 0 && tr_kernel_takes_centres(pipeline)) /* a fold takes whole blocks */
+            r.centres = at->fold ? tr_stage_centres(producer, first - r.column, r.chunks * at->width)
+                                 : tr_stage_centres(producer, first, done);
+        const tr_states states =
+            locates ? (tr_states){producer->scratch + pipeline->beside, pipeline->beside_bytes} : target;
+        if (at->fold)
+            run_fold(producer, level, r, states);
+        else if (run_columns(producer, level, r, states) && locates)
+            lower_horizon(producer, r.start - r.column);
+        if (locates)
             tr_locate(producer, first, done, target);
-        } else {
-            run_columns(producer, level, r, target);
-        }
         first += done;
         count -= done;
         target.data += done * tr_state_bytes(at);

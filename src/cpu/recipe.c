@@ -134,6 +134,7 @@ tr_status tr_write_recipes(const tr_request *request, const tr_problem *problem,
                           .count = problem->reduced_count,
                           .ddof = request->ddof,
                           .initial = request->initial,
+                          .means_given = request->means_given,
                           .masked = request->mask_strides != NULL,
                           .skips_nan = plain != request->op && tr_is_float(request->dtype)};
     program p = {recipes, 0};

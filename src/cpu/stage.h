@@ -10,4 +10,7 @@ void tr_stage(const tr_producer *producer, int64_t first, int64_t count, char *t
 /* Turns the keys and rows that the first level of an index has left in its own buffer into that level's outputs. */
 void tr_locate(tr_producer *producer, int64_t first, int64_t count, tr_states target);
 
+/* The centres of these outputs of the first level, then zeros. */
+const char *tr_stage_centres(const tr_producer *producer, int64_t first, int64_t count);
+
 #endif

@@ -25,14 +25,12 @@ enum {
     TR_HUGE_STRIPS_PER_THREAD = 1024, /* with fewer, the slots of Group grow to a large share of the input */
     TR_HUGE_STRIP_BYTES = 1024 * KIB,
 
-    /* An index among this many elements or fewer is quicker with the rows packed apart than with a loop for each. */
-    TR_SMALL_INDEX_BLOCK = 8,
-
     /* Two passes over the same elements go a piece at a time, which stays in L2. */
     TR_REREAD_BYTES = 256 * KIB,
 
     /* Strided input is read in place if one kernel call covers this much; otherwise it is packed first. */
     TR_MIN_DIRECT_BYTES = 1 * KIB,
+    TR_MIN_SEGMENT_BYTES = 128, /* and if it comes in stretches of this much */
 
     /* Writing a result backwards costs about as much as reading this many bytes backwards. */
     TR_BYTES_TO_REVERSE_OUTPUT = 128,

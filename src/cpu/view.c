@@ -31,7 +31,9 @@ static bool read_in_place(tr_level *level, const tr_layout *layout)
         inside *= dim->size;
         if (level->width > stretch) {
             level->segment = stretch;
-            return stretch * size >= TR_MIN_DIRECT_BYTES / 2;
+            level->period = layout->dims[1].size;
+            level->block_stride = layout->dims[1].stride;
+            return stretch * size >= TR_MIN_SEGMENT_BYTES;
         }
     }
     level->period = inside / level->block;
@@ -55,40 +57,52 @@ static void set_lane(uint8_t *table, int lane_bytes, int64_t lane, int64_t from)
         memcpy(table + 8 * lane, &bytes, 8);
 }
 
-/* Blocks count as padded to a power of two of rows, which halves as the summation order does. */
-static int64_t plan_fold(tr_fold *fold, tr_slab slab, int64_t lanes, int lane_bytes)
+/* Blocks count as padded to a power of two of rows, which halves as the summation order does. Neighbours merge instead
+ * if rows must keep their order; then the last row stands in for those that are missing, and loses every tie. */
+static void plan_halving(tr_fold *fold, int step, tr_slab from, int64_t lanes, const tr_family_facts *facts)
 {
-    const int halvings = tr_ceil_log2(slab.rows);
-    int64_t half = slab.columns << (halvings - 1);
-    int64_t blocks = lanes / (2 * half);
-    int64_t pitch = slab.rows * slab.columns;
-    fold->steps = (int)tr_min(halvings, TR_MAX_FOLD_STEPS);
-    fold->blocks_per_load = (int)blocks;
-    fold->block_size = (int)pitch;
-    memset(fold->low, 0, sizeof fold->low);
-    memset(fold->high, 0, sizeof fold->high);
-    memset(fold->present, 0, sizeof fold->present);
-
-    for (int step = 0; step < fold->steps; step++, pitch = half, half /= 2, blocks *= 2) {
-        int64_t lane = 0;
-        for (int64_t block = 0; block < 2 * blocks; block++) {
-            const int64_t start = block < blocks ? block * pitch : lanes + (block - blocks) * pitch;
-            for (int64_t i = 0; i < half; i++, lane++) {
-                const bool present = half + i < pitch;
-                set_lane(fold->low[step], lane_bytes, lane, start + i);
-                set_lane(fold->high[step], lane_bytes, lane, present ? start + half + i : 0);
-                for (int byte = 0; step == 0 && present && byte < lane_bytes; byte++)
-                    fold->present[lane * lane_bytes + byte] = 0xff;
+    const int size = facts->lane_bytes;
+    const bool neighbours = facts->traits & TR_POSITIONS;
+    const int64_t pitch = from.rows * from.columns;
+    const int64_t half = (int64_t)1 << (tr_ceil_log2(from.rows) - 1);
+    int64_t lane = 0;
+    for (int64_t block = 0; block < 2 * from.blocks; block++) {
+        const int64_t start = block < from.blocks ? block * pitch : lanes + (block - from.blocks) * pitch;
+        for (int64_t row = 0; row < half; row++) {
+            const int64_t low = tr_min(neighbours ? 2 * row : row, from.rows - 1);
+            const int64_t high = neighbours ? 2 * row + 1 : half + row;
+            for (int64_t column = 0; column < from.columns; column++, lane++) {
+                set_lane(fold->low[step], size, lane, start + low * from.columns + column);
+                set_lane(fold->high[step], size, lane, start + tr_min(high, from.rows - 1) * from.columns + column);
+                for (int byte = 0; step == 0 && high < from.rows && byte < size; byte++)
+                    fold->present[lane * size + byte] = 0xff;
             }
         }
-        /* Spare lanes repeat the first, so that they raise no floating-point flag of their own. */
-        for (; lane < lanes; lane++) {
-            set_lane(fold->low[step], lane_bytes, lane, 0);
-            set_lane(fold->high[step], lane_bytes, lane, half);
-        }
     }
-    fold->folded_size = (int)pitch;
-    return pitch / slab.columns;
+    /* Spare lanes repeat the first, so that they raise no floating-point flag of their own. */
+    for (; lane < lanes; lane++) {
+        set_lane(fold->low[step], size, lane, 0);
+        set_lane(fold->high[step], size, lane, half * from.columns);
+    }
+}
+
+static int64_t plan_fold(tr_fold *fold, tr_slab slab, int64_t lanes, const tr_family_facts *facts)
+{
+    const int halvings = tr_ceil_log2(slab.rows);
+    tr_slab vector = {lanes / (slab.columns << halvings), slab.rows, slab.columns};
+    *fold = (tr_fold){.steps = (int)tr_min(halvings, TR_MAX_FOLD_STEPS),
+                      .blocks_per_load = (int)vector.blocks,
+                      .block_size = (int)(slab.rows * slab.columns)};
+    for (int step = 0; step < fold->steps; step++) {
+        plan_halving(fold, step, vector, lanes, facts);
+        vector.blocks *= 2;
+        vector.rows = (int64_t)1 << (halvings - step - 1);
+    }
+    fold->folded_size = (int)(vector.rows * slab.columns);
+    for (int lane = 0; facts->traits & TR_CENTRED && lane < lanes; lane++)
+        set_lane(fold->centres, facts->lane_bytes, lane,
+                 lane / fold->block_size * fold->folded_size + lane % slab.columns);
+    return vector.rows;
 }
 
 /* Roughly the vector loads and stores that one block takes when `side_by_side` of its rows are seen as one. */
@@ -156,7 +170,7 @@ int64_t tr_choose_view(tr_level *level, tr_slab slab, int vector_bytes, const tr
     if (fold && slab.rows > 1 && slab.columns << tr_ceil_log2(slab.rows) <= lanes &&
         slab.blocks * slab.rows > TR_LEAF_ROWS) {
         level->fold = fold;
-        rows_left = plan_fold(fold, slab, lanes, lane_bytes);
+        rows_left = plan_fold(fold, slab, lanes, &tr_families[level->family]);
         level->width = fold->folded_size;
     } else {
         rows_left = plan_columns(level, slab, lanes, in_place);

@@ -17,9 +17,10 @@ typedef struct algebra {
     state (*settle)(state s); /* before a state is stored */
 } algebra;
 
-/* A tr_key, in every lane. */
+/* A tr_key in every lane, and the centres of the lanes at hand. */
 typedef struct key {
     vec keep, flip, turn, skip, infinity;
+    vec centre;
 } key;
 
 /* Loops take one of these as a constant, and compile to code for that family alone. */
@@ -27,6 +28,7 @@ typedef struct family {
     const algebra *algebra;
     state (*load)(const char *p, key k); /* NULL for the algebra's own states */
     int input_bytes;
+    bool centred;
 } family;
 
 INLINE state plain(vec v)

@@ -6,10 +6,13 @@
 
 #define ALGEBRA(name, lane_bytes, planes, identity, traits)                                                            \
     static const algebra algebra_##name = {lane_bytes, planes, identity, traits, merge_##name, settle_##name};         \
-    KERNELS(name, {&algebra_##name, NULL, lane_bytes})
+    KERNELS(name, {&algebra_##name, NULL, lane_bytes, false})
 
 #define LOADING_FAMILY(name, algebra_name, load, input_bytes)                                                          \
-    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes})
+    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes, false})
+
+#define CENTRED_FAMILY(name, algebra_name, load, input_bytes)                                                          \
+    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes, true})
 
 #define KERNELS(name, ...)                                                                                             \
     static const family family_##name = __VA_ARGS__;                                                                   \
@@ -33,8 +36,7 @@
     }                                                                                                                  \
     static void fold_##name(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states to)                \
     {                                                                                                                  \
-        if (!(family_##name.algebra->traits & TR_POSITIONS))                                                           \
-            fold_blocks(&family_##name, batches_##name, fold, source, blocks, to);                                     \
+        fold_blocks(&family_##name, batches_##name, fold, source, blocks, to);                                         \
     }                                                                                                                  \
     static void include_##name(const tr_source *values, tr_states states, int64_t count)                               \
     {                                                                                                                  \
@@ -43,9 +45,11 @@
 
 TR_ALGEBRAS(ALGEBRA)
 TR_LOADING_FAMILIES(LOADING_FAMILY)
+TR_CENTRED_FAMILIES(CENTRED_FAMILY)
 
 #define ENTRY(name, ...) [TR_FAMILY_##name] = {columns_##name, VEC_NATIVE ? fold_##name : NULL, include_##name},
-static const tr_family_kernels families[TR_FAMILY_END] = {TR_ALGEBRAS(ENTRY) TR_LOADING_FAMILIES(ENTRY)};
+static const tr_family_kernels families[TR_FAMILY_END] = {TR_ALGEBRAS(ENTRY) TR_LOADING_FAMILIES(ENTRY)
+                                                              TR_CENTRED_FAMILIES(ENTRY)};
 
 extern tr_step_fn *const ISA_NAME(tr_steps)[];
 extern const tr_copy_kernels ISA_NAME(tr_copy);

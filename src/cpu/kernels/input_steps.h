@@ -13,25 +13,10 @@ FOR_EACH_SIZE(INPUT_STEPS)
 STEP(fill_nan, double, double, x != x ? a.nan_value : x)
 STEP(is_number, float, uint8_t, x == x)
 
-INLINE float deviation_of_f32(float x, float centre, uint64_t skip)
-{
-    return BIT_CAST(float, uint32_t, BIT_CAST(uint32_t, float, x - centre) & ~(x != x ? (uint32_t)skip : 0));
-}
-
-INLINE double deviation_of_f64(double x, double centre, uint64_t skip)
-{
-    return BIT_CAST(double, uint64_t, BIT_CAST(uint64_t, double, x - centre) & ~(x != x ? skip : 0));
-}
-
-STEP(deviation_i8, int8_t, double, x - CENTRE(double))
-STEP(deviation_u8, uint8_t, double, x - CENTRE(double))
-STEP(deviation_i16, int16_t, double, x - CENTRE(double))
-STEP(deviation_u16, uint16_t, double, x - CENTRE(double))
-STEP(deviation_i32, int32_t, double, x - CENTRE(double))
-STEP(deviation_bf16, uint16_t, float,
-     deviation_of_f32(BIT_CAST(float, uint32_t, (uint32_t)x << 16), CENTRE(float), a.key.skip))
-STEP(deviation_f32, float, float, deviation_of_f32(x, CENTRE(float), a.key.skip))
-STEP(deviation_f64, double, double, deviation_of_f64(x, CENTRE(double), a.key.skip))
+#define DEVIATION(name, type, bits)                                                                                    \
+    STEP(name, type, bits, BIT_CAST(bits, type, x - CENTRE(type)) & ((x != x) & a.skips_nan ? 0 : ~(bits)0))
+DEVIATION(deviation_f32, float, uint32_t)
+DEVIATION(deviation_f64, double, uint64_t)
 
 /* order.py's exp, for x <= 0. Adding `rounder` leaves the nearest integer in the low bits of the sum. */
 #define EXP(type, bits, digits, lowest, ...)                                                                           \

@@ -26,7 +26,7 @@ enum {
 #define TR_FAMILY_ID(name, ...) TR_FAMILY_##name,
 typedef enum tr_family {
     TR_NO_FAMILY,
-    TR_ALGEBRAS(TR_FAMILY_ID) TR_LOADING_FAMILIES(TR_FAMILY_ID) TR_FAMILY_END
+    TR_ALGEBRAS(TR_FAMILY_ID) TR_LOADING_FAMILIES(TR_FAMILY_ID) TR_CENTRED_FAMILIES(TR_FAMILY_ID) TR_FAMILY_END
 } tr_family;
 
 #define TR_STEP_ID(name) TR_STEP_##name,
@@ -55,6 +55,7 @@ typedef struct tr_source {
     ptrdiff_t plane_stride;
     const char *end;
     const tr_key *key;
+    const char *centres; /* for a centred family: one for each state of the target, or NULL if all are 0 */
 } tr_source;
 
 /* Blocks of rows, each reduced to one row of `width` states. Rows merge as a tree of neighbouring pairs. */
@@ -81,15 +82,22 @@ typedef struct tr_tile {
 } tr_tile;
 
 /* Shuffles for blocks so small that a vector holds several. Each step halves the rows of the blocks in two vectors,
- * merging their low and high halves into one vector. */
+ * merging their low and high halves into one vector; or where rows must merge in their order, the even and odd rows. */
 typedef struct tr_fold {
     uint8_t low[TR_MAX_FOLD_STEPS][TR_MAX_VECTOR_BYTES];
     uint8_t high[TR_MAX_FOLD_STEPS][TR_MAX_VECTOR_BYTES];
     uint8_t present[TR_MAX_VECTOR_BYTES]; /* masks the high rows that exist, in the first step */
+    uint8_t centres[TR_MAX_VECTOR_BYTES]; /* for each lane of a load, where its centre is among those of the load */
     int steps;
     int blocks_per_load;
     int block_size, folded_size; /* in elements */
 } tr_fold;
+
+/* The blocks that become one vector. */
+static inline int64_t tr_fold_batch(const tr_fold *fold)
+{
+    return (int64_t)fold->blocks_per_load << fold->steps;
+}
 
 typedef struct tr_family_kernels {
     /* Returns whether the last block ended early, its result being final. */
@@ -103,6 +111,7 @@ typedef struct tr_step_args {
     ptrdiff_t plane_stride, target_plane_stride;
     tr_key key;
 
+    bool skips_nan;
     const char *mask;
     uint64_t neutral; /* replaces what the mask excludes */
     double nan_value; /* and NaNs, before a cast to an integer */

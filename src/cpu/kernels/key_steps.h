@@ -49,12 +49,16 @@ LOCATE_IN_TWO_PLANES(locate_f64, FLOAT_KEY(64))
 /* A NaN that is left out has the lowest key. */
 INLINE int64_t index_of(uint64_t key, uint64_t countdown, const tr_step_args *a)
 {
-    return (countdown == 0) | ((key == (uint64_t)INT64_MIN) & (a->key.skip != 0))
-               ? -1
-               : (int64_t)(a->index_mask - countdown);
+    return (countdown == 0) | ((key == (uint64_t)INT64_MIN) & a->skips_nan) ? -1 : (int64_t)(a->index_mask - countdown);
 }
 
 STEP(index_64, uint64_t, int64_t, index_of(x & ~a.index_mask, x &a.index_mask, &a))
 STEP(index_128, uint64_t, int64_t, index_of(x, PLANE(uint64_t, 1), &a))
+
+/* Where one level sees every element of a result, its row is the index. */
+#define ROW_STEP(bits)                                                                                                 \
+    STEP(row_##bits, int##bits##_t, int64_t,                                                                           \
+         (int64_t)PLANE(uint##bits##_t, 1) | -(int64_t)((x == INT##bits##_MIN) & a.skips_nan))
+FOR_EACH_SIZE(ROW_STEP)
 
 #endif

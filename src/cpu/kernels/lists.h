@@ -9,6 +9,9 @@ enum {
     TR_KEYED = 8,        /* the largest key; above a limit that the caller sets, no result can change again */
     TR_POSITIONS = 16,   /* plane 1 is the row that the key came from, so rows must merge in their order */
     TR_TWIN = 32,        /* plane 1 has the identity of plane 0 */
+    TR_CENTRED = 64,     /* of a family: measures its input from centres */
+    TR_SELECTS = 128,    /* a float maximum or minimum */
+    TR_IDEMPOTENT = TR_KEYED | TR_POSITIONS | TR_TWIN | TR_SELECTS, /* a second copy of an element changes nothing */
     TR_CAN_END_EARLY = TR_ENDS_AT_ZERO | TR_KEYED
 };
 
@@ -50,10 +53,10 @@ enum {
     X(first_f32, 4, 2, 0xff800000, TR_POSITIONS)                                                                       \
     X(first_f64, 8, 2, 0xfff0000000000000, TR_POSITIONS)                                                               \
     X(top_128, 8, 2, 0x8000000000000000, 0)                                                                            \
-    X(max_f32, 4, 1, 0xff800000, 0)                                                                                    \
-    X(max_f64, 8, 1, 0xfff0000000000000, 0)                                                                            \
-    X(min_f32, 4, 1, 0x7f800000, 0)                                                                                    \
-    X(min_f64, 8, 1, 0x7ff0000000000000, 0)
+    X(max_f32, 4, 1, 0xff800000, TR_SELECTS)                                                                           \
+    X(max_f64, 8, 1, 0xfff0000000000000, TR_SELECTS)                                                                   \
+    X(min_f32, 4, 1, 0x7f800000, TR_SELECTS)                                                                           \
+    X(min_f64, 8, 1, 0x7ff0000000000000, TR_SELECTS)
 
 /* A family is the kernels of one algebra on one kind of input. Each algebra is the family that reads its own states;
  * these are the others. Narrow integer sums start in lanes twice as wide, and move to wider ones as they fill.
@@ -69,7 +72,7 @@ enum {
     X(name##_16, algebra##16, name##_16, 2) X(name##_32, algebra##32, name##_32, 4) X(name##_64, algebra##64, name##_64, 8)
 // clang-format on
 
-/* No sum of float16 values, or of their squares, can leave the range of float32. */
+/* No sum of float16 values can leave the range of float32. */
 #define TR_LOADING_FAMILIES(X)                                                                                         \
     X(sum_f16, add_f32, f16, 2)                                                                                        \
     X(sum_bf16, add_f32, bf16, 2)                                                                                      \
@@ -81,7 +84,6 @@ enum {
     TR_FOR_FLOATS(X, counted, add_counted)                                                                             \
     TR_FOR_WIDE_FLOATS(X, scaled, add_scaled)                                                                          \
     TR_FOR_FLOATS(X, square, add)                                                                                      \
-    TR_FOR_WIDE_FLOATS(X, scaled_squares, add_squares)                                                                 \
     TR_FOR_FLOATS(X, factor, mul)                                                                                      \
     TR_FOR_FLOATS(X, leafwise, mul_split)                                                                              \
     TR_FOR_FLOATS(X, leafwise_factor, mul_split)                                                                       \
@@ -108,6 +110,17 @@ enum {
     X(prod_i32, mul_i64, i32_as_64, 4)                                                                                 \
     X(prod_u32, mul_i64, u32_as_64, 4)
 
+/* The same, for families that subtract a centre as they load. */
+#define TR_CENTRED_FAMILIES(X)                                                                                         \
+    TR_FOR_FLOATS(X, spread, add)                                                                                      \
+    TR_FOR_FLOATS(X, scaled_spread, add_squares)                                                                       \
+    X(spread_i8, add_f64, spread_i8, 1)                                                                                \
+    X(spread_u8, add_f64, spread_u8, 1)                                                                                \
+    X(spread_i16, add_f64, spread_i16, 2)                                                                              \
+    X(spread_u16, add_f64, spread_u16, 2)                                                                              \
+    X(spread_i32, add_f64, spread_i32, 4)                                                                              \
+    X(spread_u32, add_f64, spread_u32, 4)
+
 /* A step maps elements one by one. Chains of them prepare input and turn states into results. Steps that differ only
  * in size or type follow each other, so that one can be chosen by adding. */
 // clang-format off
@@ -122,14 +135,13 @@ enum {
     X(f64_to_i64)                                                                                                      \
                                                                                                                        \
     TR_BY_SIZE(X, mask) TR_BY_SIZE(X, magnitude) TR_BY_SIZE(X, unsigned) X(fill_nan) X(is_number)                      \
-    X(deviation_i8) X(deviation_u8) X(deviation_i16) X(deviation_u16) X(deviation_i32) X(deviation_bf16)               \
     TR_BY_FLOAT(X, deviation) TR_BY_FLOAT(X, exp)                                                                      \
                                                                                                                        \
     TR_BY_FLOAT(X, total) TR_BY_FLOAT(X, mean) X(mean_f32_in_f64) X(mean_i16) X(mean_i32) TR_BY_FLOAT(X, count)        \
     TR_BY_FLOAT(X, unscale) TR_BY_FLOAT(X, join) TR_BY_FLOAT(X, root) X(degrees_of_freedom)                         \
     TR_BY_FLOAT(X, unscale_squares) TR_BY_FLOAT(X, logsumexp)                                                          \
     TR_BY_SIZE(X, unkey) TR_BY_SIZE(X, key_truth) TR_BY_SIZE(X, unrank) TR_BY_SIZE(X, spread_nan)                      \
-    TR_BY_SIZE(X, locate) TR_BY_FLOAT(X, locate) X(index_64) X(index_128)
+    TR_BY_SIZE(X, locate) TR_BY_FLOAT(X, locate) X(index_64) X(index_128) TR_BY_SIZE(X, row)
 // clang-format on
 
 #endif

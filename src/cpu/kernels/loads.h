@@ -96,6 +96,26 @@ INLINE vec square(vec v, int bytes)
     return VEC_FLOAT(v, *, v, bytes);
 }
 
+INLINE vec deviation(vec v, key k, int bytes)
+{
+    return unless_left_out(v, VEC_FLOAT(v, -, k.centre, bytes), (vec){0}, k, bytes);
+}
+
+/* Few instruction sets convert 64-bit integers, but below 2^51 they fit in the low bits of this number. */
+INLINE state spread_of_integers(vec v, key k)
+{
+    const vec carrier = vec_splat(0x4338000000000000, 8);
+    return plain(square((vec)((f64v)VEC_INT(v, +, carrier, 8) - (f64v)carrier - (f64v)k.centre), 8));
+}
+
+#define SPREAD_LOADS(bits)                                                                                             \
+    LOAD(spread_i##bits, spread_of_integers(vec_load_widened(p, (bits) / 8, 8, true), k))                              \
+    LOAD(spread_u##bits, spread_of_integers(vec_load_widened(p, (bits) / 8, 8, false), k))
+
+SPREAD_LOADS(8)
+SPREAD_LOADS(16)
+SPREAD_LOADS(32)
+
 INLINE state scaled_squares(vec v, int bytes)
 {
     return (state){{square(v, bytes), square(times(v, 0x1p90F, 0x1p600, bytes), bytes),
@@ -111,15 +131,16 @@ INLINE vec float_one(int bytes)
     LOAD(filtered_##type, plain(filtered(v, k, bytes)))                                                                \
     LOAD(counted_##type, counted(v, bytes))                                                                            \
     LOAD(square_##type, plain(square(v, bytes)))                                                                       \
-    LOAD(factor_##type, plain(vec_blend(lanes_of_numbers(v, bytes), v, float_one(bytes), bytes)))                                                  \
+    LOAD(spread_##type, plain(square(deviation(v, k, bytes), bytes)))                                                  \
+    LOAD(scaled_spread_##type, scaled_squares(deviation(v, k, bytes), bytes))                                          \
+    LOAD(factor_##type, plain(vec_blend(lanes_of_numbers(v, bytes), v, float_one(bytes), bytes)))                      \
     LOAD(leafwise_##type, plain(v))                                                                                    \
     LOAD(leafwise_factor_##type, load_factor_##type(p, k))                                                             \
     LOAD(split_##type, split(plain(unless_left_out(v, v, float_one(bytes), k, bytes)), bytes))
 
 #define WIDE_FLOAT_LOADS(type, v, bytes)                                                                               \
     FLOAT_LOADS(type, v, bytes)                                                                                        \
-    LOAD(scaled_##type, scaled(v, k, bytes))                                                                           \
-    LOAD(scaled_squares_##type, scaled_squares(v, bytes))
+    LOAD(scaled_##type, scaled(v, k, bytes))
 
 FLOAT_LOADS(f16, vec_load_f16(p), 4)
 WIDE_FLOAT_LOADS(bf16, vec_load_bf16(p), 4)

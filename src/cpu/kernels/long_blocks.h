@@ -78,6 +78,7 @@ INLINE bool sweep_leaf(const family *f, const tr_tile *t, int64_t width, leaf at
     for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
         if (one_stream)
             prefetch_beyond(f, first + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
+        centre_on(f, &at.from, t->source.centres, to - t->target.data + column * lane_bytes);
         const vec final = final_lanes(f, push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at)), limit);
         some_final |= final;
         all_final &= final;
@@ -85,6 +86,7 @@ INLINE bool sweep_leaf(const family *f, const tr_tile *t, int64_t width, leaf at
     if (column < width) {
         padded_leaf copy;
         at.from.at = first;
+        centre_on(f, &at.from, t->source.centres, to - t->target.data + column * lane_bytes);
         state s = open_leaf(f, &at, TR_LEAF_ROWS, column, width, t->source.end, &copy);
         s = push_leaf(f, t, index, to, column * lane_bytes, merge_in_one_lane(f, &at, TR_LEAF_ROWS, s));
         all_final &= final_lanes(f, s, limit) | ~vec_first_bytes((width - column) * lane_bytes);
@@ -141,6 +143,7 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool is_row)
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
             padded_leaf copy;
             leaf at = row;
+            centre_on(f, &at.from, t.source.centres, to - t.target.data + column * lane_bytes);
             state s = open_leaf(f, &at, last_rows, column, t.last_width, t.source.end, &copy);
             s = merge_rows(f, &at, last_rows, is_row ? 1 : t.lanes, s);
             store_state(f, to + column * lane_bytes, t.target.plane_stride,

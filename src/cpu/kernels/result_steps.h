@@ -51,7 +51,7 @@ STEP(count_f64, uint64_t, double, ((void)x, PLANE(int64_t, 1)))
 
 STEP(root_f32, float, float, tidy_f32(sqrtf(x)))
 STEP(root_f64, double, double, tidy_f64(sqrt(x)))
-STEP(degrees_of_freedom, double, double, tr_degrees_of_freedom(x, a.ddof, a.key.skip))
+STEP(degrees_of_freedom, double, double, tr_degrees_of_freedom(x, a.ddof, a.skips_nan))
 
 /* A variance, a standard deviation or a norm, from whichever of the three sums of squares stayed in range. */
 #define UNSCALE_SQUARES(name, type, root_of, scale, small)                                                             \

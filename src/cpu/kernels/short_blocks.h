@@ -13,6 +13,7 @@ INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows, int la
     char *to = t.target.data;
     for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->algebra->lane_bytes) {
         prefetch_beyond(f, at.from.at, rows);
+        centre_on(f, &at.from, t.source.centres, to - t.target.data);
         const state last = only(f, present, load_row(f, &at, rows - 1));
         store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
     }
@@ -31,6 +32,7 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
         for (int64_t left = t.last_width; to < end; left -= lanes_of(f), at.from.at += load_bytes(f), to += VEC_BYTES) {
             if (__builtin_constant_p(rows) && rows == 1)
                 prefetch_beyond(f, at.from.at, 1);
+            centre_on(f, &at.from, t.source.centres, to - t.target.data);
             state last = identity(f);
             if (left >= lanes_of(f))
                 last = load_row(f, &at, rows - 1);
@@ -94,6 +96,8 @@ static __attribute__((noinline, unused)) bool share_tile(const family *f, void (
     rest.blocks -= safe.blocks;
     rest.source.data += safe.blocks * tile->block_stride;
     rest.target.data += safe.blocks * tile->width * f->algebra->lane_bytes;
+    if (rest.source.centres)
+        rest.source.centres += rest.target.data - tile->target.data;
     return run_long(&rest);
 }
 

@@ -55,8 +55,19 @@ INLINE reader reader_of(const family *f, const tr_source *source)
     const tr_key *k = source->key;
     return (reader){source->data,
                     source->plane_stride,
-                    {vec_splat(k->keep, bytes), vec_splat(k->flip, bytes), vec_splat(k->turn, bytes),
-                     vec_splat(k->skip, bytes), vec_splat(k->infinity, bytes)}};
+                    {vec_splat(k->keep, bytes),
+                     vec_splat(k->flip, bytes),
+                     vec_splat(k->turn, bytes),
+                     vec_splat(k->skip, bytes),
+                     vec_splat(k->infinity, bytes),
+                     {0}}};
+}
+
+/* Readies the reader for the input behind the states `offset` bytes into the target. */
+INLINE void centre_on(const family *f, reader *r, const char *centres, ptrdiff_t offset)
+{
+    if (f->centred && centres)
+        r->key.centre = vec_load(centres + offset);
 }
 
 /* Moves the rows that a state records on by `rows`. */
@@ -68,13 +79,17 @@ INLINE state numbered(const family *f, state s, int64_t rows)
     return s;
 }
 
+/* Whether its input is states, with all their planes, and not elements. */
+INLINE bool reads_states(const family *f)
+{
+    return !f->load && !(f->algebra->traits & (TR_KEYED | TR_POSITIONS));
+}
+
 INLINE state load_input(const family *f, const reader *r, ptrdiff_t offset)
 {
-    if (f->load)
-        return f->load(r->at + offset, r->key);
-    if (f->algebra->traits & (TR_KEYED | TR_POSITIONS))
-        return plain((vec_load(r->at + offset) & r->key.keep) ^ r->key.flip);
-    return load_state(f, r->at + offset, r->plane_stride);
+    if (reads_states(f))
+        return load_state(f, r->at + offset, r->plane_stride);
+    return f->load ? f->load(r->at + offset, r->key) : plain((vec_load(r->at + offset) & r->key.keep) ^ r->key.flip);
 }
 
 INLINE void store_state(const family *f, char *p, ptrdiff_t plane_stride, state s)
