@@ -102,11 +102,12 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
     const int64_t steps = tr_min(work_bytes / TR_PROGRESS_BYTES, TR_MAX_PROGRESS_STEPS);
     if (plan->threads == 1)
         return (tr_demand){.enough = tr_min(steps, TR_MIN_TASKS_PER_THREAD), .wanted = steps};
-    const int64_t threads_used = plan->threads;
-    const int64_t enough = tr_min(threads_used * TR_MIN_TASKS_PER_THREAD, work_bytes / TR_MIN_TASK_BYTES);
-    const int64_t wanted = tr_min(threads_used * TR_MAX_TASKS_PER_THREAD, work_bytes / TR_TASK_BYTES);
-    return (tr_demand){.enough = tr_round_down(enough, threads_used),
-                       .wanted = tr_round_down(tr_max(tr_max(enough, wanted), steps), threads_used)};
+    const int64_t share = work_bytes / plan->threads;
+    const int64_t enough = tr_max(1, tr_min(TR_MIN_TASKS_PER_THREAD, share / TR_TASK_BYTES));
+    const int64_t spare = tr_min(TR_MIN_TASKS_PER_THREAD, share / TR_SMALL_TASK_BYTES);
+    const int64_t wanted = tr_min(TR_MAX_TASKS_PER_THREAD, share / TR_TASK_BYTES);
+    return (tr_demand){.enough = enough * plan->threads,
+                       .wanted = tr_max(tr_max(enough, spare), tr_max(wanted, steps / plan->threads)) * plan->threads};
 }
 
 /* An input this large may be a file larger than memory. Narrow strips would read all of it from the disk, once for

@@ -120,6 +120,10 @@ static __attribute__((noinline)) void pad_leaf(padded_leaf *copy, const char *fi
 INLINE state open_leaf(const family *f, leaf *at, int rows, int64_t column, int64_t last_width, const char *end,
                        padded_leaf *copy)
 {
+    if (column + lanes_of(f) <= last_width) {
+        at->from.at += column * f->input_bytes;
+        return load_row(f, at, rows - 1);
+    }
     const int64_t last_column = tr_min(column, last_width);
     const char *last = at->from.at + (rows - 1) * at->row_stride + last_column * f->input_bytes;
     at->from.at += column * f->input_bytes;
