@@ -10,7 +10,7 @@
 
 enum { FOR_GOOD = INT_MAX };
 
-/* Lets `first` calls pass, then fails `count`. */
+/* Lets `first` of this thread's calls pass, then fails `count`. */
 void start_failing(long first, long count);
 
 /* Returns whether any call failed. */

@@ -1,6 +1,7 @@
 /* Replaces malloc, so that what the C library allocates for us can fail too. */
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,9 +9,11 @@
 #include "failing.h"
 
 static atomic_long calls, first_failure, failures, blocks;
+static _Atomic pthread_t victim;
 
 void start_failing(long first, long count)
 {
+    victim = pthread_self();
     calls = 0;
     first_failure = first;
     failures = count;
@@ -24,6 +27,9 @@ bool stop_failing(void)
 
 bool fails_now(int error)
 {
+    /* Workers allocate nothing, but a sanitizer does as they start, and cannot take no for an answer. */
+    if (pthread_self() != victim)
+        return false;
     const long since = calls++ - first_failure;
     const bool fails = since >= 0 && since < failures;
     if (fails)
