@@ -1,11 +1,8 @@
-import os
 import subprocess
 
 import pytest
 
 from checkout import BUILD
-
-os.environ.setdefault("JAX_PLATFORMS", "cpu")
 
 
 @pytest.fixture(scope="session")

@@ -31,7 +31,7 @@ def usage(prefix, command):
 
 
 def test_lint(page):
-    assert output("mandoc", "-Tlint", "-Wwarning", page) == ""
+    assert output("mandoc", "-Tlint", page) == ""
 
 
 def test_the_same_options_and_values(manual, usage):

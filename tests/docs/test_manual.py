@@ -118,6 +118,7 @@ RUNNERS = {"console": run_console, "pycon": run_pycon, "sh": run_sh, "c": run_pr
 @pytest.mark.parametrize("block", EXAMPLES, ids=lambda block: f"{block.page}:{block.line}")
 def test_example(block, prefix, libdir, tmp_path, monkeypatch):
     assert block.language in RUNNERS, "give the block a language that runs, or a line in NOT_RUN"
+    monkeypatch.setenv("JAX_PLATFORMS", "cpu")
     monkeypatch.setenv("PREFIX", str(prefix))
     monkeypatch.setenv("PATH", str(prefix / "bin"), prepend=os.pathsep)
     monkeypatch.setenv("PKG_CONFIG_PATH", str(libdir / "pkgconfig"))
