@@ -9,6 +9,22 @@ import numpy as np
 from tilereduce import _core
 
 
+def _only(where: Any, a: Any, neutral: float) -> Any:
+    """For NumPy's functions that take no `where`."""
+    return np.where(np.broadcast_to(where, np.shape(a)), a, neutral)
+
+
+def _count_nonzero(a: Any, where: Any = True, **keywords: Any) -> Any:
+    if where is not True:
+        a = _only(where, (a if hasattr(a, "astype") else np.asarray(a)).astype(bool), False)
+    return np.count_nonzero(a, **keywords)
+
+
+def _vector_norm(a: Any, where: Any = True, **keywords: Any) -> Any:
+    neutral = np.inf if (keywords.get("ord") or 0) < 0 else 0
+    return np.linalg.vector_norm(a if where is True else _only(where, a, neutral), **keywords)
+
+
 def _logsumexp(a: Any, axis: Any = None, **keywords: Any) -> Any:
     return np.logaddexp.reduce(a, axis=axis, **keywords)
 
@@ -23,7 +39,8 @@ def _mean_var(a: Any, **keywords: Any) -> tuple[Any, Any]:
 
 
 _UNDER_OTHER_NAMES: dict[str, Callable[..., Any]] = {
-    "vector_norm": np.linalg.vector_norm,
+    "count_nonzero": _count_nonzero,
+    "vector_norm": _vector_norm,
     "logsumexp": _logsumexp,
     "minmax": _minmax,
     "mean_var": _mean_var,
@@ -52,6 +69,8 @@ def reduce(name: str, keywords: dict[str, Any]) -> object:
             return lazy
         if name == "vector_norm":  # for which NumPy would load the whole array
             raise TypeError("a lazy vector_norm needs plain chunks of real numbers, and ord 0, 1, 2, inf or -inf")
+        if name == "logsumexp":
+            raise TypeError("a lazy logsumexp needs plain chunks of real numbers, of at most 64 bits")
     if name in _BLIND_TO_MASKS and isinstance(a, np.ma.MaskedArray):
         return _reduce_masked(name, a, **keywords)
     return (_UNDER_OTHER_NAMES.get(name) or getattr(np, name))(a, **keywords)

@@ -24,7 +24,10 @@ def _copier_to(device: Any) -> Any:
 def view(array: jax.Array) -> NDArray[Any]:
     if isinstance(array, jax.core.Tracer):
         raise TypeError("tilereduce needs concrete values, so it cannot run under jax.jit, jax.grad or jax.vmap")
-    return _core._view_capsule(array.__dlpack__())
+    try:
+        return np.asarray(memoryview(array))  # a third of DLPack's time
+    except BufferError:  # bfloat16, or not on one CPU device
+        return _core._view_capsule(array.__dlpack__())
 
 
 def view_output(out: jax.Array) -> NDArray[Any]:
@@ -36,14 +39,14 @@ def _narrow(result: Any) -> Any:
     dtype = jax.dtypes.canonicalize_dtype(result.dtype)
     if dtype == result.dtype:
         return result
-    remedy = f"set jax_enable_x64, or pass dtype=np.{dtype}"
     if result.dtype.kind not in "iu":
+        remedy = f"set jax_enable_x64, or reduce x.astype(np.{dtype})"
         raise TypeError(f"JAX would round this {result.dtype} result to {dtype}: {remedy}")
     with contextlib.nullcontext() if isinstance(result, np.ndarray) else jax.enable_x64(True):
         narrowed = result.astype(dtype)
         lost = result[narrowed != result]
         if lost.size:
-            raise OverflowError(f"JAX would wrap the result {lost[0]} to {dtype}: {remedy}")
+            raise OverflowError(f"JAX would wrap the result {lost[0]} to {dtype}: set jax_enable_x64")
     return narrowed
 
 

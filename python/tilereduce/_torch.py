@@ -51,6 +51,8 @@ def view_output(out: torch.Tensor) -> NDArray[Any]:
     if out.is_conj() or out.is_neg():
         raise ValueError("out has a pending negation or conjugation")
     array = view(out)
+    if array.size and any(stride == 0 and size > 1 for stride, size in zip(array.strides, array.shape, strict=True)):
+        raise ValueError("out is an expanded tensor, whose elements share memory: pass out.clone()")
     # Autograd then notices if a value that it saved has been overwritten.
     torch.autograd.graph.increment_version(out)
     return array

@@ -114,15 +114,19 @@ def check(op, x, keywords, rng):
     assert_same(out.astype(actual.dtype), np.asarray(actual))
 
 
-@pytest.mark.parametrize("examples", [300, pytest.param(5000, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("op", OPERATORS)
-def test_random_calls(op, examples):
+def check_random_calls(check, op, calls, examples):
     @settings(max_examples=examples)
-    @given(calls(op))
+    @given(calls)
     def run(call):
         check(op, *call)
 
     run()
+
+
+@pytest.mark.parametrize("examples", [300, pytest.param(5000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("op", OPERATORS)
+def test_random_calls(op, examples):
+    check_random_calls(check, op, calls(op), examples)
 
 
 @pytest.mark.parametrize("op", OPERATORS)

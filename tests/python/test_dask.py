@@ -85,6 +85,8 @@ def test_mistakes_show_at_once():
         tr.max(x, axis=1)
     with pytest.raises(TypeError, match="lazy vector_norm"):
         tr.vector_norm(x, ord=3)
+    with pytest.raises(TypeError, match="lazy logsumexp"):
+        tr.logsumexp(x.astype(np.longdouble))
     with pytest.raises(TypeError, match="float dtype"):
         tr.nanmean(x, dtype=int)
     with pytest.raises(ValueError, match="broadcast"):

@@ -38,8 +38,9 @@ def test_a_pending_computation_is_waited_for():
     assert_jax(tr.min(x @ x), np.float32(700))
 
 
-def test_the_input_is_not_copied():
-    x = jnp.ones((10, 10), jnp.bfloat16)
+@pytest.mark.parametrize("dtype", [jnp.bfloat16, jnp.float32])
+def test_the_input_is_not_copied(dtype):
+    x = jnp.ones((10, 10), dtype)
     assert tr._glue.view_tensor(x).ctypes.data == x.unsafe_buffer_pointer()
 
 
@@ -53,6 +54,14 @@ def test_64_bit_results_are_never_narrowed_silently():
         tr.mean(big)
     with pytest.raises(TypeError, match="complex128"):
         tr.sum(jnp.ones(2, jnp.complex64), dtype=np.complex128)
+
+
+@pytest.mark.parametrize("op", ["mean", "var", "vector_norm", "logsumexp"])
+def test_the_remedy_for_a_float64_result_works(op):
+    x = jnp.arange(4)
+    with pytest.raises(TypeError, match=r"reduce x\.astype\(np\.float32\)$"):
+        getattr(tr, op)(x)
+    assert getattr(tr, op)(x.astype(np.float32)).dtype == np.float32
 
 
 @pytest.mark.parametrize("transform", [jax.jit, jax.grad, jax.vmap])

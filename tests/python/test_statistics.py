@@ -242,6 +242,22 @@ def test_a_masked_array_keeps_its_mask(op):
     assert outputs(function(x[1]))[0] is np.ma.masked
 
 
+@pytest.mark.parametrize(
+    ("op", "values", "keywords"),
+    [
+        ("count_nonzero", ["a", "", "c"], {}),
+        ("vector_norm", [3j, 4, 1], {}),
+        ("vector_norm", [3.0, 4, 1], {"ord": 3}),
+        ("vector_norm", [3, 4, 1], {"ord": -1}),
+    ],
+)
+def test_masks_hold_in_what_goes_to_numpy(op, values, keywords):
+    function = getattr(tr, op)
+    expected = function(values[:2], **keywords)
+    assert function(values, where=[True, True, False], **keywords) == expected
+    assert function(np.ma.array(values, mask=[0, 0, 1]), **keywords) == expected
+
+
 @pytest.mark.parametrize("op", STATISTICS)
 @pytest.mark.parametrize("axis", [None, 1])
 @pytest.mark.parametrize("framework", ["torch", "jax.numpy"])

@@ -7,14 +7,13 @@ import warnings
 import ml_dtypes
 import numpy as np
 import pytest
-from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 from scipy.special import logsumexp
 
 import tilereduce
 from support import FLOATS, ORDERS, REALS, STATISTICS, assert_same, outputs, scatter
-from test_against_numpy import outcome, random_mask, random_values
+from test_against_numpy import check_random_calls, outcome, random_mask, random_values
 
 EMPTY, FEW, ALL_NAN = "Mean of empty slice", "Degrees of freedom <= 0 for slice.", "All-NaN slice encountered"
 
@@ -139,12 +138,7 @@ def check(op, x, keywords, rng):
 @pytest.mark.parametrize("examples", [100, pytest.param(1000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("op", STATISTICS)
 def test_random_calls(op, examples):
-    @settings(max_examples=examples)
-    @given(calls(op))
-    def run(call):
-        check(op, *call)
-
-    run()
+    check_random_calls(check, op, calls(op), examples)
 
 
 @pytest.mark.parametrize("op", STATISTICS)

@@ -90,6 +90,11 @@ def test_gradients_are_never_dropped():
             transform(tr.sum)(torch.ones(2, 2))
 
 
+def test_an_expanded_out_is_refused():
+    with pytest.raises(ValueError, match="share memory"):
+        tr.sum(torch.ones(3, 2), 0, out=torch.zeros(1).expand(2))
+
+
 def test_autograd_notices_that_out_changed():
     saved = torch.ones(2)
     product = (torch.ones(2, requires_grad=True) * saved).sum()
