@@ -10,6 +10,7 @@
 #include "support/options.h"
 #include "support/parse.h"
 #include "support/report.h"
+#include "support/tensor.h"
 
 static const char help[] = "Usage: tilereduce plan --chip CHIP --shape LIST [OPTION]...\n"
                            "\n"
@@ -45,14 +46,6 @@ static const char help[] = "Usage: tilereduce plan --chip CHIP --shape LIST [OPT
                            "\n"
                            "Exit status: 0 for success, 1 if the planner refuses, 2 for bad usage.\n";
 
-static bool is_reduced(const tr_request *request, int axis)
-{
-    for (int i = 0; i < request->axis_count; i++)
-        if (request->axes[i] == axis || request->axes[i] == axis - request->rank)
-            return true;
-    return !request->axes;
-}
-
 void plan_print_request(const tr_request *request)
 {
     char *text = NULL;
@@ -71,7 +64,7 @@ void plan_print_request_fields(const tr_request *request)
         printf("%s%" PRId64, axis ? "," : "", request->shape[axis]);
     printf("], \"axes\": [");
     for (int axis = 0, count = 0; axis < request->rank; axis++)
-        if (is_reduced(request, axis))
+        if (cli_is_reduced(request, axis))
             printf("%s%d", count++ ? "," : "", axis);
     putchar(']');
 }
@@ -130,6 +123,13 @@ int cli_plan(int argc, char **argv)
     tr_request request;
     if (!read_request(&options, &shape, axes, &request))
         return CLI_USAGE;
+    /* Bad axes are bad usage. Whether the operator suits the tensor is for the planner to say. */
+    tr_request as_sum = request;
+    as_sum.op = TR_SUM;
+    cli_tensor result;
+    const int status = cli_describe_result(&as_sum, false, &result);
+    if (status != CLI_OK)
+        return status;
     if (strcasecmp(options.chip, "cpu") == 0)
         return plan_for_cpu(&options, request);
     if (options.schedule) {

@@ -41,7 +41,7 @@ void cli_set_request_input(const cli_tensor *tensor, int64_t strides[TR_MAX_RANK
     }
 }
 
-static bool is_reduced(const tr_request *request, int axis)
+bool cli_is_reduced(const tr_request *request, int axis)
 {
     for (int i = 0; request->axes && i < request->axis_count; i++)
         if (request->axes[i] == axis || request->axes[i] == axis - request->rank)
@@ -66,7 +66,7 @@ int cli_describe_result(const tr_request *request, bool keepdims, cli_tensor *re
         result->shape.sizes[result->shape.rank++] = info.outputs;
     }
     for (int axis = 0; axis < request->rank; axis++) {
-        if (!is_reduced(request, axis))
+        if (!cli_is_reduced(request, axis))
             result->shape.sizes[result->shape.rank++] = request->shape[axis];
         else if (keepdims)
             result->shape.sizes[result->shape.rank++] = 1;

@@ -32,6 +32,8 @@ int64_t cli_tensor_bytes(const cli_tensor *tensor);
 /* Makes `tensor` the request's input: type, shape, strides and byte order. The request points into both. */
 void cli_set_request_input(const cli_tensor *tensor, int64_t strides[TR_MAX_RANK], tr_request *request);
 
+bool cli_is_reduced(const tr_request *request, int axis);
+
 /* Checks a request and describes its result, in C order and without data. With `keepdims`, reduced axes stay, with
  * size 1. A pair has a first axis of size 2. Returns the exit status, which is CLI_USAGE if the request is at fault and
  * not the data. */

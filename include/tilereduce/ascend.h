@@ -24,6 +24,9 @@ TR_API const char *tr_ascend_chip_name(tr_ascend_chip chip);
 TR_API const char *tr_ascend_method_name(tr_ascend_method method);
 TR_API const char *tr_ascend_template_name(tr_ascend_template kind);
 
+/* Takes those names in any case, and model names such as "Ascend910B3" or "950PR". */
+TR_API tr_status tr_ascend_find_chip(const char *name, tr_ascend_chip *chip);
+
 /* Whether a template reads tr_ascend_tree_tiling. */
 static inline bool tr_ascend_has_tree(tr_ascend_template kind)
 {

@@ -52,9 +52,8 @@ static PyObject *refuse(void)
     return NULL;
 }
 
-static PyObject *make_plan(PyObject *module, PyObject *argument)
+static PyObject *make_plan(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    (void)module;
     job given;
     tr_ascend_plan plan;
     if (!read_job(argument, &given))
@@ -73,9 +72,8 @@ static PyObject *append(PyObject *list, PyObject *item)
     return list;
 }
 
-static PyObject *assess(PyObject *module, PyObject *arguments)
+static PyObject *assess(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
-    (void)module;
     job given;
     tr_ascend_plan plan;
     const char *bytes = NULL;
@@ -99,9 +97,8 @@ static PyObject *assess(PyObject *module, PyObject *arguments)
                          (long long)found.tile_bytes, (long long)found.burst_bytes, found.balance, found.cost.total_us);
 }
 
-static PyObject *fields(PyObject *module, PyObject *argument)
+static PyObject *fields(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    (void)module;
     static const char *const formats[] = {
         [TR_ASCEND_INT32] = "i", [TR_ASCEND_INT64] = "q", [TR_ASCEND_PER_AXIS] = "9q", [TR_ASCEND_FLOAT] = "f"};
     _Static_assert(TR_ASCEND_MAX_AXES == 9, "the format of a list names its length");
@@ -114,27 +111,27 @@ static PyObject *fields(PyObject *module, PyObject *argument)
     return list;
 }
 
-static PyObject *default_platform(PyObject *module, PyObject *argument)
+static PyObject *default_platform(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    (void)module;
-    int chip = 0;
-    if (!PyArg_Parse(argument, "i", &chip))
+    const char *name = NULL;
+    tr_ascend_chip chip = TR_ASCEND_NO_CHIP;
+    if (!PyArg_Parse(argument, "s", &name))
         return NULL;
-    const tr_ascend_platform platform = tr_ascend_default_platform((tr_ascend_chip)chip);
-    return Py_BuildValue("(LLLLL)", (long long)platform.cores, (long long)platform.ub_bytes,
+    if (tr_ascend_find_chip(name, &chip) != TR_OK)
+        return refuse();
+    const tr_ascend_platform platform = tr_ascend_default_platform(chip);
+    return Py_BuildValue("(iLLLLL)", (int)chip, (long long)platform.cores, (long long)platform.ub_bytes,
                          (long long)platform.block_bytes, (long long)platform.cache_line_bytes,
                          (long long)platform.system_workspace_bytes);
 }
 
-static PyObject *names(PyObject *module, PyObject *argument)
+static PyObject *names(PyObject *Py_UNUSED(module), PyObject *argument)
 {
-    (void)module;
     int value = 0;
     if (!PyArg_Parse(argument, "i", &value))
         return NULL;
-    return Py_BuildValue("{szszszsz}", "chip", tr_ascend_chip_name((tr_ascend_chip)value), "method",
-                         tr_ascend_method_name((tr_ascend_method)value), "op", tr_op_name((tr_op)value), "dtype",
-                         tr_dtype_name((tr_dtype)value));
+    return Py_BuildValue("{szszsz}", "method", tr_ascend_method_name((tr_ascend_method)value), "op",
+                         value <= TR_ALL ? tr_op_name((tr_op)value) : NULL, "dtype", tr_dtype_name((tr_dtype)value));
 }
 
 static PyMethodDef functions[] = {

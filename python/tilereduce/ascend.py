@@ -9,7 +9,7 @@ import functools
 import itertools
 import operator
 import struct
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
@@ -18,7 +18,7 @@ from tilereduce import _ascend, _glue
 
 __all__ = ["Plan", "Region", "plan"]
 
-_SYNONYMS = {"a5": "950", "910b": "a2", "910_93": "a3", "fp16": "float16", "bf16": "bfloat16", "fp32": "float32"}
+_SYNONYMS = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32"}
 
 
 class Region(NamedTuple):
@@ -96,7 +96,7 @@ def _codes(kind: str) -> dict[str, int]:
 
 
 def _code(kind: str, given: object) -> int:
-    name = str(given).lower()
+    name = str(given).lower().removeprefix("torch.")
     name = _SYNONYMS.get(name, name)
     if kind == "dtype" and name not in _codes(kind):
         name = np.dtype(_glue.numpy_dtype(given)).name  # type: ignore[call-overload]
@@ -123,7 +123,7 @@ def plan(
     axes: SupportsIndex | Iterable[SupportsIndex] | None = None,
     *,
     chip: str | int,
-    op: str = "sum",
+    op: str | Callable[..., object] = "sum",
     dtype: object = "float32",
     method: str = "balanced",
     cores: int | None = None,
@@ -134,20 +134,21 @@ def plan(
 ) -> Plan:
     """Plan the reduction of a dense row-major tensor, or raise ValueError saying why there is no safe plan.
 
-    `axes` is as in NumPy: None reduces every axis and () none. `chip` is "a2", "a3" or "950", and the four sizes
-    override its usual values. `method` is "balanced", "binary" or "branch". `dtype` is a name, or a NumPy or PyTorch
-    type, of 1, 2 or 4 bytes. `buffers` counts your kernel's input, partner and output buffers.
+    `axes` is as in NumPy: None reduces every axis and () none. `chip` is "a2", "a3", "950" or a model such as
+    "Ascend910B3", and the four sizes override its usual values. `method` is "balanced", "binary" or "branch". `dtype`
+    is a name, or a NumPy or PyTorch type, of 1, 2 or 4 bytes. `buffers` counts your kernel's input, partner and output
+    buffers.
     """
     sizes = _integers("shape", shape, 64)
     reduced = _integers("axes", range(len(sizes)) if axes is None else axes, 32)
     counts = _integers("buffers", buffers, 32)
     if len(counts) != 3 or not any(counts):
         raise ValueError(f"buffers is {counts}, but must be three counts of 1 or more")
-    chip_code = _code("chip", chip)
-    platform = list(_ascend.default_platform(chip_code))
+    chip_code, *platform = _ascend.default_platform(str(chip))
     overrides = {"cores": cores, "ub_bytes": ub_bytes, "block_bytes": block_bytes, "cache_line_bytes": cache_line_bytes}
     for place, (name, value) in enumerate(overrides.items()):
         if value is not None:
             platform[place] = _integer(name, value, 64)
-    job = (chip_code, platform, _code("op", op), _code("dtype", dtype), sizes, reduced, _code("method", method), counts)
+    op_code = _code("op", getattr(op, "__name__", op))
+    job = (chip_code, platform, op_code, _code("dtype", dtype), sizes, reduced, _code("method", method), counts)
     return Plan(job, _ascend.make_plan(job))

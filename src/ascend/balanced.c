@@ -183,7 +183,7 @@ tr_ascend_tile tr_ascend_balanced_tile(const tr_ascend_job *job)
     try_groups(&state, job->block_elements);
 
     /* Where rows start on cache lines, bursts of whole lines stay aligned. */
-    const int64_t line = tr_round_down(job->platform.cache_line_bytes / job->element_bytes, job->block_elements);
+    const int64_t line = tr_ascend_line_elements(job);
     const int64_t row = job->axes[job->axis_count - 1].size;
     if (row > line && row % line == 0) {
         try_base(&state, line);

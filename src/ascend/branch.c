@@ -3,11 +3,10 @@
 #include "core/status.h"
 
 enum {
-    REPEAT_LANES = TR_ASCEND_VECTOR_BYTES / TR_ASCEND_LANE_BYTES,
     LEAST_SCRATCH_BYTES = 4096,
 
     /* The most elements that the least scratch serves. No real UB holds more, and it keeps the formulas closed. */
-    MOST_TILE_ELEMENTS = LEAST_SCRATCH_BYTES / (2 * TR_ASCEND_LANE_BYTES) * REPEAT_LANES,
+    MOST_TILE_ELEMENTS = LEAST_SCRATCH_BYTES / (2 * TR_ASCEND_LANE_BYTES) * TR_ASCEND_REPEAT_LANES,
 
     /* Two input buffers and the wider copies: 4 + 4, or 2 + 2 + 4, or 1 + 1 + 2 + 4. */
     BYTES_PER_ELEMENT = 8,
@@ -48,7 +47,7 @@ void tr_ascend_fill_branch(const tr_ascend_job *job, tr_ascend_template branch, 
     const int64_t items = job->axes[0].size * strips;
     const int64_t per_core = tr_ceil_div(items, job->platform.cores);
     const int64_t cores = tr_ceil_div(items, per_core);
-    const int64_t scratch = tr_ascend_row_bytes(job, tr_round_up(2 * tr_ceil_div(elements, REPEAT_LANES), 8));
+    const int64_t scratch = tr_ascend_row_bytes(job, tr_round_up(2 * tr_ceil_div(elements, TR_ASCEND_REPEAT_LANES), 8));
     *tiling =
         (tr_ascend_branch_tiling){.a1 = job->axes[0].size,
                                   .r = r,

@@ -1,6 +1,8 @@
 #include "ascend/chips.h"
 
 #include <inttypes.h>
+#include <string.h>
+#include <strings.h>
 
 #include "core/status.h"
 
@@ -37,6 +39,31 @@ const char *tr_ascend_chip_name(tr_ascend_chip chip)
 {
     const tr_ascend_profile *profile = tr_ascend_profile_of(chip);
     return profile ? profile->name : NULL;
+}
+
+tr_status tr_ascend_find_chip(const char *name, tr_ascend_chip *chip)
+{
+    /* Model numbers go on to name a variant, as in 910B3 or 950PR. */
+    static const struct {
+        const char *name;
+        bool has_variants;
+        tr_ascend_chip chip;
+    } names[] = {
+        {"a2", false, TR_ASCEND_A2},   {"910b", true, TR_ASCEND_A2},   {"a3", false, TR_ASCEND_A3},
+        {"910c", false, TR_ASCEND_A3}, {"910_93", true, TR_ASCEND_A3}, {"a5", false, TR_ASCEND_950},
+        {"950", false, TR_ASCEND_950}, {"950pr", true, TR_ASCEND_950}, {"950dt", true, TR_ASCEND_950},
+    };
+    if (!name || !chip)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s is NULL", name ? "place for the chip" : "chip's name");
+    const char *model = strncasecmp(name, "ascend", 6) == 0 ? name + 6 : name;
+    model += strspn(model, " -_");
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (strncasecmp(model, names[i].name, strlen(names[i].name) + !names[i].has_variants) == 0) {
+            *chip = names[i].chip;
+            return TR_OK;
+        }
+    }
+    return TR_FAIL(TR_INVALID_ARGUMENT, "'%.64s' is not an Ascend chip; choose from a2, a3, 950", name);
 }
 
 tr_ascend_platform tr_ascend_default_platform(tr_ascend_chip chip)

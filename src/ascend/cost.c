@@ -9,7 +9,7 @@
 static const double core_read_rate = 265.4;
 static const double core_write_rate = 30.3;
 static const double store_ns = 58;
-static const double repeats_per_lane = (double)TR_ASCEND_LANE_BYTES / TR_ASCEND_VECTOR_BYTES;
+static const double repeats_per_lane = 1.0 / TR_ASCEND_REPEAT_LANES;
 
 /* Fitted: what a burst costs beyond its bytes. */
 static const double burst_overhead_bytes = 13.5;
@@ -20,8 +20,7 @@ static const double barrier_ns = 2000;
 enum {
     DATA_BLOCK_BYTES = 32,
     MEMORY_LINE_BYTES = 512,
-    MISALIGNMENT_BURST_BYTES = 2048, /* the length at which the loss was measured; longer bursts dilute it */
-    REPEAT_LANES = TR_ASCEND_VECTOR_BYTES / TR_ASCEND_LANE_BYTES
+    MISALIGNMENT_BURST_BYTES = 2048 /* the length at which the loss was measured; longer bursts dilute it */
 };
 
 static double combine_cycles(double lanes)
@@ -39,8 +38,8 @@ static double cast_cycles(const tr_ascend_job *job, double lanes)
 /* The rows are folded into one vector each, which two sums within blocks finish. */
 static double row_reduce_cycles(const tr_ascend_job *job, int64_t rows, int64_t columns)
 {
-    const int64_t vectors = tr_ceil_div(columns, REPEAT_LANES);
-    const double left = (double)(rows * tr_min(columns, REPEAT_LANES)) * repeats_per_lane;
+    const int64_t vectors = tr_ceil_div(columns, TR_ASCEND_REPEAT_LANES);
+    const double left = (double)(rows * tr_min(columns, TR_ASCEND_REPEAT_LANES)) * repeats_per_lane;
     return (double)(vectors - 1) * (2 * (double)rows + job->chip->speeds->row_step_cycles) + (left + 38) +
            (columns > 8 ? left / 8 + 38 : 0);
 }

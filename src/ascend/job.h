@@ -6,7 +6,7 @@
 #include "core/arithmetic.h"
 
 /* Kernels compute in float32, and reserve its size for every element in UB. */
-enum { TR_ASCEND_LANE_BYTES = 4 };
+enum { TR_ASCEND_LANE_BYTES = 4, TR_ASCEND_REPEAT_LANES = TR_ASCEND_VECTOR_BYTES / TR_ASCEND_LANE_BYTES };
 
 /* An axis's kind is its index modulo 2. */
 typedef enum tr_ascend_side { TR_SIDE_A, TR_SIDE_R } tr_ascend_side;
@@ -48,6 +48,12 @@ static inline int64_t tr_ascend_whole_blocks(const tr_ascend_job *job, int64_t b
 static inline int64_t tr_ascend_row_bytes(const tr_ascend_job *job, int64_t lanes)
 {
     return tr_ascend_whole_blocks(job, lanes * TR_ASCEND_LANE_BYTES);
+}
+
+/* The elements of a cache line, in whole blocks. */
+static inline int64_t tr_ascend_line_elements(const tr_ascend_job *job)
+{
+    return tr_round_down(job->platform.cache_line_bytes / job->element_bytes, job->block_elements);
 }
 
 static inline tr_ascend_side tr_ascend_tail(const tr_ascend_job *job)

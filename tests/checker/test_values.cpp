@@ -275,6 +275,13 @@ void low_level_reductions(void **)
     expect_values<float>(values, {28, 17, 0}, BODY(BlockReduceSum(y, x, 1, 10, 1, 1, 8)));
     expect_values<float>(values, {1, 5, 9, 0}, BODY(ReducePairElem<ReduceType::SUM>(y, x, 6, 1, 1, 1, 8)));
 }
+
+void doubles_reach_the_ends_of_64_bit_types(void **)
+{
+    const Values large = {0, 0x1p63, 0x1.8p63}, negative = {-0x1p63, -1};
+    assert_true(to_doubles(TR_UINT64, from_doubles(TR_UINT64, large).data(), large.size()) == large);
+    assert_true(to_doubles(TR_INT64, from_doubles(TR_INT64, negative).data(), negative.size()) == negative);
+}
 } // namespace
 
 int main()
@@ -293,6 +300,7 @@ int main()
         cmocka_unit_test(extremes_give_the_first_index),
         cmocka_unit_test(pattern_calls_step_by_each_chips_pitch),
         cmocka_unit_test(low_level_reductions),
+        cmocka_unit_test(doubles_reach_the_ends_of_64_bit_types),
     };
     return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -68,7 +68,7 @@ def test_the_trace_can_go_to_standard_output():
         (2, "plan --chip cpu --shape 8 --method binary", "--method is for Ascend"),
         (2, "plan --chip a2 --shape 8 --schedule block", "--schedule is for --chip cpu"),
         (2, "plan --chip cpu --shape 8 --cores 1025", "1025"),
-        (1, "plan --chip cpu --shape 8 --axes 1", "axis 1 is out of range"),
+        (2, "plan --chip cpu --shape 8 --axes 1", "axis 1 is out of range"),
     ],
 )
 def test_refusals_leave_nothing_behind(status, line, words):

@@ -31,7 +31,7 @@ def test_json_has_the_golden_columns():
         for name in ("cores", "ub_bytes", "block_bytes", "cache_line_bytes"):
             arguments += [f"--{name.replace('_', '-')}", row[name]]
         if row["status"] != "ok":
-            refusal(1, *arguments)
+            refusal(2 if row["status"] == "err_axis" else 1, *arguments)
             continue
         found = json.loads(printed(*arguments))
         for name, cell in row.items():
@@ -92,7 +92,7 @@ def test_explanation(line, words):
         (1, "--chip a2 --shape 8 --cache-line-bytes 0 --json", "cache_line_bytes is 0"),
         (1, "--chip a2 --shape 8 --buffers 2,1,999", "2,1,999"),
         (1, "--chip a2 --shape 8 --dtype int64 --compare", "int64 is not supported"),
-        (1, "--chip a2 --shape 8 --axes 1", "axis 1 is out of range"),
+        (2, "--chip a2 --shape 8 --axes 1", "axis 1 is out of range"),
         (2, "--shape 8", "needs --chip"),
         (2, "--chip a2", "needs --shape"),
         (2, "--chip 9500 --shape 8", "'9500' is not"),

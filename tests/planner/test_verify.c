@@ -118,6 +118,8 @@ static void bad_arguments_are_named(void **state)
     assert_int_equal(tr_ascend_make_plan(NULL, request, &t.plan), TR_INVALID_ARGUMENT);
     assert_int_equal(tr_ascend_make_plan(&t.platform, NULL, &t.plan), TR_INVALID_ARGUMENT);
     assert_int_equal(tr_ascend_make_plan(&t.platform, request, NULL), TR_INVALID_ARGUMENT);
+    assert_int_equal(tr_ascend_find_chip(NULL, &t.platform.chip), TR_INVALID_ARGUMENT);
+    assert_int_equal(tr_ascend_find_chip("a2", NULL), TR_INVALID_ARGUMENT);
     assert_int_equal(tr_ascend_verify(&t.platform, request, NULL), TR_INVALID_ARGUMENT);
     assert_int_equal(tr_ascend_assess(&t.platform, request, &t.plan, NULL), TR_INVALID_ARGUMENT);
 

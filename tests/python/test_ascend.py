@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
+import tilereduce
 from support import BFLOAT16
 from tilereduce.ascend import plan
 
@@ -20,6 +21,7 @@ def test_a_plan_is_a_mapping_of_its_fields():
 
 def test_every_template():
     assert plan(10**6, chip="a2").template == "Group"
+    assert plan(10**6, chip="Ascend910B3") == plan(10**6, chip="a2") != plan(10**6, chip="950PR")
     assert plan((5, 0), 1, chip="a3")["aUbFactor"] == 5
     assert plan((4, 300, 70), 1, chip=950, method="branch")["rChunk"] == 255
 
@@ -44,9 +46,9 @@ def test_platform_overrides():
 @pytest.mark.parametrize(
     ("change", "error", "words"),
     [
-        ({"chip": "cpu"}, ValueError, "chip is 'cpu', but must be one of a2, a3, 950"),
+        ({"chip": "cpu"}, ValueError, "'cpu' is not an Ascend chip; choose from a2, a3, 950"),
         ({"method": "best"}, ValueError, "method is 'best'"),
-        ({"op": "median"}, ValueError, "op is 'median'"),
+        ({"op": tilereduce.var}, ValueError, "op is 'var', but must be one of sum, mean, max, min, prod, any, all$"),
         ({"dtype": "float64"}, ValueError, "float64 is not supported"),
         ({"dtype": "complex64"}, ValueError, "dtype is 'complex64'"),
         ({"cores": 0}, ValueError, "cores is 0"),

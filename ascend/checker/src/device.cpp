@@ -188,7 +188,8 @@ std::vector<uint8_t> from_doubles(tr_dtype type, const std::vector<double> &valu
         } else if (is_floating(type)) {
             store(type, &real, 1, &elements[i * size]);
         } else {
-            const int64_t integer = std::llrint(values[i]);
+            // The upper half of uint64 has the bits of the negative int64s.
+            const int64_t integer = std::llrint(values[i] < 0x1p63 ? values[i] : values[i] - 0x1p64);
             store(type, &integer, 1, &elements[i * size]);
         }
     }
