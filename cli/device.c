@@ -2,8 +2,6 @@
 
 #include <strings.h>
 
-#include <tilereduce/cuda.h>
-
 #include "support/report.h"
 
 bool cli_parse_device(const char *name, const cli_recording *recording, bool *on_gpu)
@@ -16,11 +14,4 @@ bool cli_parse_device(const char *name, const cli_recording *recording, bool *on
         return CLI_FAIL("%s shows the CPU's threads, so it cannot go with --device cuda",
                         recording->path ? "--trace" : "--timeline");
     return true;
-}
-
-bool cli_reduce_on_gpu(const tr_request *request, const cli_input *input, void *output)
-{
-    if (tr_cuda_reduce_from_host(request, input->tensor.data, output) != TR_OK)
-        return CLI_FAIL("%s", tr_last_error());
-    return cli_source_check_unchanged(&input->source);
 }

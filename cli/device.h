@@ -3,11 +3,8 @@
 #define TR_CLI_DEVICE_H
 
 #include "recording.h"
-#include "support/input.h"
 
 /* `name` may be NULL. Only the CPU's threads can be recorded. */
 bool cli_parse_device(const char *name, const cli_recording *recording, bool *on_gpu);
-
-bool cli_reduce_on_gpu(const tr_request *request, const cli_input *input, void *output);
 
 #endif

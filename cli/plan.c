@@ -49,10 +49,8 @@ static const char help[] = "Usage: tilereduce plan --chip CHIP --shape LIST [OPT
 void plan_print_request(const tr_request *request)
 {
     char *text = NULL;
-    if (tr_request_text(request, &text) != TR_OK) {
-        cli_report("%s", tr_last_error());
+    if (!cli_check(tr_request_text(request, &text)))
         exit(CLI_FAILED);
-    }
     puts(text);
     free(text);
 }

@@ -73,15 +73,14 @@ bool cli_recording_start(cli_recording *recording)
 {
     if (!recording->path && !recording->timeline)
         return true;
-    return can_write(recording->path) &&
-           (tr_trace_start(&recording->trace) == TR_OK || CLI_FAIL("%s", tr_last_error()));
+    return can_write(recording->path) && cli_check(tr_trace_start(&recording->trace));
 }
 
 static bool save(const tr_trace *trace, const char *path)
 {
     char *text = NULL;
-    if (tr_trace_json(trace, &text) != TR_OK)
-        return CLI_FAIL("%s", tr_last_error());
+    if (!cli_check(tr_trace_json(trace, &text)))
+        return false;
     cli_output output;
     const bool saved =
         cli_output_open(path, &output) && cli_output_finish(&output, cli_output_write(&output, text, strlen(text)));
@@ -95,8 +94,8 @@ static bool draw(const tr_trace *trace)
     int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : USUAL_COLUMNS;
     columns = columns < FEWEST_COLUMNS ? FEWEST_COLUMNS : columns > MOST_COLUMNS ? MOST_COLUMNS : columns;
     char *text = NULL;
-    if (tr_trace_timeline(trace, columns, &text) != TR_OK)
-        return CLI_FAIL("%s", tr_last_error());
+    if (!cli_check(tr_trace_timeline(trace, columns, &text)))
+        return false;
     fputs(text, stderr);
     free(text);
     return true;
@@ -108,8 +107,8 @@ bool cli_recording_finish(cli_recording *recording, bool keep)
     if (trace && keep) {
         /* A printed result comes first. cli_finish reports it if this fails. */
         (void)fflush(stdout);
-        keep = (tr_trace_stop(trace) == TR_OK || CLI_FAIL("%s", tr_last_error())) &&
-               (!recording->timeline || draw(trace)) && (!recording->path || save(trace, recording->path));
+        keep = cli_check(tr_trace_stop(trace)) && (!recording->timeline || draw(trace)) &&
+               (!recording->path || save(trace, recording->path));
     }
     tr_trace_free(trace);
     return keep;

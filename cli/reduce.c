@@ -1,14 +1,11 @@
 #include "reduce.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "compute.h"
 #include "device.h"
-#include "pages.h"
-#include "progress.h"
 #include "recording.h"
 #include "result.h"
 #include "support/input.h"
@@ -147,50 +144,6 @@ static bool parse_request(const arguments *given, int axes[TR_MAX_RANK], tr_requ
            (!given->axes || cli_parse_axes("--axes", given->axes, axes, request));
 }
 
-static bool execute(const tr_plan *plan, const cli_tensor *input, void *output)
-{
-    const size_t workspace_bytes = tr_plan_workspace_bytes(plan);
-    void *const workspace = malloc(workspace_bytes + 1);
-    if (!workspace)
-        return CLI_FAIL("out of memory for a workspace of %zu bytes", workspace_bytes);
-    cli_progress progress;
-    tr_progress_fn *const report = cli_progress_start(&progress, cli_tensor_bytes(input));
-    const tr_status status =
-        tr_plan_execute_with_progress(plan, input->data, NULL, output, workspace, workspace_bytes, report, &progress);
-    cli_progress_end(&progress);
-    free(workspace);
-    return status == TR_OK || CLI_FAIL("%s", tr_last_error());
-}
-
-static bool compute(const tr_request *request, bool on_gpu, const cli_input *input, void *output)
-{
-    if (on_gpu)
-        return cli_reduce_on_gpu(request, input, output);
-    tr_plan *plan = NULL;
-    if (tr_plan_create(request, &plan) != TR_OK)
-        return CLI_FAIL("%s", tr_last_error());
-    const int threads = request->threads ? request->threads : tr_get_num_threads();
-    if (request->op != TR_ANY && request->op != TR_ALL) /* which often read only the start */
-        cli_map_cached_pages(input, threads);
-    const bool done = execute(plan, &input->tensor, output);
-    cli_drop_pages(input, threads);
-    tr_plan_free(plan);
-    return done && cli_source_check_unchanged(&input->source);
-}
-
-/* The library gives such a slice the index -1, which NumPy would take for the last element. */
-static bool check_indices(tr_op op, const cli_tensor *result)
-{
-    if (op != TR_NANARGMAX && op != TR_NANARGMIN)
-        return true;
-    const int64_t *const indices = result->data;
-    const int64_t count = cli_tensor_bytes(result) / (int64_t)sizeof *indices;
-    for (int64_t i = 0; i < count; i++)
-        if (indices[i] < 0)
-            return CLI_FAIL("slice %" PRId64 " holds only NaNs, so it has no %s", i, tr_op_name(op));
-    return true;
-}
-
 static int reduce_input(const arguments *given, tr_request request, const cli_input *input)
 {
     int64_t strides[TR_MAX_RANK];
@@ -204,8 +157,7 @@ static int reduce_input(const arguments *given, tr_request request, const cli_in
         return CLI_FAILED;
     cli_result result;
     const bool done = cli_result_open(&layout, request.op, given->output, given->full, &result) &&
-                      cli_result_finish(&result, compute(&request, given->on_gpu, input, result.values) &&
-                                                     check_indices(request.op, &result.tensor));
+                      cli_result_finish(&result, cli_compute(&request, given->on_gpu, input, &result));
     return cli_recording_finish(&recording, done) ? CLI_OK : CLI_FAILED;
 }
 

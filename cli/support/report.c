@@ -52,3 +52,8 @@ void cli_report(const char *format, ...)
     }
     (void)fprintf(stderr, "%s: %.*s\n", program_name, (int)length, line);
 }
+
+bool cli_check(tr_status status)
+{
+    return status == TR_OK || CLI_FAIL("%s", tr_last_error());
+}

@@ -3,7 +3,7 @@
 #ifndef TR_CLI_REPORT_H
 #define TR_CLI_REPORT_H
 
-#include <stdbool.h>
+#include <tilereduce/tilereduce.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -28,6 +28,9 @@ __attribute__((format(printf, 1, 2))) void cli_report(const char *format, ...);
 
 /* Use as `return CLI_FAIL("...", ...)` in a function that returns bool. */
 #define CLI_FAIL(...) (cli_report(__VA_ARGS__), false)
+
+/* Whether a call to the library succeeded. If not, reports its message. */
+bool cli_check(tr_status status);
 
 #ifdef __cplusplus
 }

@@ -53,10 +53,8 @@ int cli_describe_result(const tr_request *request, bool keepdims, cli_tensor *re
 {
     tr_result_info info;
     const tr_status status = tr_describe_result(request, &info);
-    if (status != TR_OK) {
-        cli_report("%s", tr_last_error());
+    if (!cli_check(status))
         return status == TR_INVALID_ARGUMENT || status == TR_AXIS_OUT_OF_RANGE ? CLI_USAGE : CLI_FAILED;
-    }
     *result = (cli_tensor){.dtype = info.dtype};
     if (info.outputs > 1) {
         if ((keepdims ? request->rank : info.rank) == TR_MAX_RANK) {

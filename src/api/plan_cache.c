@@ -108,8 +108,13 @@ tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, c
     make_key(&k, request, problem, machine);
     const int place = find(c, &k);
     entry **oldest = &c->entries[PLANS - 1];
-    if (place == PLANS && !*oldest && !(arrange_cleanup(c) && (*oldest = malloc(sizeof **oldest))))
-        return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof **oldest);
+    if (place == PLANS && !*oldest) {
+        if (!arrange_cleanup(c))
+            return TR_FAIL(TR_OUT_OF_MEMORY, "no memory, or no pthread key left, to keep this thread's plans");
+        *oldest = malloc(sizeof **oldest);
+        if (!*oldest)
+            return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof **oldest);
+    }
     entry *e = bring_to_front(c, place == PLANS ? PLANS - 1 : place);
     if (place == PLANS) {
         e->key.length = 0;

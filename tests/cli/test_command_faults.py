@@ -181,7 +181,7 @@ def test_input_changed_without_losing_a_page(change, message):
 def test_output_truncated_during_the_run(old_output):
     Path("endless.npy").write_bytes(npy_claiming((1 << 24, 2000)))
     os.truncate("endless.npy", os.path.getsize("endless.npy") + 2000 * (4 << 24))
-    with started("sum", "endless.npy", "--axes", "1", "-o", old_output) as process:
+    with started("sum", "endless.npy", "--axes", "1", "-j1", "-o", old_output) as process:
         wait_until(lambda: ".tilereduce-" in Path(f"/proc/{process.pid}/maps").read_text())
         os.truncate(next(old_output.parent.glob(".tilereduce-*")), 0)
         assert process.wait(PATIENCE_SECONDS) == 1

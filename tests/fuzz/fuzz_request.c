@@ -64,7 +64,7 @@ static char *result_at(const results *out, int64_t index)
 {
     char *place = out->buffer.origin;
     for (int axis = out->rank - 1; axis >= 0; index /= out->shape[axis--])
-        place += index % out->shape[axis] * out->buffer.strides[axis];
+        place += index % out->shape[axis] * out->buffer.strides[axis]; // NOLINT(*DivideZero): there is a result
     return place;
 }
 
@@ -98,7 +98,7 @@ static element *expected_results(tr_request r, const buffer *input, const buffer
     for (int64_t i = 0; i < out->count; i++)
         expected[i] = element_load(result_at(out, i), out->size, false);
     reference_reduce(&r, input->origin, mask->origin, expected);
-    return expected;
+    return expected; // NOLINT(clang-analyzer-unix.Malloc): it loses the buffers, which the caller frees
 }
 
 static void run_and_compare(const tr_request *r, const buffer *input, const buffer *mask, const results *out)
