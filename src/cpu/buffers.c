@@ -23,6 +23,18 @@ static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_de
         tr_max(tr_padded(tr_min(piece, inputs) * size), TR_LEAF_ROWS * tr_padded(level->strip * size));
 }
 
+/* Packing keeps too few loads in flight to hide the wait for memory. Strips come from one row after another. */
+static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t elements)
+{
+    const int64_t row = tr_max(1, input->dims[0].size);
+    int64_t ahead = TR_PACKING_AHEAD_BYTES / input->element_bytes;
+    if (level->batch == 0 && level->strip < level->width)
+        ahead = level->width;
+    else if (row < ahead)
+        ahead = tr_round_up(ahead, row);
+    input->ahead = ahead < elements ? tr_layout_offset(input, ahead) - input->origin : 0;
+}
+
 /* The first level of an index passes its keys and rows through a small buffer, as that of a variance does its
  * centres. */
 static ptrdiff_t place_beside(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used)
@@ -62,6 +74,8 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptr
             level->batch = level->strip == level->width && level->segment >= level->width ? INT64_MAX : 0;
         } else {
             size_buffer(level, i > 0 ? level[-1].outputs : elements, elements, demand);
+            if (i == 0)
+                plan_prefetch(&pipeline->input, level, elements);
             level->buffer = used;
             used += level->buffer_bytes * pipeline->planes;
         }

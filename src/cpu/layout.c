@@ -11,7 +11,7 @@ void tr_layout_start(tr_layout *layout, int element_bytes, bool swapped)
     layout->element_bytes = element_bytes;
     layout->swapped = swapped && element_bytes > 1;
     layout->dense = !layout->swapped;
-    layout->origin = layout->lowest = 0;
+    layout->origin = layout->lowest = layout->ahead = 0;
     layout->highest = element_bytes;
     layout->dims[0] = layout->dims[1] = (tr_dim){1, element_bytes};
 }
@@ -58,6 +58,7 @@ void tr_layout_plan_packing(tr_layout *layout, int vector_bytes)
 
     packing->item_bytes = (int)columns * size;
     packing->whole_words = size >= 4 && !layout->swapped && stride % 4 == 0 && inner.stride % 4 == 0;
+    packing->one_vector = (items - 1) * llabs(stride) + span <= vector_bytes;
     packing->lowest = tr_min(0, (items - 1) * stride) + tr_min(0, (columns - 1) * inner.stride);
     memset(packing->table, 0, sizeof packing->table);
     uint8_t *entry = packing->table;
@@ -95,6 +96,7 @@ static void copy(const tr_layout *layout, const tr_isa *isa, char *tensor, int64
 
     tr_patch patch = {.row_stride = dims[1].stride,
                       .column_stride = dims[0].stride,
+                      .ahead = layout->ahead,
                       .size = kind == NUMBER ? (int)sizeof(int64_t) : layout->element_bytes,
                       .swapped = layout->swapped};
     if (tensor) {

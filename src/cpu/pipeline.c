@@ -39,24 +39,26 @@ static void cut_chunks(tr_level *level, tr_slab slab, int64_t chunk_rows)
 }
 
 /* The fewest outputs worth asking of a level: a strip that is long enough, or else enough whole chunks. */
-static int64_t grain_of(const builder *b, const tr_level *level)
+static tr_grain grain_of(const builder *b, const tr_level *level)
 {
     const tr_pipeline *p = b->pipeline;
     const int size = tr_families[p->recipe.family].input_bytes;
     const bool first = level == p->levels;
-    const int64_t strip = first ? b->demand.shortest_strip / size : p->grain;
-    if (strip < level->width)
+    const tr_grain strip = first ? (tr_grain){b->demand.shortest_strip / size, TR_MAX_VECTOR_BYTES} : p->grain;
+    if (strip.least < level->width)
         return strip;
-    return level->width * tr_ceil_div(first ? tr_max(TR_MIN_TASK_BYTES, b->demand.shortest_strip) / size : p->grain,
-                                      tr_max(level->chunk, 1));
+    const int64_t inputs = first ? tr_max(TR_MIN_TASK_BYTES, b->demand.shortest_strip) / size : strip.least;
+    return (tr_grain){level->width * tr_ceil_div(inputs, tr_max(level->chunk, 1)), level->width};
 }
 
 /* Group: at the first level whose outputs are too few to share out, split R as well, or else stop a level short. */
 static void consider_group(builder *b, tr_level *level, tr_slab slab)
 {
     tr_pipeline *p = b->pipeline;
-    const int64_t a_tiles = tr_max(1, level->outputs / grain_of(b, level));
-    if (p->shared_level >= 0 || a_tiles >= b->demand.enough)
+    const int64_t grain = grain_of(b, level).least;
+    const int64_t a_tiles = tr_max(1, level->outputs / grain);
+    const bool even = grain < level->width || tr_shares_evenly(a_tiles, b->demand);
+    if (p->shared_level >= 0 || (a_tiles >= b->demand.enough && even))
         return;
     const int index = (int)(level - p->levels);
     const int64_t rows = tr_rows_of(level);
@@ -64,12 +66,12 @@ static void consider_group(builder *b, tr_level *level, tr_slab slab)
     const bool small = input_bytes <= tr_min(b->demand.wanted * TR_MIN_STRIP_BYTES, TR_SHARED_BYTES);
     if (level->fold || rows <= TR_LEAF_ROWS || (index > 0 && small)) {
         /* If that is too much to keep, the next level will offer less. */
-        p->shared_level = input_bytes <= b->demand.enough / TR_MIN_TASKS_PER_THREAD * TR_SHARED_BYTES + TR_SHARED_BYTES
-                              ? index - 1
-                              : -1;
+        p->shared_level = input_bytes <= (b->demand.threads + 1) * TR_SHARED_BYTES ? index - 1 : -1;
     } else {
-        const int64_t affordable = TR_SHARED_BYTES / (grain_of(b, level) * tr_state_bytes(level));
-        const int64_t slots = tr_max(tr_min(b->demand.wanted, affordable), tr_max(b->demand.enough, 2 * a_tiles));
+        const int64_t affordable = TR_SHARED_BYTES / (grain * tr_state_bytes(level));
+        const bool narrow = level->width * tr_state_bytes(level) <= TR_MIN_DIRECT_BYTES;
+        const int64_t wanted = tr_max(b->demand.wanted, narrow ? TR_MIN_TASKS_PER_THREAD * b->demand.threads : 0);
+        const int64_t slots = tr_max(tr_min(wanted, affordable), tr_max(b->demand.enough, 2 * a_tiles));
         const int64_t groups = tr_group_count(a_tiles, tr_ceil_div(rows, TR_LEAF_ROWS), slots);
         cut_chunks(level, slab, tr_max(TR_LEAF_ROWS, (int64_t)1 << tr_floor_log2(tr_ceil_div(rows, groups))));
         p->shared_level = index;

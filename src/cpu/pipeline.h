@@ -61,7 +61,7 @@ typedef struct tr_pipeline {
     tr_tasks merge_tasks;
     ptrdiff_t merged;
 
-    int64_t grain;  /* fewer results than this make a poor task */
+    tr_grain grain;
     tr_tasks tasks; /* over the results */
 
     /* Room for the centres of the first level's outputs; or if it `locates`, for its keys and rows, and after them for

@@ -47,7 +47,7 @@ static tr_tasks cut_combine(const tr_plan *plan, const tr_level *shared, const t
 {
     demand.enough = demand.wanted =
         tr_min(plan->threads, shared->outputs * tr_state_bytes(shared) / TR_BYTES_PER_THREAD);
-    return tr_cut_tasks(level->outputs, level->width, TR_MAX_VECTOR_BYTES, demand);
+    return tr_cut_tasks(level->outputs, level->width, (tr_grain){TR_MAX_VECTOR_BYTES, TR_MAX_VECTOR_BYTES}, demand);
 }
 
 static void plan_result_tasks(const tr_plan *plan, tr_pipeline *pipeline, tr_demand demand)
@@ -101,12 +101,13 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
     /* However few the threads, a long run has tasks enough to report progress by. */
     const int64_t steps = tr_min(work_bytes / TR_PROGRESS_BYTES, TR_MAX_PROGRESS_STEPS);
     if (plan->threads == 1)
-        return (tr_demand){.enough = tr_min(steps, TR_MIN_TASKS_PER_THREAD), .wanted = steps};
+        return (tr_demand){.threads = plan->threads, .enough = tr_min(steps, TR_MIN_TASKS_PER_THREAD), .wanted = steps};
     const int64_t share = work_bytes / plan->threads;
     const int64_t enough = tr_max(1, tr_min(TR_MIN_TASKS_PER_THREAD, share / TR_TASK_BYTES));
     const int64_t spare = tr_min(TR_MIN_TASKS_PER_THREAD, share / TR_SMALL_TASK_BYTES);
     const int64_t wanted = tr_min(TR_MAX_TASKS_PER_THREAD, share / TR_TASK_BYTES);
-    return (tr_demand){.enough = enough * plan->threads,
+    return (tr_demand){.threads = plan->threads,
+                       .enough = enough * plan->threads,
                        .wanted = tr_max(tr_max(enough, spare), tr_max(wanted, steps / plan->threads)) * plan->threads};
 }
 
@@ -131,7 +132,7 @@ static int64_t choose_piece(const tr_plan *plan, tr_demand demand)
     if (plan->pipeline_count > 1 && !plan->group) {
         const int64_t bytes_per_result = tr_max(1, plan->reduced_count * pipeline->input.element_bytes);
         const int64_t cached = tr_max(TR_REREAD_BYTES / bytes_per_result, 1);
-        piece = cached >= pipeline->grain / 2 ? tr_min(piece, tr_round_up(cached, pipeline->grain)) : piece;
+        piece = cached >= pipeline->grain.least / 2 ? tr_min(piece, tr_round_up(cached, pipeline->grain.least)) : piece;
     }
     if (piece >= plan->results)
         return plan->results;

@@ -1,8 +1,6 @@
 #include "cpu/tasks.h"
 
-#include "cpu/kernels/kernels.h"
-
-tr_tasks tr_cut_tasks(int64_t outputs, int64_t width, int64_t grain, tr_demand demand)
+tr_tasks tr_cut_tasks(int64_t outputs, int64_t width, tr_grain grain, tr_demand demand)
 {
     tr_tasks tasks = {1, outputs, outputs, outputs, 1, 1};
     if (demand.wanted <= 1)
@@ -12,20 +10,16 @@ tr_tasks tr_cut_tasks(int64_t outputs, int64_t width, int64_t grain, tr_demand d
     int64_t rows = outputs / width;
     tasks.row = tasks.strip = width * (rows >= 512 * demand.wanted ? 64 : 1);
     rows = tr_ceil_div(outputs, tasks.row);
-    if (rows < demand.wanted && grain < width) {
-        const int64_t most = width / grain;
-        const int64_t needed = tr_min(tr_ceil_div(demand.enough, rows), most);
-        const int64_t free =
-            tr_min(tr_ceil_div(demand.wanted, rows), most / (demand.longest_strip / demand.shortest_strip));
-        const int64_t strips = tr_max(needed, tr_round_down(free, needed));
-        /* A grain shorter than any strip is whole rows of an earlier level, which would be slow to cut. */
-        const bool whole_rows = grain < demand.shortest_strip / 8;
-        const int64_t even = tr_ceil_div(width, strips);
-        tasks.strip = whole_rows ? tr_round_down(even, grain) : tr_round_up(even, 16);
+    tasks.count = rows <= 2 * demand.wanted ? rows : demand.wanted;
+    if (grain.least < width && (rows < demand.wanted || !tr_shares_evenly(rows, demand))) {
+        const int64_t most = rows * (width / grain.least);
+        const int64_t free = tr_max(rows, most / (demand.longest_strip / demand.shortest_strip));
+        const int64_t count = tr_max(tr_min(demand.enough, most), tr_min(demand.wanted, free));
+        tasks.count = count > demand.threads ? tr_round_down(count, demand.threads) : count;
+        tasks.strip = grain.unit;
         tasks.strips = tr_ceil_div(width, tasks.strip);
     }
     tasks.pieces = rows * tasks.strips;
-    tasks.count = tasks.pieces <= 2 * demand.wanted ? tasks.pieces : demand.wanted;
     return tasks;
 }
 

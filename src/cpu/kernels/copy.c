@@ -52,8 +52,10 @@ static void gather_dense_rows(char *dense, const tr_patch *patch)
             memcpy(dense, from, (size_t)bytes);
             continue;
         }
-        for (ptrdiff_t i = 0; i < bytes; i += VEC_BYTES)
+        for (ptrdiff_t i = 0; i < bytes; i += VEC_BYTES) {
+            __builtin_prefetch(from + i + p.ahead);
             vec_store(dense + i, vec_load(from + i));
+        }
     }
 }
 
@@ -79,8 +81,8 @@ static void gather_repeats(char *dense, const tr_patch *patch)
     }
 }
 
-/* Packs `lines` of `items` each. Items whose two vectors reach outside the tensor go element by element. */
-INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, int unit)
+/* Packs `lines` of `items` each. Items whose vectors reach outside the tensor go element by element. */
+INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, int unit, int vectors)
 {
     const tr_patch p = *patch;
     const bool whole_rows = packing->whole_rows;
@@ -91,7 +93,7 @@ INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, 
     const int64_t step = packing->items;
     const vec_picker picker = vec_picker_load(packing->table, unit);
     const ptrdiff_t lowest = packing->lowest;
-    const size_t safe_starts = (size_t)tr_max(0, p.end - p.begin - (ptrdiff_t)2 * VEC_BYTES + 1);
+    const size_t safe_starts = (size_t)tr_max(0, p.end - p.begin - (ptrdiff_t)vectors * VEC_BYTES + 1);
 
     for (int64_t line = 0; line < lines; line++, dense += items * item_bytes) {
         ptrdiff_t start = p.data - p.begin + line * p.row_stride + lowest;
@@ -105,7 +107,11 @@ INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, 
                 continue;
             }
             const char *from = p.begin + start;
-            vec_store(dense + item * item_bytes, vec_pick(vec_load(from), vec_load(from + VEC_BYTES), picker, unit));
+            const char *last = from + (ptrdiff_t)(vectors - 1) * VEC_BYTES;
+            __builtin_prefetch(from + p.ahead);
+            if (vectors > 1)
+                __builtin_prefetch(last + p.ahead);
+            vec_store(dense + item * item_bytes, vec_pick(vec_load(from), vec_load(last), picker, unit));
         }
     }
 }
@@ -114,10 +120,14 @@ static void gather(char *dense, const tr_patch *patch, const tr_packing *packing
 {
     if (VEC_NATIVE && packing->items > 0 &&
         (!packing->whole_rows || patch->columns * patch->size == packing->item_bytes)) {
-        if (packing->whole_words)
-            pack(dense, patch, packing, 4);
+        if (packing->whole_words && packing->one_vector)
+            pack(dense, patch, packing, 4, 1);
+        else if (packing->whole_words)
+            pack(dense, patch, packing, 4, 2);
+        else if (packing->one_vector)
+            pack(dense, patch, packing, 1, 1);
         else
-            pack(dense, patch, packing, 1);
+            pack(dense, patch, packing, 1, 2);
         return;
     }
     if (patch->column_stride == patch->size && !patch->swapped)

@@ -147,7 +147,8 @@ typedef struct tr_packing {
     int items; /* per shuffle; 0 if there is no such shuffle */
     int item_bytes;
     bool whole_rows, whole_words;
-    ptrdiff_t lowest; /* where the two vectors start, from the first item */
+    bool one_vector;  /* holds them all; otherwise two do */
+    ptrdiff_t lowest; /* where those start, from the first item */
 } tr_packing;
 
 /* Rows of elements in a caller's tensor, which lies from `begin` to `end`. */
@@ -156,6 +157,7 @@ typedef struct tr_patch {
     const char *begin, *end;
     int64_t rows, columns;
     ptrdiff_t row_stride, column_stride;
+    ptrdiff_t ahead; /* how far on to prefetch */
     int size;
     bool swapped;
 } tr_patch;
