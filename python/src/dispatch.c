@@ -87,15 +87,22 @@ static PyObject *make_tensors(PyObject *result, PyObject *like)
     return first ? Py_BuildValue("NN", first, make_tensor(PyTuple_GetItem(result, 1), like)) : NULL;
 }
 
+static PyObject *reduce_or_fall_back(const operator_info *info, const arguments *for_library,
+                                     const arguments *for_numpy, bool always_array)
+{
+    PyObject *result = reduce_array(info, for_library, always_array);
+    if (result != Py_NotImplemented)
+        return result;
+    Py_DECREF(result);
+    return fall_back(info, for_numpy);
+}
+
 static PyObject *reduce_operands(const operator_info *info, const arguments *given, const operands *call)
 {
     const bool gives_tensor = call->for_numpy.of[ARG_A] != given->of[ARG_A] && !given->of[ARG_OUT];
-    PyObject *result =
-        call->needs_numpy ? Py_NewRef(Py_NotImplemented) : reduce_array(info, &call->for_library, gives_tensor);
-    if (result == Py_NotImplemented) {
-        Py_DECREF(result);
-        result = fall_back(info, &call->for_numpy);
-    }
+    PyObject *result = call->needs_numpy
+                           ? fall_back(info, &call->for_numpy)
+                           : reduce_or_fall_back(info, &call->for_library, &call->for_numpy, gives_tensor);
     const bool filled_tensor = call->for_numpy.of[ARG_OUT] != given->of[ARG_OUT];
     if (!result || !(gives_tensor || filled_tensor))
         return result;
@@ -112,6 +119,8 @@ static void release(operands *call)
 
 PyObject *dispatch(const operator_info *info, const arguments *given)
 {
+    if (PyArray_CheckExact(given->of[ARG_A]) && !given->of[ARG_WHERE] && !given->of[ARG_OUT] && !given->of[ARG_MEAN])
+        return reduce_or_fall_back(info, given, given, false);
     operands call = {.for_library = *given, .for_numpy = *given};
     PyObject *result =
         convert_operands(info, given, &call) ? reduce_operands(info, given, &call) : retry_on_gpu(info, given);

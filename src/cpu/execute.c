@@ -198,12 +198,26 @@ static void run_group(execution *e)
         run_alone(e, i);
 }
 
+/* Field by field, which a small reduction notices. */
+static void begin(execution *e, const tr_plan *plan, const tr_operands *operands)
+{
+    e->plan = plan;
+    e->operands = *operands;
+    e->workspace = (char *)operands->workspace + -(uintptr_t)operands->workspace % TR_MAX_VECTOR_BYTES;
+    e->first_pipeline = e->last_pipeline = e->level = e->tier = 0;
+    e->steps_before = e->steps = 0;
+    atomic_init(&e->decided, false);
+    atomic_init(&e->horizon, INT64_MAX);
+    atomic_init(&e->start_over, false);
+    memset(e->failures, 0, sizeof e->failures);
+}
+
 void tr_cpu_execute(const tr_plan *plan, const tr_operands *operands)
 {
     if (plan->results == 0)
         return;
-    execution e = {.plan = plan, .operands = *operands, .workspace = operands->workspace, .horizon = INT64_MAX};
-    e.workspace += -(uintptr_t)e.workspace % TR_MAX_VECTOR_BYTES;
+    execution e;
+    begin(&e, plan, operands);
     const tr_fp_state callers = tr_fp_enter();
     if (plan->group) {
         run_group(&e);

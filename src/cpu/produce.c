@@ -79,9 +79,9 @@ static void take_segments(const tr_level *level, region *r)
     r->columns = tr_min(r->columns, level->segment - inside);
 }
 
-static region next_region(const tr_level *level, int64_t first, int64_t count)
+static inline __attribute__((always_inline)) region next_region(const tr_level *level, int64_t first, int64_t count)
 {
-    const int64_t unit = first / level->width;
+    const int64_t unit = first < level->width ? 0 : first / level->width;
     const int64_t chunk = level->chunks == 1 ? 0 : unit % level->chunks;
     region r = {.block = level->chunks == 1 ? unit : unit / level->chunks, .chunks = 1};
     r.column = first - unit * level->width;
@@ -94,7 +94,7 @@ static region next_region(const tr_level *level, int64_t first, int64_t count)
             take_segments(level, &r);
         return r;
     }
-    r.chunks = tr_min(count / level->width, level->batch);
+    r.chunks = tr_min(count == level->width ? 1 : count / level->width, level->batch);
     if (level->chunks > 1)
         r.chunks = tr_min(r.chunks, tr_max(1, level->chunks - 1 - chunk));
     else if (level->direct && level->period < INT64_MAX)
@@ -188,15 +188,19 @@ static bool feed_in_pieces(tr_producer *p, int index, region r, tr_tile *tile)
 static bool run_columns(tr_producer *p, int index, region r, tr_states target)
 {
     const tr_level *level = &p->pipeline->levels[index];
-    tr_tile tile = {.target = target,
-                    .blocks = r.chunks,
-                    .rows = tr_max(1, tr_ceil_div(r.length - r.column, level->width)),
-                    .width = r.columns,
-                    .lanes = level->lanes,
-                    .cache_tree = p->scratch + level->cache_tree,
-                    .cache_tree_stride = level->cache_tree_bytes,
-                    .one_result = level->one_result,
-                    .decided = p->decided};
+    /* Field by field, as gcc would clear it all first with a string instruction that takes as long as a small tile. */
+    tr_tile tile;
+    tile.target = target;
+    tile.blocks = r.chunks;
+    tile.rows = r.length - r.column <= 0 ? 1 : tr_ceil_div(r.length - r.column, level->width);
+    tile.width = r.columns;
+    tile.lanes = level->lanes;
+    tile.block_stride = tile.leaves_before = 0;
+    tile.unfinished = false;
+    tile.cache_tree = p->scratch + level->cache_tree;
+    tile.cache_tree_stride = level->cache_tree_bytes;
+    tile.one_result = level->one_result;
+    tile.decided = p->decided;
     tile.last_width = tr_max(0, tr_min(r.length - r.column - (tile.rows - 1) * level->width, r.columns));
 
     if (level->direct) {

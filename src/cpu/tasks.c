@@ -30,6 +30,8 @@ static int64_t piece_start(const tr_tasks *tasks, int64_t piece)
 
 tr_range tr_task_range(const tr_tasks *tasks, int64_t task)
 {
+    if (tasks->count == 1)
+        return (tr_range){0, tasks->outputs};
     const tr_range pieces = tr_even_split(tasks->pieces, tasks->count, task);
     const int64_t first = piece_start(tasks, pieces.first);
     return (tr_range){first, piece_start(tasks, pieces.first + pieces.count) - first};
