@@ -52,6 +52,16 @@ static parameter find_parameter(const parameter *list, PyObject *keyword)
     return *list;
 }
 
+/* For the spellings of PyTorch, xarray and the command. */
+static const char *hint_for(PyObject *keyword)
+{
+    static const char *const axis_names[] = {"dim", "dims", "axes"};
+    for (size_t i = 0; i < sizeof axis_names / sizeof *axis_names; i++)
+        if (PyUnicode_CompareWithASCIIString(keyword, axis_names[i]) == 0)
+            return ". Did you mean 'axis'?";
+    return PyUnicode_CompareWithASCIIString(keyword, "keepdim") == 0 ? ". Did you mean 'keepdims'?" : "";
+}
+
 bool parse_arguments(const operator_info *info, PyObject *const *values, Py_ssize_t count, PyObject *keywords,
                      arguments *given)
 {
@@ -67,7 +77,8 @@ bool parse_arguments(const operator_info *info, PyObject *const *values, Py_ssiz
         PyObject *keyword = PyTuple_GetItem(keywords, i);
         const parameter p = find_parameter(expected->parameters, keyword);
         if (!p)
-            return FAIL(PyExc_TypeError, "%s() got an unexpected keyword argument %R", info->name, keyword);
+            return FAIL(PyExc_TypeError, "%s() got an unexpected keyword argument %R%s", info->name, keyword,
+                        hint_for(keyword));
         if (given->of[p])
             return FAIL(PyExc_TypeError, "%s() got multiple values for argument %R", info->name, keyword);
         given->of[p] = values[count + i];

@@ -54,15 +54,16 @@ static ptrdiff_t place_beside(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t
     return used + 4 * pipeline->beside_bytes;
 }
 
-ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used)
+ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand)
 {
+    ptrdiff_t used = 0;
     const tr_level *first = pipeline->levels;
     const int64_t elements = first->outputs / (first->chunks * first->width) * first->block;
     for (int i = 0; i < pipeline->level_count; i++) {
         tr_level *level = &pipeline->levels[i];
         const tr_family_facts *facts = &tr_families[level->family];
         const int64_t leaves = level->fold ? 0 : (tr_rows_of(level) - 1) / TR_LEAF_ROWS;
-        if (i > 0 && tr_is_shared(pipeline, i - 1)) {
+        if (i > 0 && tr_shared(pipeline, i - 1)) {
             level->direct = true;
             level->period = level->segment = INT64_MAX;
             level->row_stride = level->width * facts->input_bytes;

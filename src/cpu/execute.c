@@ -51,11 +51,6 @@ static bool needs_rescue(const tr_producer *p)
     return tr_fp_take_flags(p->pipeline->recipe.fp_flags) && p->tier + 1 < p->pipeline->tiers;
 }
 
-static const tr_tasks *shared_tasks_of(const tr_pipeline *pipeline, int level)
-{
-    return level == pipeline->shared_level ? &pipeline->shared_tasks : &pipeline->merge_tasks;
-}
-
 /* Kernels write past their last state, so a task's part of the shared array is copied there. */
 static void run_shared_task(void *context, int worker, int64_t task)
 {
@@ -65,7 +60,7 @@ static void run_shared_task(void *context, int worker, int64_t task)
     const tr_family_facts *facts =
         &tr_families[p.tier > 0 ? pipeline->first_family[p.tier] : pipeline->levels[e->level].algebra];
     const tr_states states = tr_states_of(&p);
-    const tr_range range = tr_task_range(shared_tasks_of(pipeline, e->level), task);
+    const tr_range range = tr_task_range(&tr_shared(pipeline, e->level)->tasks, task);
     const int64_t piece = (states.plane_stride - TR_MAX_VECTOR_BYTES) / facts->lane_bytes;
 
     tr_fp_take_flags(pipeline->recipe.fp_flags);
@@ -73,7 +68,7 @@ static void run_shared_task(void *context, int worker, int64_t task)
          done += piece) {
         const int64_t count = tr_min(range.count - done, piece);
         tr_produce(&p, e->level, range.first + done, count, states);
-        char *shared = p.shared + tr_slots_of(pipeline, e->level) + (range.first + done) * facts->lane_bytes;
+        char *shared = p.shared + tr_shared(pipeline, e->level)->slots + (range.first + done) * facts->lane_bytes;
         for (int plane = 0; plane < facts->planes; plane++)
             memcpy(shared + plane * pipeline->shared_bytes, states.data + plane * states.plane_stride,
                    (size_t)(count * facts->lane_bytes));
@@ -155,18 +150,20 @@ static void run_tasks(execution *e, tr_task_fn *run, int64_t tasks, tr_activity 
 
 static int64_t steps_of(const tr_pipeline *pipeline)
 {
-    return pipeline->tasks.count + pipeline->merge_tasks.count +
-           (pipeline->shared_level >= 0 ? pipeline->shared_tasks.count : 0);
+    int64_t steps = pipeline->tasks.count;
+    for (int i = 0; i < pipeline->shared_count; i++)
+        steps += pipeline->shared[i].tasks.count;
+    return steps;
 }
 
 /* Returns false if the pipeline must start over in the next tier. */
 static bool run_phases(execution *e, const tr_pipeline *pipeline)
 {
-    for (e->level = pipeline->shared_level; e->level >= 0 && tr_is_shared(pipeline, e->level); e->level++) {
+    for (e->level = pipeline->shared_level; tr_shared(pipeline, e->level); e->level++) {
         const tr_level *level = &pipeline->levels[e->level];
-        memset(e->workspace + tr_slots_of(pipeline, e->level) + level->outputs * tr_state_bytes(level), 0,
+        memset(e->workspace + tr_shared(pipeline, e->level)->slots + level->outputs * tr_state_bytes(level), 0,
                TR_MAX_VECTOR_BYTES);
-        run_tasks(e, run_shared_task, shared_tasks_of(pipeline, e->level)->count,
+        run_tasks(e, run_shared_task, tr_shared(pipeline, e->level)->tasks.count,
                   e->level == pipeline->shared_level ? TR_REDUCING : TR_COMBINING);
         if (atomic_load_explicit(&e->start_over, memory_order_relaxed))
             return false;

@@ -79,7 +79,7 @@ static void consider_group(builder *b, tr_level *level, tr_slab slab)
     if (p->shared_level < 0)
         return;
     const tr_level *shared = &p->levels[p->shared_level];
-    p->shared_tasks =
+    p->shared[p->shared_count++].tasks =
         tr_cut_tasks(shared->outputs, shared->width, shared == level ? grain_of(b, level) : p->grain, b->demand);
 }
 
@@ -213,7 +213,7 @@ void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *
     builder b = {pipeline, isa, demand, pipeline->recipe.value_bits};
     pipeline->level_count = pipeline->fold_count = 0;
     pipeline->shared_level = -1;
-    pipeline->merge_tasks.count = 0;
+    pipeline->shared_count = 0;
     add_levels(&b, pattern);
     if (!pipeline->levels[0].direct)
         tr_layout_plan_packing(&pipeline->input, isa->vector_bytes);

@@ -43,6 +43,11 @@ typedef struct tr_level {
     ptrdiff_t cache_tree, cache_tree_bytes;
 } tr_level;
 
+typedef struct tr_shared_level {
+    tr_tasks tasks;
+    ptrdiff_t slots; /* where its outputs are, in the workspace */
+} tr_shared_level;
+
 typedef struct tr_pipeline {
     tr_recipe recipe;
     int tiers, planes;
@@ -51,15 +56,11 @@ typedef struct tr_pipeline {
     bool outermost_first; /* see tr_walk's `repeats_first` */
     int level_count, fold_count;
 
-    /* In a Group plan, all threads first compute the outputs of this level into shared memory. -1 in a Base plan. */
-    int shared_level;
-    tr_tasks shared_tasks;
-    ptrdiff_t shared, shared_bytes;
-
-    /* If the results are too few to share out the combine, the next level is computed likewise, to this offset in each
-     * plane. Otherwise there are no such tasks. */
-    tr_tasks merge_tasks;
-    ptrdiff_t merged;
+    /* In a Group plan, all threads first compute the outputs of this level into shared memory; it is -1 in a Base plan.
+     * If the results are too few to share out the combine, they compute the next level likewise. */
+    int shared_level, shared_count;
+    tr_shared_level shared[2];
+    ptrdiff_t shared_bytes; /* of a plane */
 
     tr_grain grain;
     tr_tasks tasks; /* over the results */
@@ -81,8 +82,8 @@ typedef struct tr_pipeline {
 /* Chooses the levels, once `recipe`, `input` and `outermost_first` are set. Uses up the pattern. */
 void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *isa, tr_demand demand);
 
-/* Gives the levels their buffers from offset `used` of a worker's scratch memory, and returns the new total. */
-ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand, ptrdiff_t used);
+/* Gives the levels their buffers from the start of a worker's scratch memory, and returns the bytes taken. */
+ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand);
 
 static inline int64_t tr_rows_of(const tr_level *level)
 {
@@ -110,15 +111,11 @@ static inline bool tr_kernel_takes_centres(const tr_pipeline *pipeline)
     return pipeline->recipe.centred && tr_has_trait(pipeline, TR_CENTRED);
 }
 
-static inline bool tr_is_shared(const tr_pipeline *pipeline, int level)
+/* NULL if the level is not shared. */
+static inline const tr_shared_level *tr_shared(const tr_pipeline *pipeline, int level)
 {
-    return level == pipeline->shared_level || (level == pipeline->shared_level + 1 && pipeline->merge_tasks.count > 0);
-}
-
-/* Where a shared level's outputs are, in the workspace. */
-static inline ptrdiff_t tr_slots_of(const tr_pipeline *pipeline, int level)
-{
-    return pipeline->shared + (level == pipeline->shared_level ? 0 : pipeline->merged);
+    const int index = level - pipeline->shared_level;
+    return index >= 0 && index < pipeline->shared_count ? &pipeline->shared[index] : NULL;
 }
 
 /* Room for `bytes` of states and the vector that kernels may write after them. */

@@ -64,7 +64,7 @@ static void plan_result_tasks(const tr_plan *plan, tr_pipeline *pipeline, tr_dem
     /* The level after the shared one still has the lanes of each result apart, so it may make many more tasks. */
     const tr_tasks merge_tasks = cut_combine(plan, shared, shared + 1, demand);
     if (merge_tasks.count >= TR_MIN_MERGE_GAIN * pipeline->tasks.count) {
-        pipeline->merge_tasks = merge_tasks;
+        pipeline->shared[pipeline->shared_count++].tasks = merge_tasks;
         pipeline->tasks = cut_combine(plan, shared + 1, last, demand);
     }
 }
@@ -153,16 +153,18 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
     int64_t most_states = plan->piece;
     int planes = 1;
     for (tr_pipeline *p = plan->pipelines; p < plan->pipelines + plan->pipeline_count; p++) {
-        plan->worker_bytes = tr_pipeline_place_buffers(p, demand, plan->worker_bytes);
+        /* A worker is in one pipeline at a time. */
+        plan->worker_bytes = tr_max(plan->worker_bytes, tr_pipeline_place_buffers(p, demand));
         planes = (int)tr_max(planes, p->planes);
         if (p->shared_level < 0)
             continue;
         const tr_level *shared = &p->levels[p->shared_level];
         most_states = tr_max(most_states, tr_min(shared->outputs, demand.longest_strip / 4));
-        p->merged = p->shared_bytes = tr_padded(shared->outputs * tr_state_bytes(shared));
-        if (p->merge_tasks.count > 0)
-            p->shared_bytes += tr_padded(shared[1].outputs * tr_state_bytes(&shared[1]));
-        p->shared = take(&plan->shared_bytes, p->shared_bytes * p->planes);
+        p->shared_bytes = 0;
+        for (int i = 0; i < p->shared_count; i++)
+            p->shared[i].slots =
+                plan->shared_bytes + take(&p->shared_bytes, tr_padded(shared[i].outputs * tr_state_bytes(&shared[i])));
+        plan->shared_bytes += p->shared_bytes * p->planes;
     }
     plan->states_bytes = tr_padded(most_states * 8);
     plan->states = take(&plan->worker_bytes, plan->states_bytes * planes);

@@ -59,7 +59,7 @@ static tr_source in_place(const tr_producer *p, int index, int64_t start)
     if (index == 0)
         return (tr_source){p->input + tr_layout_offset(&pipeline->input, start), 0, p->input + pipeline->input.highest,
                            &pipeline->recipe.args.key, NULL};
-    const char *shared = p->shared + tr_slots_of(pipeline, index - 1);
+    const char *shared = p->shared + tr_shared(pipeline, index - 1)->slots;
     const tr_level *level = &pipeline->levels[index];
     const int64_t size = tr_families[level->family].input_bytes;
     return (tr_source){shared + start * size, pipeline->shared_bytes,

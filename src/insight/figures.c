@@ -50,16 +50,15 @@ static int64_t slot_bytes_each(const tr_plan *plan, const tr_level *level, const
 static double add_sweep(tr_explanation *figures, const tr_plan *plan, const tr_pipeline *pipeline)
 {
     const bool group = pipeline->shared_level >= 0;
-    const tr_tasks *tasks = group ? &pipeline->shared_tasks : &pipeline->tasks;
+    const tr_tasks *tasks = group ? &pipeline->shared[0].tasks : &pipeline->tasks;
     const tr_level *level = group ? &pipeline->levels[pipeline->shared_level] : tr_last_level(pipeline);
     const int threads = (int)tr_min(plan->threads, tasks->count);
     figures->threads = (int)tr_max(figures->threads, threads);
     figures->tasks += tasks->count;
-    if (group) {
-        const bool merges = pipeline->merge_tasks.count > 0;
-        figures->combine_tasks += pipeline->merge_tasks.count + pipeline->tasks.count;
-        figures->combine_bytes += merges ? slot_bytes_each(plan, level, &pipeline->merge_tasks) : 0;
-        figures->combine_bytes += slot_bytes_each(plan, level + merges, &pipeline->tasks);
+    for (int i = 0; i < pipeline->shared_count; i++) {
+        const tr_tasks *readers = i + 1 < pipeline->shared_count ? &pipeline->shared[i + 1].tasks : &pipeline->tasks;
+        figures->combine_tasks += readers->count;
+        figures->combine_bytes += slot_bytes_each(plan, level + i, readers);
     }
     return busiest_work(level, tasks, threads, plan->schedule) / work_before(level, level->outputs);
 }

@@ -42,6 +42,10 @@ static void write_pattern(FILE *page, const subject *s)
             tr_count_phrase(pattern.count, "run").text, pattern.count ? ":" : ".");
     for (int i = 0; i < pattern.count; i++)
         fprintf(page, MORE "  %d  %c %12" PRId64, i, pattern.runs[i].reduced ? 'R' : 'A', pattern.runs[i].size);
+    if (s->plan->results != s->problem->kept_count || s->plan->reduced_count != s->problem->reduced_count)
+        fprintf(page, MORE "The input is broadcast, so it takes only %s of %s.",
+                tr_count_phrase(s->plan->results, "result").text,
+                tr_count_phrase(s->plan->reduced_count, "element").text);
 }
 
 static void write_template(FILE *page, const subject *s)
@@ -70,7 +74,7 @@ static void write_level(FILE *page, const tr_pipeline *pipeline, int index)
                 level->width);
     if (level->chunks > 1 || (!level->fold && level->strip < level->width))
         fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->chunk, level->width), level->strip);
-    if (tr_is_shared(pipeline, index))
+    if (tr_shared(pipeline, index))
         fputs(", to slots", page);
 }
 

@@ -45,6 +45,7 @@ def test_positional_arguments_and_keywords_built_at_run_time():
         (lambda: tr.sum(), TypeError, "missing"),
         (lambda: tr.sum(X, 0, axis=1), TypeError, "multiple values for argument 'axis'"),
         (lambda: tr.max(X, dtype=f4), TypeError, "unexpected keyword argument 'dtype'"),
+        (lambda: tr.sum(X, dim=1), TypeError, "argument 'dim'. Did you mean 'axis'"),
         (lambda: tr.mean(X, initial=0), TypeError, "'initial'"),
         (lambda: tr.any(X, 0, None, False, True), TypeError, "5 were given"),
         (lambda: tr.sum(X, 2), AxisError, "axis 2 is out of bounds for array of dimension 2"),
