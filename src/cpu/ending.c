@@ -95,7 +95,9 @@ tr_chain tr_ending_steps(const tr_recipe *recipe, const tr_outlet *outlet, tr_fa
     if (tr_families[algebra].traits & TR_POSITIONS)
         tr_chain_add_sized(&chain, TR_STEP_row_8, (size_t)tr_families[algebra].lane_bytes);
     else if (outlet->ending == TR_END_INDEX)
-        tr_chain_add(&chain, algebra == TR_FAMILY_top_128 ? TR_STEP_index_128 : TR_STEP_index_64);
+        tr_chain_add(&chain, algebra == TR_FAMILY_top_128  ? TR_STEP_index_128
+                             : algebra == TR_FAMILY_top_64 ? TR_STEP_index_64
+                                                           : TR_STEP_index_32);
     else if (outlet->ending == TR_END_EXTREME || outlet->ending == TR_END_LOW_END)
         dtype = end_extreme(&chain, recipe, algebra);
     else if (tr_families[algebra].traits & TR_ORDERED)

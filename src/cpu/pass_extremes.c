@@ -75,20 +75,36 @@ void tr_pass_span(tr_recipe *recipe, const tr_pass *pass)
     recipe->args.key = tr_is_float(dtype) ? float_key(dtype, true) : (tr_key){.flip = integer_key(dtype, true).flip};
 }
 
+/* Beside a key in so many bits, with one to spare for the rows that only pad a block. */
+static bool has_room_for_index(tr_dtype dtype, int64_t count, int bits)
+{
+    return 8 * (int)tr_dtype_size(dtype) + tr_ceil_log2(count) < bits;
+}
+
+static void plan_locating(tr_recipe *recipe, int64_t count)
+{
+    const size_t size = tr_dtype_size(recipe->staged);
+    const bool narrow = has_room_for_index(recipe->staged, count, 32);
+    const uint64_t all = narrow ? UINT32_MAX : UINT64_MAX;
+    recipe->locate = (tr_step)((narrow ? TR_STEP_locate_narrowly_8 : TR_STEP_locate_8) + __builtin_ctzl(size));
+    if (recipe->family == F(first_f32) || recipe->family == F(first_f64))
+        recipe->locate = size == 4 ? TR_STEP_locate_f32 : TR_STEP_locate_f64;
+    recipe->located = narrow ? F(top_32) : size < 8 ? F(top_64) : F(top_128);
+    recipe->state_key.limit = all >> 1;
+    recipe->args.index_mask = size == 8 ? INT64_MAX : all >> 8 * size;
+}
+
 void tr_pass_index(tr_recipe *recipe, const tr_pass *pass)
 {
     const bool larger = pass->op == TR_ARGMAX;
     begin(recipe, pass, tr_op_name(pass->op), TR_END_INDEX);
-    /* A key and an index share 64 bits, with one to spare for the rows that only pad a block. */
-    if (tr_dtype_size(pass->dtype) < 8 && tr_ceil_log2(pass->count) > 63 - 8 * (int)tr_dtype_size(pass->dtype))
+    if (tr_dtype_size(pass->dtype) < 8 && !has_room_for_index(pass->dtype, pass->count, 64))
         stage_cast(recipe, TR_FLOAT64);
 
     const tr_dtype dtype = recipe->staged;
     tr_key *key = &recipe->args.key;
-    recipe->locate = (tr_step)(TR_STEP_locate_8 + __builtin_ctzl(tr_dtype_size(dtype)));
     if (dtype >= TR_FLOAT32 && !pass->skips_nan) {
         recipe->family = for_size(F(first_f32), dtype);
-        recipe->locate = dtype == TR_FLOAT32 ? TR_STEP_locate_f32 : TR_STEP_locate_f64;
         *key = (tr_key){.keep = UINT64_MAX, .flip = larger ? 0 : sign_bit(dtype), .infinity = infinity_bits(dtype)};
     } else if (tr_is_float(dtype)) {
         recipe->family = for_size(F(contender_16), dtype);
@@ -102,6 +118,5 @@ void tr_pass_index(tr_recipe *recipe, const tr_pass *pass)
         recipe->family = for_size(F(first_8), dtype);
         *key = integer_key(dtype, larger);
     }
-    recipe->state_key.limit = INT64_MAX;
-    recipe->args.index_mask = tr_dtype_size(dtype) == 8 ? INT64_MAX : UINT64_MAX >> 8 * tr_dtype_size(dtype);
+    plan_locating(recipe, pass->count);
 }

@@ -116,7 +116,7 @@ static int64_t add_level(builder *b, tr_slab slab, tr_family family)
     tr_level *level = &p->levels[p->level_count++];
     *level = (tr_level){.family = family, .algebra = facts->algebra, .width = slab.columns};
     if (locates)
-        level->algebra = facts->lane_bytes == 8 ? TR_FAMILY_top_128 : TR_FAMILY_top_64;
+        level->algebra = p->recipe.located;
     const int64_t rows_left = tr_choose_view(level, slab, b->isa->vector_bytes, in_place ? &p->input : NULL,
                                              may_fold ? &p->folds[p->fold_count] : NULL);
     p->fold_count += level->fold != NULL;

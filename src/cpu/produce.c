@@ -121,11 +121,14 @@ static void lower_horizon(const tr_producer *p, int64_t to)
         continue;
 }
 
+/* The lowest key, and in any other plane 0. */
 static void fill_with_no_index(const tr_level *level, tr_states target, int64_t count)
 {
+    const int size = tr_state_bytes(level);
     for (int plane = 0; plane < tr_families[level->algebra].planes; plane++)
-        for (int64_t i = 0; i < count; i++)
-            ((int64_t *)(target.data + plane * target.plane_stride))[i] = plane == 0 ? INT64_MIN : 0;
+        memset(target.data + plane * target.plane_stride, 0, (size_t)(count * size));
+    for (int64_t i = 1; i <= count; i++)
+        ((uint8_t *)target.data)[i * size - 1] = 0x80;
 }
 
 static void run_fold(tr_producer *p, int index, region r, tr_states target)

@@ -44,12 +44,13 @@ typedef struct tr_recipe {
     bool divisors_vary;
     bool is_variance; /* whose divisors are those counts, less ddof */
 
-    tr_chain staging; /* prepares the input */
-    tr_dtype staged;  /* the type that leaves */
-    tr_family family; /* reads that */
-    tr_step locate;   /* for an index: joins its keys and rows */
-    int fp_flags;     /* that call for a rescue */
-    tr_key state_key; /* for states; the key for elements is in `args` */
+    tr_chain staging;  /* prepares the input */
+    tr_dtype staged;   /* the type that leaves */
+    tr_family family;  /* reads that */
+    tr_step locate;    /* for an index: joins its keys and rows */
+    tr_family located; /* into states of this */
+    int fp_flags;      /* that call for a rescue */
+    tr_key state_key;  /* for states; the key for elements is in `args` */
     tr_step_args args;
 
     /* For integer sums: each input is below 2^value_bits in magnitude, and lanes must widen until the sum fits or

@@ -124,9 +124,11 @@ INLINE state open_leaf(const family *f, leaf *at, int rows, int64_t column, int6
         at->from.at += column * f->input_bytes;
         return load_row(f, at, rows - 1);
     }
-    const int64_t last_column = tr_min(column, last_width);
-    const char *last = at->from.at + (rows - 1) * at->row_stride + last_column * f->input_bytes;
+    const bool absent = column >= last_width;
     at->from.at += column * f->input_bytes;
+    const char *last = absent ? at->from.at : at->from.at + (rows - 1) * at->row_stride;
+    if (absent && rows == 1)
+        return identity(f);
     const char *highest = at->from.at + tr_max(0, (rows - 2) * at->row_stride);
     if (UNLIKELY(end - last < load_bytes(f) || (rows > 1 && end - highest < load_bytes(f)))) {
         pad_leaf(copy, at->from.at, at->row_stride, rows, last, end);
@@ -134,7 +136,7 @@ INLINE state open_leaf(const family *f, leaf *at, int rows, int64_t column, int6
         at->row_stride = VEC_BYTES;
         last = copy->rows[rows - 1];
     }
-    const vec present = vec_first_bytes(tr_min(last_width - last_column, lanes_of(f)) * f->algebra->lane_bytes);
+    const vec present = vec_first_bytes(absent ? 0 : (last_width - column) * f->algebra->lane_bytes);
     return only(f, present, numbered(f, load_input(f, &at->from, last - at->from.at), rows - 1));
 }
 

@@ -141,7 +141,8 @@ enum {
     TR_BY_FLOAT(X, unscale) TR_BY_FLOAT(X, join) TR_BY_FLOAT(X, root) X(degrees_of_freedom)                         \
     TR_BY_FLOAT(X, unscale_squares) TR_BY_FLOAT(X, logsumexp)                                                          \
     TR_BY_SIZE(X, unkey) TR_BY_SIZE(X, key_truth) TR_BY_SIZE(X, unrank) TR_BY_SIZE(X, spread_nan)                      \
-    TR_BY_SIZE(X, locate) TR_BY_FLOAT(X, locate) X(index_64) X(index_128) TR_BY_SIZE(X, row)
+    TR_BY_SIZE(X, locate) TR_BY_FLOAT(X, locate) X(locate_narrowly_8) X(locate_narrowly_16) \
+    X(index_32) X(index_64) X(index_128) TR_BY_SIZE(X, row)
 // clang-format on
 
 #endif
