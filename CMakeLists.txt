@@ -11,7 +11,8 @@ option(TILEREDUCE_CUDA "Build the CUDA back end (needs nvcc)" OFF)
 option(TILEREDUCE_WERROR "Treat warnings as errors" OFF)
 set(TILEREDUCE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+# A project that includes this one chooses its own build type.
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 set(CMAKE_C_STANDARD 11)

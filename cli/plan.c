@@ -12,7 +12,7 @@
 #include "support/report.h"
 #include "support/tensor.h"
 
-static const char help[] = "Usage: tilereduce plan --chip CHIP --shape LIST [OPTION]...\n"
+static const char help[] = "Usage: tilereduce plan [OPERATOR] --chip CHIP --shape LIST [OPTION]...\n"
                            "\n"
                            "Explains how a reduction is tiled across a chip's cores. Needs no chip or data.\n"
                            "\n"
@@ -90,7 +90,8 @@ static bool read_options(int argc, char **argv, plan_options *given)
         {"help", 'h', NULL, &given->help},
         {NULL, 0, NULL, NULL},
     };
-    return cli_read_options(argc, argv, options, NULL);
+    /* The operator may also stand alone, as it does for the other commands. */
+    return cli_read_options(argc, argv, options, &given->op);
 }
 
 static bool read_request(const plan_options *options, cli_shape *shape, int axes[TR_MAX_RANK], tr_request *request)
@@ -102,7 +103,7 @@ static bool read_request(const plan_options *options, cli_shape *shape, int axes
     if (!cli_parse_shape("--shape", options->shape, false, shape))
         return false;
     *request = (tr_request){.op = TR_SUM, .dtype = TR_FLOAT32, .rank = shape->rank, .shape = shape->sizes};
-    return (!options->op || cli_parse_op("--op", options->op, &request->op)) &&
+    return (!options->op || cli_parse_op("the operator", options->op, &request->op)) &&
            (!options->dtype || cli_parse_dtype("--dtype", options->dtype, &request->dtype, NULL)) &&
            (!options->axes || cli_parse_axes("--axes", options->axes, axes, request));
 }

@@ -45,6 +45,10 @@ def test_json_resolves_the_request():
     assert found.items() >= expected.items()
 
 
+def test_the_operator_may_stand_alone():
+    assert plan("max --chip 950 --shape 4,5 -a 0") == plan("--op max --chip 950 --shape 4,5 --axes 0")
+
+
 def test_compare_keeps_going_past_a_refusal():
     line = "--chip a3 --shape 2,3,4,5 --axes 1,3 --compare"
     assert "branch refused: branch takes one run" in plan(line)
