@@ -1,7 +1,9 @@
 find_package(Threads REQUIRED)
 
 set(isas portable)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+if(NOT TILEREDUCE_SIMD)
+  set_source_files_properties(cpu/isa.c PROPERTIES COMPILE_DEFINITIONS TR_PORTABLE_ONLY)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   list(APPEND isas avx2 avx512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   list(APPEND isas neon)

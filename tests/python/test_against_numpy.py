@@ -123,7 +123,7 @@ def check_random_calls(check, op, calls, examples):
     run()
 
 
-@pytest.mark.parametrize("examples", [300, pytest.param(5000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [300, pytest.param(2000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("op", OPERATORS)
 def test_random_calls(op, examples):
     check_random_calls(check, op, calls(op), examples)

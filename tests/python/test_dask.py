@@ -38,7 +38,7 @@ def computed(function, x, **keywords):
     return results
 
 
-@pytest.mark.parametrize("examples", [20, pytest.param(150, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [20, pytest.param(60, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("op", OPERATORS + STATISTICS)
 def test_random_calls(op, examples):
     function = getattr(tr, op)

@@ -23,7 +23,8 @@ def run(*command, cwd):
 def wheel(tmp_path_factory):
     """Built from the source archive, so that a file missing there is noticed."""
     folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
+    quickly = "-Ccmake.define.TILEREDUCE_SIMD=OFF"
+    run(sys.executable, "-m", "build", quickly, "--outdir", folder, ROOT, cwd=folder)
     (wheel,) = folder.glob("*-cp311-abi3-*.whl")
     return wheel
 

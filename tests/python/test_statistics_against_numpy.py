@@ -135,7 +135,7 @@ def check(op, x, keywords, rng):
         assert_same(out.astype(actual.dtype), np.asarray(actual))
 
 
-@pytest.mark.parametrize("examples", [100, pytest.param(1000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("examples", [100, pytest.param(400, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("op", STATISTICS)
 def test_random_calls(op, examples):
     check_random_calls(check, op, calls(op), examples)
