@@ -62,6 +62,8 @@ class NumPy(Contender):
         return [self.bind(case, self.make_input(case)[0], case.axis) for _ in range(copies)]
 
     def bind(self, case: Case, x: Array, axis: object) -> Call:
+        if case.dtype == "bfloat16" and case.op.startswith("nanarg"):
+            raise NotImplementedError("it stops at the first NaN, which it should leave out")
         if hasattr(x, case.op) and not (case.op in FAMILIES["arg"] and isinstance(axis, tuple)):
             return functools.partial(getattr(x, case.op), axis, **make_keywords(case))  # quicker than the function
         return functools.partial(reducer(case.op), x, axis)

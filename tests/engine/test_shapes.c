@@ -73,6 +73,55 @@ static void blocks_smaller_than_a_vector(void **state)
     for_every_operator_and_type(small_blocks);
 }
 
+static void check_view(tr_op op, tr_dtype dtype, const int64_t shape[3], const int64_t steps[3], uint64_t axes)
+{
+    if (!case_is_drawn())
+        return;
+    trial t;
+    trial_init(&t, axes + 8 * (uint64_t)op, op, dtype, 3, shape, axes);
+    for (int axis = 0; axis < 3; axis++)
+        t.input.strides[axis] = steps[axis] * (int64_t)tr_dtype_size(dtype);
+    t.scattered_output = (op + dtype + axes) % 3 == 0;
+    trial_fill(&t, telling(op));
+    trial_check(&t);
+    trial_free(&t);
+}
+
+static void broadcast(tr_op op, tr_dtype dtype)
+{
+    const int64_t shape[] = {9, 18, 8};
+    for (int flat = 1; flat < 8; flat++)
+        for (uint64_t axes = (uint64_t)(op + dtype) % 2; axes < 8; axes += 2)
+            check_view(op, dtype, shape, (int64_t[]){flat & 1 ? 0 : 144, flat & 2 ? 0 : 8, flat & 4 ? 0 : 1}, axes);
+}
+
+/* Rows just long enough to be read in place, forwards and backwards. */
+static void cropped(tr_op op, tr_dtype dtype)
+{
+    const int64_t width = 131 / (int64_t)tr_dtype_size(dtype) + 1;
+    const int64_t pitch = width + 2;
+    for (uint64_t axes = 1; axes <= 3; axes++) {
+        check_view(op, dtype, (int64_t[]){17, 5, width}, (int64_t[]){6 * pitch, pitch, 1}, axes);
+        check_view(op, dtype, (int64_t[]){2, 43, width}, (int64_t[]){43 * pitch, -pitch, 1}, axes);
+    }
+}
+
+static void broadcast_along_any_axes(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(broadcast);
+    const int64_t many[] = {300, 2, 700};
+    check_view(TR_MEAN_VAR, TR_FLOAT64, many, (int64_t[]){0, 700, 1}, 2);
+    check_view(TR_SUM, TR_INT8, many, (int64_t[]){0, 700, 1}, 1);
+    check_view(TR_SUM, TR_FLOAT32, many, (int64_t[]){0, 700, 1}, 5);
+}
+
+static void columns_with_gaps(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(cropped);
+}
+
 static void the_highest_rank(void **state)
 {
     (void)state;
@@ -103,6 +152,8 @@ int main(void)
         cmocka_unit_test(rows_of_every_length),
         cmocka_unit_test(columns_of_every_width_and_height),
         cmocka_unit_test(blocks_smaller_than_a_vector),
+        cmocka_unit_test(broadcast_along_any_axes),
+        cmocka_unit_test(columns_with_gaps),
         cmocka_unit_test(the_highest_rank),
         cmocka_unit_test(integer_sums_outgrow_their_lanes),
     };
