@@ -43,13 +43,14 @@ enum {
     TR_BYTES_TO_WAKE = 768 * KIB,
     TR_MIN_TASK_BYTES = 32 * KIB,
 
-    /* Others can take over from a slow thread if it has several tasks, but each costs up to 0.5 us, and Group more. A
-     * thread gets up to the first number as they reach the small size, by Group only as they reach the full size, and
-     * up to the second number of that size. */
+    /* Others can take over from a slow thread if it has several tasks, but each costs up to 0.5 us. A thread gets up to
+     * the first number as they reach the small size, and up to the second as they reach the full size. Group and short
+     * strips cost more, and serve only to bring tasks down to the largest size. */
     TR_MIN_TASKS_PER_THREAD = 4,
     TR_MAX_TASKS_PER_THREAD = 32,
     TR_SMALL_TASK_BYTES = 256 * KIB,
     TR_TASK_BYTES = 1024 * KIB,
+    TR_GROUP_TASK_BYTES = 2048 * KIB,
     TR_PROGRESS_BYTES = 128 * KIB * KIB,
     TR_MAX_PROGRESS_STEPS = 8192,
 

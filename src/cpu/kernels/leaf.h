@@ -10,6 +10,17 @@ typedef struct leaf {
     ptrdiff_t row_stride;
 } leaf;
 
+INLINE int64_t row_width(const family *f)
+{
+    return f->algebra->traits & TR_ORDERED ? TR_ORDER_LANES : lanes_of(f);
+}
+
+/* Whether each block is one stretch of input, seen as rows of the lanes of the order, or else of one vector. */
+INLINE bool is_row(const family *f, const tr_tile *tile)
+{
+    return tile->width == row_width(f) && tile->row_stride == row_width(f) * f->input_bytes && tile->lanes == 1;
+}
+
 INLINE state load_row(const family *f, const leaf *at, int64_t row)
 {
     return numbered(f, load_input(f, &at->from, row * at->row_stride), row);

@@ -5,11 +5,6 @@
 #include "core/cache_tree.h"
 #include "cpu/kernels/leaf.h"
 
-INLINE int64_t row_width(const family *f)
-{
-    return f->algebra->traits & TR_ORDERED ? TR_ORDER_LANES : lanes_of(f);
-}
-
 /* Takes in leaf number `index` at byte `offset` of the row. Ordered algebras use the cache tree; the others need
  * only one running row, which is the target. */
 INLINE state push_leaf(const family *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
@@ -111,17 +106,17 @@ INLINE bool sweep_row(const family *f, const tr_tile *t, leaf at, int64_t leaves
     return final;
 }
 
-/* Blocks of any length. `is_row` makes their width a constant: the lanes of the order, or else one vector. */
-INLINE bool long_blocks(const family *f, const tr_tile *tile, bool is_row)
+/* Blocks of any length. `rows_follow` says that the tile is_row, which makes its width and row stride constants. */
+INLINE bool long_blocks(const family *f, const tr_tile *tile, bool rows_follow)
 {
     const tr_tile t = *tile;
     const int lane_bytes = f->algebra->lane_bytes;
-    const int64_t width = is_row ? row_width(f) : t.width;
+    const int64_t width = rows_follow ? row_width(f) : t.width;
     const int64_t whole_leaves = (t.rows - !t.unfinished) / TR_LEAF_ROWS;
     const int last_rows = (int)(t.rows - whole_leaves * TR_LEAF_ROWS);
     const int64_t leaves = t.leaves_before + whole_leaves;
     const vec limit = limit_of(f, &t);
-    leaf row = {reader_of(f, &t.source), is_row ? width * f->input_bytes : t.row_stride};
+    leaf row = {reader_of(f, &t.source), rows_follow ? width * f->input_bytes : t.row_stride};
     bool final = false;
 
     for (int64_t b = 0; b < t.blocks; b++) {
@@ -129,7 +124,7 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool is_row)
         char *to = t.target.data + b * width * lane_bytes;
         row.from.at = block;
         final = false;
-        if (is_row && !(f->algebra->traits & TR_ORDERED))
+        if (rows_follow && !(f->algebra->traits & TR_ORDERED))
             final = sweep_row(f, &t, row, whole_leaves, to, limit);
         else
             for (int64_t i = t.leaves_before; i < leaves && !final; i++, row.from.at += TR_LEAF_ROWS * row.row_stride) {
@@ -138,14 +133,14 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool is_row)
         if (final || t.unfinished)
             continue;
         row.from.at = block + whole_leaves * TR_LEAF_ROWS * row.row_stride;
-        if (is_row)
+        if (rows_follow)
             prefetch_beyond(f, row.from.at, last_rows * width / lanes_of(f));
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
             padded_leaf copy;
             leaf at = row;
             centre_on(f, &at.from, t.source.centres, to - t.target.data + column * lane_bytes);
             state s = open_leaf(f, &at, last_rows, column, t.last_width, t.source.end, &copy);
-            s = merge_rows(f, &at, last_rows, is_row ? 1 : t.lanes, s);
+            s = merge_rows(f, &at, last_rows, rows_follow ? 1 : t.lanes, s);
             store_state(f, to + column * lane_bytes, t.target.plane_stride,
                         close_tree(f, &t, leaves, to, column * lane_bytes, s));
         }
@@ -155,9 +150,7 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool is_row)
 
 INLINE bool any_long_blocks(const family *f, const tr_tile *tile)
 {
-    const bool is_row =
-        tile->width == row_width(f) && tile->row_stride == row_width(f) * f->input_bytes && tile->lanes == 1;
-    return is_row && !is_compact(f) ? long_blocks(f, tile, true) : long_blocks(f, tile, false);
+    return is_row(f, tile) && !is_compact(f) ? long_blocks(f, tile, true) : long_blocks(f, tile, false);
 }
 
 #endif

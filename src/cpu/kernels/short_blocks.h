@@ -1,8 +1,21 @@
-/* Tiles whose blocks are a single leaf, where any work for each block would show. */
+/* Tiles whose blocks are a leaf, or a few, where any work for each block would show. */
 #ifndef TR_CPU_KERNELS_SHORT_BLOCKS_H
 #define TR_CPU_KERNELS_SHORT_BLOCKS_H
 
 #include "cpu/kernels/leaf.h"
+
+enum {
+    MEDIUM_ROWS = 4 * TR_LEAF_ROWS,
+    MEDIUM_STREAMS = 2 * TR_LEAF_ROWS /* rows that lie apart: the hardware prefetches only so many */
+};
+
+/* The last of `rows` rows, of which `left` lanes are there. */
+INLINE state load_last_row(const family *f, const leaf *at, int rows, int64_t left)
+{
+    if (left >= lanes_of(f))
+        return load_row(f, at, rows - 1);
+    return left > 0 ? only(f, vec_first_bytes(left * f->algebra->lane_bytes), load_row(f, at, rows - 1)) : identity(f);
+}
 
 /* At most a vector wide. */
 INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows, int lanes)
@@ -33,12 +46,39 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
             if (__builtin_constant_p(rows) && rows == 1)
                 prefetch_beyond(f, at.from.at, 1);
             centre_on(f, &at.from, t.source.centres, to - t.target.data);
-            state last = identity(f);
-            if (left >= lanes_of(f))
-                last = load_row(f, &at, rows - 1);
-            else if (left > 0)
-                last = only(f, vec_first_bytes(left * lane_bytes), load_row(f, &at, rows - 1));
+            const state last = load_last_row(f, &at, rows, left);
             store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
+        }
+    }
+}
+
+/* Up to three whole leaves and a last one, whose tree stays in registers. `rows_follow` is as for long blocks. */
+INLINE void medium_blocks(const family *f, const tr_tile *tile, bool rows_follow)
+{
+    const tr_tile t = *tile;
+    const int64_t width = rows_follow ? TR_ORDER_LANES : t.width;
+    const int leaves = (int)(t.rows - 1) / TR_LEAF_ROWS;
+    const int last_rows = (int)t.rows - leaves * TR_LEAF_ROWS;
+    leaf at = {reader_of(f, &t.source), rows_follow ? width * f->input_bytes : t.row_stride};
+    for (int64_t b = 0; b < t.blocks; b++) {
+        for (int64_t column = 0; column < width; column += lanes_of(f)) {
+            const ptrdiff_t offset = (b * width + column) * f->algebra->lane_bytes;
+            const char *ahead = t.source.data + b * t.block_stride + column * t.rows * f->input_bytes;
+            at.from.at = t.source.data + b * t.block_stride + column * f->input_bytes;
+            centre_on(f, &at.from, t.source.centres, offset);
+            state first_two = identity(f);
+            state third = first_two;
+            for (int i = 0; i < leaves; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
+                if (rows_follow)
+                    prefetch_beyond(f, ahead + (ptrdiff_t)i * TR_LEAF_ROWS * load_bytes(f), TR_LEAF_ROWS);
+                third = merge_eight(f, &at);
+                first_two = i == 0 ? third : i == 1 ? merge(f, first_two, third) : first_two;
+            }
+            if (rows_follow)
+                prefetch_beyond(f, ahead + (ptrdiff_t)leaves * TR_LEAF_ROWS * load_bytes(f), last_rows);
+            state s = merge_in_one_lane(f, &at, last_rows, load_last_row(f, &at, last_rows, t.last_width - column));
+            s = leaves == 3 ? merge(f, third, s) : s;
+            store_state(f, t.target.data + offset, t.target.plane_stride, merge(f, first_two, s));
         }
     }
 }
@@ -48,7 +88,12 @@ INLINE void short_blocks(const family *f, const tr_tile *tile)
 {
     const int rows = (int)tile->rows;
     const int lanes = f->algebra->traits & TR_ORDERED && rows > 2 ? tile->lanes : 1;
-    if (tile->width <= lanes_of(f)) {
+    const bool ordered = f->algebra->traits & TR_ORDERED;
+    if (ordered && is_row(f, tile) && (rows > TR_LEAF_ROWS || lanes_of(f) < TR_ORDER_LANES)) {
+        medium_blocks(f, tile, true);
+    } else if (ordered && rows > TR_LEAF_ROWS) {
+        medium_blocks(f, tile, false);
+    } else if (tile->width <= lanes_of(f)) {
         if (rows == 2)
             narrow_blocks(f, tile, 2, 1);
         else if (rows == 3)
@@ -70,11 +115,14 @@ INLINE void short_blocks(const family *f, const tr_tile *tile)
     }
 }
 
-/* Gives single leaves to the short kernel, as far as whole vectors can be loaded, and the rest to the long one. */
+/* Gives low blocks to the short kernel, as far as whole vectors can be loaded, and the rest to the long one. */
 static __attribute__((noinline, unused)) bool share_tile(const family *f, void (*run_short)(const tr_tile *),
                                                          bool (*run_long)(const tr_tile *), const tr_tile *tile)
 {
-    if (tile->rows > TR_LEAF_ROWS || tile->leaves_before > 0 || tile->unfinished)
+    const int64_t most_rows = !(f->algebra->traits & TR_ORDERED) ? TR_LEAF_ROWS
+                              : is_row(f, tile)                  ? MEDIUM_ROWS
+                                                                 : MEDIUM_STREAMS;
+    if (tile->rows > most_rows || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
     const int64_t spare = load_bytes(f) - 1; /* rows are read in whole loads, and the last one always once */
     const int64_t last_row_reach =
