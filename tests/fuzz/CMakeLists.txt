@@ -37,7 +37,7 @@ foreach(name IN LISTS fuzzers)
   set(corpus ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
   file(MAKE_DIRECTORY ${corpus})
   add_custom_target(run_fuzz_${name} COMMAND fuzz_${name} ${corpus} -max_total_time=${TILEREDUCE_FUZZ_SECONDS} -seed=1
-                    -max_len=512 -len_control=0 -entropic_scale_per_exec_time=1 -verbosity=0 -print_final_stats=1 ${${name}_flags})
+                    -max_len=512 -len_control=0 -entropic_scale_per_exec_time=1 -verbosity=0 -print_funcs=0 -print_final_stats=1 ${${name}_flags})
   add_dependencies(fuzz run_fuzz_${name})
 endforeach()
 target_link_libraries(fuzz_request PRIVATE engine_support)

@@ -14,7 +14,7 @@ static size_t workspace_ceiling(const tr_request *r)
     double bytes = (double)tr_dtype_size(r->dtype);
     double span = bytes;
     for (int axis = 0; axis < r->rank; axis++) {
-        bytes *= (double)r->shape[axis];
+        bytes *= fmax((double)r->shape[axis], 1);
         span += r->strides ? fabs((double)r->strides[axis] * (double)(r->shape[axis] - 1)) : 0;
     }
     bytes = fmax(bytes, span);
