@@ -83,7 +83,7 @@ test-clang: $(VENV)/test.installed
 	.ci/install clang
 	export CC=clang CXX=clang++ && $(call compile,clang,$(every_part) -DTILEREDUCE_WERROR=ON)
 	$(call ctest,clang,-LE slow)
-	$(call pytest,clang,tests --ignore tests/docs -k 'not (dask or race or onnx)')
+	$(call pytest,clang,tests $(addprefix --ignore=tests/,docs python/test_dask.py python/test_race.py))
 
 fuzz:
 	.ci/install test clang

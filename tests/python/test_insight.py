@@ -70,7 +70,8 @@ def test_explain_takes_the_operators_keywords():
 
 
 def test_explain_needs_neither_the_memory_nor_the_cores():
-    plan = tilereduce.explain(np.broadcast_to(np.float32(0), (10**12, 1000)), "sum", 1, cores=256)
+    imaginary = np.lib.stride_tricks.as_strided(np.zeros(1, np.float32), (10**12, 1000), (4000, 4))
+    plan = tilereduce.explain(imaginary, "sum", 1, cores=256)
     assert (plan.template, plan.threads) == ("Base", 256)
 
 
