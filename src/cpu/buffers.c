@@ -23,11 +23,15 @@ static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_de
         tr_max(tr_padded(tr_min(piece, inputs) * size), TR_LEAF_ROWS * tr_padded(level->strip * size));
 }
 
-/* Packing keeps too few loads in flight to hide the wait for memory. Strips come from one row after another. */
 static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t elements)
 {
+    if (level->direct) {
+        input->ahead = input->highest - input->lowest < TR_CACHED_BYTES ? TR_NEAR_AHEAD_BYTES : TR_FAR_AHEAD_BYTES;
+        return;
+    }
+    /* Strips are packed from one row after another. */
     const int64_t row = tr_max(1, input->dims[0].size);
-    int64_t ahead = TR_PACKING_AHEAD_BYTES / input->element_bytes;
+    int64_t ahead = TR_FAR_AHEAD_BYTES / input->element_bytes;
     if (level->batch == 0 && level->strip < level->width)
         ahead = level->width;
     else if (row < ahead)
@@ -75,8 +79,6 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand)
             level->batch = level->strip == level->width && level->segment >= level->width ? INT64_MAX : 0;
         } else {
             size_buffer(level, i > 0 ? level[-1].outputs : elements, elements, demand);
-            if (i == 0)
-                plan_prefetch(&pipeline->input, level, elements);
             level->buffer = used;
             used += level->buffer_bytes * pipeline->planes;
         }
@@ -86,5 +88,6 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand)
             used += level->cache_tree_bytes * TR_MAX_PLANES * tr_cache_tree_rows(leaves);
         }
     }
+    plan_prefetch(&pipeline->input, first, elements);
     return pipeline->locates || tr_kernel_takes_centres(pipeline) ? place_beside(pipeline, demand, used) : used;
 }

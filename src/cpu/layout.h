@@ -19,7 +19,7 @@ typedef struct tr_layout {
     ptrdiff_t origin;          /* of flat element 0, from the caller's pointer */
     ptrdiff_t lowest, highest; /* the bytes that the tensor spans, likewise */
     tr_dim dims[TR_MAX_RANK];  /* innermost first, merged where the strides allow */
-    ptrdiff_t ahead;           /* from an element to one that is gathered soon after it */
+    ptrdiff_t ahead;           /* from an element to one that is read soon after it */
     tr_packing packing;
 } tr_layout;
 

@@ -50,20 +50,28 @@ static const tr_key *key_of(const tr_producer *p, const tr_level *level)
 static tr_source buffer_of(const tr_producer *p, const tr_level *level, int64_t bytes)
 {
     const char *buffer = p->scratch + level->buffer;
-    return (tr_source){buffer, level->buffer_bytes, buffer + bytes + TR_MAX_VECTOR_BYTES, key_of(p, level), NULL};
+    return (tr_source){buffer, level->buffer_bytes, buffer + bytes + TR_MAX_VECTOR_BYTES, key_of(p, level), NULL, 0};
 }
 
 static tr_source in_place(const tr_producer *p, int index, int64_t start)
 {
     const tr_pipeline *pipeline = p->pipeline;
     if (index == 0)
-        return (tr_source){p->input + tr_layout_offset(&pipeline->input, start), 0, p->input + pipeline->input.highest,
-                           &pipeline->recipe.args.key, NULL};
+        return (tr_source){p->input + tr_layout_offset(&pipeline->input, start),
+                           0,
+                           p->input + pipeline->input.highest,
+                           &pipeline->recipe.args.key,
+                           NULL,
+                           pipeline->input.ahead};
     const char *shared = p->shared + tr_shared(pipeline, index - 1)->slots;
     const tr_level *level = &pipeline->levels[index];
     const int64_t size = tr_families[level->family].input_bytes;
-    return (tr_source){shared + start * size, pipeline->shared_bytes,
-                       shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES, key_of(p, level), NULL};
+    return (tr_source){shared + start * size,
+                       pipeline->shared_bytes,
+                       shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES,
+                       key_of(p, level),
+                       NULL,
+                       0};
 }
 
 /* Takes the rest of a segment, or as many whole ones as are evenly spaced and have the same rows. */

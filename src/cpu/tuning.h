@@ -32,8 +32,11 @@ enum {
     TR_MIN_DIRECT_BYTES = 1 * KIB,
     TR_MIN_SEGMENT_BYTES = 128, /* and if it comes in stretches of this much */
 
-    /* Packing prefetches this much ahead, or else a row, which makes it 1.2 to 2 times as fast from DRAM. */
-    TR_PACKING_AHEAD_BYTES = 4 * KIB,
+    /* Prefetching gains 10 to 20% from L3, where the far distance loses that again, and up to 15% beyond it. Packing
+     * always takes the far one, or else a row, which makes it 1.2 to 2 times as fast from DRAM. */
+    TR_NEAR_AHEAD_BYTES = 2 * KIB,
+    TR_FAR_AHEAD_BYTES = 4 * KIB,
+    TR_CACHED_BYTES = 20 * KIB * KIB,
 
     /* Writing a result backwards costs about as much as reading this many bytes backwards. */
     TR_BYTES_TO_REVERSE_OUTPUT = 128,

@@ -56,9 +56,9 @@ INLINE state fold_two(const family *f, folder *w)
 {
     const state a = load_blocks(f, w, 0);
     const state b = load_blocks(f, w, w->next);
-    __builtin_prefetch(w->from.at + TR_PREFETCH_BYTES);
+    __builtin_prefetch(w->from.at + w->from.ahead);
     if (load_bytes(f) > TR_CACHE_LINE_BYTES / 2)
-        __builtin_prefetch(w->from.at + w->next + TR_PREFETCH_BYTES);
+        __builtin_prefetch(w->from.at + w->next + w->from.ahead);
     w->from.at += 2 * w->next;
     if (f->algebra->traits & TR_POSITIONS) {
         const vec even = vec_pick(a.plane[0], b.plane[0], w->first.low, f->algebra->lane_bytes);
@@ -135,8 +135,9 @@ static __attribute__((noinline, unused)) void fold_blocks(const family *f, fold_
             memcpy(padded[plane], source->data + plane * source->plane_stride + batches * batch * block_bytes, bytes);
             memset(padded[plane] + bytes, 0, (size_t)reach - bytes);
         }
-        const tr_source copy = {padded[0], sizeof padded[0], NULL, source->key,
-                                source->centres ? source->centres + batches * stored : NULL};
+        const tr_source copy = {
+            padded[0], sizeof padded[0], NULL, source->key, source->centres ? source->centres + batches * stored : NULL,
+            0};
         run(fold, &copy, 1, (tr_states){to.data + batches * stored, to.plane_stride});
     }
 }

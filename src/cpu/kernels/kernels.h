@@ -17,9 +17,9 @@ enum {
     TR_LEAF_ROWS = 8,    /* merged in registers */
     TR_MAX_FOLD_STEPS = 4,
 
-    /* Loops along one stream prefetch this far ahead, which gains 10 to 20% from L3 on Zen 5. Prefetching each row of
-     * wide columns as well gained nothing. */
-    TR_PREFETCH_BYTES = 2048,
+    /* A leaf of adjacent rows up to this size is one stream, which loops prefetch along. Prefetching each row of wide
+     * columns as well gained nothing. */
+    TR_STREAM_LEAF_BYTES = 2048,
     TR_CACHE_LINE_BYTES = 64
 };
 
@@ -56,6 +56,7 @@ typedef struct tr_source {
     const char *end;
     const tr_key *key;
     const char *centres; /* for a centred family: one for each state of the target, or NULL if all are 0 */
+    ptrdiff_t ahead;     /* how far on to prefetch */
 } tr_source;
 
 /* Blocks of rows, each reduced to one row of `width` states. Rows merge as a tree of neighbouring pairs. */

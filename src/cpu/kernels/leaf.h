@@ -27,14 +27,14 @@ INLINE state load_row(const family *f, const leaf *at, int64_t row)
 }
 
 /* For rows that follow each other in memory. If their count is not constant, lines go four at a time. */
-INLINE void prefetch_beyond(const family *f, const char *p, int64_t vectors)
+INLINE void prefetch(const family *f, const char *p, int64_t vectors)
 {
     const int64_t bytes = vectors * load_bytes(f);
     UNROLLED
     for (int line = 0; line < 16 * TR_CACHE_LINE_BYTES; line += TR_CACHE_LINE_BYTES) {
         if (line >= bytes && (__builtin_constant_p(bytes) || line % (4 * TR_CACHE_LINE_BYTES) == 0))
             break;
-        __builtin_prefetch(p + TR_PREFETCH_BYTES + line);
+        __builtin_prefetch(p + line);
     }
 }
 

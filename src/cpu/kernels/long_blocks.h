@@ -66,13 +66,13 @@ INLINE bool sweep_leaf(const family *f, const tr_tile *t, int64_t width, leaf at
     const int lane_bytes = f->algebra->lane_bytes;
     const char *first = at.from.at;
     const bool one_stream =
-        at.row_stride == width * f->input_bytes && at.row_stride * TR_LEAF_ROWS <= TR_PREFETCH_BYTES;
+        at.row_stride == width * f->input_bytes && at.row_stride * TR_LEAF_ROWS <= TR_STREAM_LEAF_BYTES;
     vec some_final = {0};
     vec all_final = ~some_final;
     int64_t column = 0;
     for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
         if (one_stream)
-            prefetch_beyond(f, first + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
+            prefetch(f, first + at.from.ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
         centre_on(f, &at.from, t->source.centres, to - t->target.data + column * lane_bytes);
         const vec final = final_lanes(f, push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at)), limit);
         some_final |= final;
@@ -97,7 +97,7 @@ INLINE bool sweep_row(const family *f, const tr_tile *t, leaf at, int64_t leaves
     state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
     bool final = false;
     for (int64_t i = 0; i < leaves && !final; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
-        prefetch_beyond(f, at.from.at, TR_LEAF_ROWS);
+        prefetch(f, at.from.at + at.from.ahead, TR_LEAF_ROWS);
         s = merge(f, s, numbered(f, merge_eight(f, &at), (t->leaves_before + i) * TR_LEAF_ROWS));
         final =
             f->algebra->traits & TR_CAN_END_EARLY && t->one_result && one_result_is_final(t, final_lanes(f, s, limit));
@@ -134,7 +134,7 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool rows_follow)
             continue;
         row.from.at = block + whole_leaves * TR_LEAF_ROWS * row.row_stride;
         if (rows_follow)
-            prefetch_beyond(f, row.from.at, last_rows * width / lanes_of(f));
+            prefetch(f, row.from.at + row.from.ahead, last_rows * width / lanes_of(f));
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
             padded_leaf copy;
             leaf at = row;

@@ -25,7 +25,7 @@ INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows, int la
     leaf at = {reader_of(f, &t.source), t.row_stride};
     char *to = t.target.data;
     for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->algebra->lane_bytes) {
-        prefetch_beyond(f, at.from.at, rows);
+        prefetch(f, at.from.at + at.from.ahead, rows);
         centre_on(f, &at.from, t.source.centres, to - t.target.data);
         const state last = only(f, present, load_row(f, &at, rows - 1));
         store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
@@ -44,7 +44,7 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
         const char *end = to + t.width * lane_bytes;
         for (int64_t left = t.last_width; to < end; left -= lanes_of(f), at.from.at += load_bytes(f), to += VEC_BYTES) {
             if (__builtin_constant_p(rows) && rows == 1)
-                prefetch_beyond(f, at.from.at, 1);
+                prefetch(f, at.from.at + at.from.ahead, 1);
             centre_on(f, &at.from, t.source.centres, to - t.target.data);
             const state last = load_last_row(f, &at, rows, left);
             store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
@@ -63,19 +63,19 @@ INLINE void medium_blocks(const family *f, const tr_tile *tile, bool rows_follow
     for (int64_t b = 0; b < t.blocks; b++) {
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
             const ptrdiff_t offset = (b * width + column) * f->algebra->lane_bytes;
-            const char *ahead = t.source.data + b * t.block_stride + column * t.rows * f->input_bytes;
+            const char *ahead = t.source.data + t.source.ahead + b * t.block_stride + column * t.rows * f->input_bytes;
             at.from.at = t.source.data + b * t.block_stride + column * f->input_bytes;
             centre_on(f, &at.from, t.source.centres, offset);
             state first_two = identity(f);
             state third = first_two;
             for (int i = 0; i < leaves; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
                 if (rows_follow)
-                    prefetch_beyond(f, ahead + (ptrdiff_t)i * TR_LEAF_ROWS * load_bytes(f), TR_LEAF_ROWS);
+                    prefetch(f, ahead + (ptrdiff_t)i * TR_LEAF_ROWS * load_bytes(f), TR_LEAF_ROWS);
                 third = merge_eight(f, &at);
                 first_two = i == 0 ? third : i == 1 ? merge(f, first_two, third) : first_two;
             }
             if (rows_follow)
-                prefetch_beyond(f, ahead + (ptrdiff_t)leaves * TR_LEAF_ROWS * load_bytes(f), last_rows);
+                prefetch(f, ahead + (ptrdiff_t)leaves * TR_LEAF_ROWS * load_bytes(f), last_rows);
             state s = merge_in_one_lane(f, &at, last_rows, load_last_row(f, &at, last_rows, t.last_width - column));
             s = leaves == 3 ? merge(f, third, s) : s;
             store_state(f, t.target.data + offset, t.target.plane_stride, merge(f, first_two, s));

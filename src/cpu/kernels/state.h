@@ -45,7 +45,7 @@ INLINE state load_state(const family *f, const char *p, ptrdiff_t plane_stride)
 /* Where input lies, and how to read it. */
 typedef struct reader {
     const char *at;
-    ptrdiff_t plane_stride;
+    ptrdiff_t plane_stride, ahead;
     key key;
 } reader;
 
@@ -55,6 +55,7 @@ INLINE reader reader_of(const family *f, const tr_source *source)
     const tr_key *k = source->key;
     return (reader){source->data,
                     source->plane_stride,
+                    source->ahead,
                     {vec_splat(k->keep, bytes),
                      vec_splat(k->flip, bytes),
                      vec_splat(k->turn, bytes),
