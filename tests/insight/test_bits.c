@@ -1,7 +1,9 @@
 /* No schedule and no thread count changes a bit. */
+#include <stdlib.h>
+
 #include "support.h"
 
-enum { MOST_THREADS = 64, INPUT_BYTES = 13 << 20, ELEMENTS = INPUT_BYTES / 4 };
+enum { MOST_THREADS = 64, INPUT_BYTES = 20 << 20, ELEMENTS = INPUT_BYTES / 4 };
 
 static float input[ELEMENTS];
 static unsigned char mask[ELEMENTS];
@@ -22,6 +24,9 @@ static int fill_input(void **state)
 /* Returns the figures of the plan on the most threads. */
 static tr_explanation check(tr_request request, int step)
 {
+    const char *one_in = getenv("TILEREDUCE_TEST_ONE_IN"); // NOLINT(concurrency-mt-unsafe)
+    if (one_in && step == 1)
+        step = (int)strtol(one_in, NULL, 10);
     const void *selected = request.mask_strides ? mask : NULL;
     tr_result_info result;
     assert_ok(tr_describe_result(&request, &result));
@@ -73,7 +78,7 @@ static void group_plans_that_combine_in_parallel(void **state)
 {
     (void)state;
     assert_true(check(MATRIX(TR_SUM, TR_FLOAT32, 3301, 1001, 0), 1).combine_tasks > 1);
-    assert_true(check(MATRIX(TR_MEAN, TR_FLOAT32, 55001, 61, 0), 1).combine_tasks > 1);
+    assert_true(check(MATRIX(TR_MEAN, TR_FLOAT32, 51485, 101, 0), 1).combine_tasks > 1);
 }
 
 static void other_kinds_of_state(void **state)
@@ -82,16 +87,16 @@ static void other_kinds_of_state(void **state)
     check(MATRIX(TR_MAX, TR_FLOAT32, 14001, 241, 0), 9);
     check(MATRIX(TR_MEAN, TR_INT64, 27001, 61, 0), 9);
     check(MATRIX(TR_SUM, TR_INT16, 110001, 61, 0), 9);
-    check(MATRIX(TR_VAR, TR_FLOAT32, 55001, 61, 0), 21);
-    check(MATRIX(TR_ARGMAX, TR_FLOAT32, 55001, 61, 0), 21);
+    check(MATRIX(TR_VAR, TR_FLOAT32, 51485, 101, 0), 21);
+    check(MATRIX(TR_ARGMAX, TR_FLOAT32, 51485, 101, 0), 21);
     check(MATRIX(TR_ALL, TR_INT32, 1, 3300001, 1), 9);
 }
 
 static void rescues_and_masks(void **state)
 {
     (void)state;
-    check(MATRIX(TR_PROD, TR_FLOAT32, 55001, 61, 0), 21);
-    tr_request masked = MATRIX(TR_MEAN, TR_FLOAT32, 55001, 61, 0);
+    check(MATRIX(TR_PROD, TR_FLOAT32, 51485, 101, 0), 21);
+    tr_request masked = MATRIX(TR_MEAN, TR_FLOAT32, 51485, 101, 0);
     masked.mask_strides = (int64_t[]){61, 1};
     check(masked, 21);
 }
@@ -101,7 +106,7 @@ static void an_overflow_in_the_combine(void **state)
 {
     for (int i = 0; i < ELEMENTS; i++)
         input[i] = 1e36F + input[i] * 1e26F;
-    check(MATRIX(TR_MEAN, TR_FLOAT32, 55001, 61, 0), 21);
+    check(MATRIX(TR_MEAN, TR_FLOAT32, 51485, 101, 0), 21);
     fill_input(state);
 }
 
