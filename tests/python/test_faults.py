@@ -81,14 +81,14 @@ def test_a_cap_on_memory():
         tilereduce.set_num_threads(1)
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + (100 << 20),) * 2)
-        try:
-            zeros(200)
-        except MemoryError:
-            print("refused")
         zeros(64)
         print(np.empty(64 << 20, np.uint8).size >> 20)  # which fits only if that result's memory was given back
+        try:
+            zeros(200)  # last, since glibc may answer a failure by reserving another arena
+        except MemoryError:
+            print("refused")
     """
-    assert run_python(code).split() == ["refused", "64"]
+    assert run_python(code).split() == ["64", "refused"]
 
 
 def test_ctrl_c_comes_between_whole_results():
