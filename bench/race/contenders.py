@@ -226,7 +226,7 @@ class Jax(DenseOnly):
     def bind_all(self, case: Case, inputs: list[Array], axes: tuple[int, ...]) -> list[Call]:
         jax = self.module
         arrays = jax.block_until_ready(jax.device_put(inputs))
-        reduce = jax.nn.logsumexp if case.op == "logsumexp" else reducer(case.op, jax.numpy)
+        reduce: Any = jax.nn.logsumexp if case.op == "logsumexp" else reducer(case.op, jax.numpy)
         keywords = make_keywords(case)
         mask = jax.block_until_ready(jax.device_put(keywords.pop("where", None)))
         if mask is None:

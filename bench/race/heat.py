@@ -42,7 +42,8 @@ class Heat:
 
     @property
     def share_of_limit(self) -> float | None:
-        return self._over_ours(LIMIT)
+        """A broadcast input has next to nothing to read, so there is no limit."""
+        return None if self.case.layout in ("broadcast", "repeated") else self._over_ours(LIMIT)
 
     @property
     def failed(self) -> bool:
@@ -86,7 +87,7 @@ def _second_round(heat: Heat, workers: dict[str, Worker]) -> None:
     """Keep the better of two medians, which sheds most of a shared machine's bursts of noise."""
     close = CLOSE_RATIO * heat.seconds[heat.best_peer] if heat.best_peer else 0
     for name, seconds in list(heat.seconds.items()):
-        if name == OURS or (name != LIMIT and seconds <= close):
+        if name in (OURS, LIMIT) or seconds <= close:
             with _excused(heat, name):
                 heat.seconds[name] = min(seconds, workers[name].ask("measure"))
 

@@ -46,7 +46,7 @@ def draw(results: Results, path: Path) -> None:
         for axes, (name, heats) in zip(panels, grids.items(), strict=True):
             image = _draw_grid(axes, heats)
             axes.set_title(f"{name}: {len(heats)} cases", loc="left", fontweight="bold")
-        label = f"% of the limit. A red cross is under {LOSS_BELOW}x the best peer."
+        label = f"% of the limit, where there is one. A red cross is under {LOSS_BELOW}x the best peer."
         figure.colorbar(image, ax=panels[0], location="top", shrink=0.5, aspect=40, label=label)
         figure.supxlabel(results.caption(), fontsize=8, wrap=True)
         figure.savefig(path, dpi=110, metadata={"Date": None})

@@ -103,7 +103,7 @@ static PyObject *reduce_operands(const operator_info *info, const arguments *giv
     PyObject *result = call->needs_numpy
                            ? fall_back(info, &call->for_numpy)
                            : reduce_or_fall_back(info, &call->for_library, &call->for_numpy, gives_tensor);
-    const bool filled_tensor = call->for_numpy.of[ARG_OUT] != given->of[ARG_OUT];
+    const bool filled_tensor = given->of[ARG_OUT] && call->for_numpy.of[ARG_OUT] != given->of[ARG_OUT];
     if (!result || !(gives_tensor || filled_tensor))
         return result;
     PyObject *tensor = gives_tensor ? make_tensors(result, given->of[ARG_A]) : Py_NewRef(given->of[ARG_OUT]);

@@ -103,7 +103,7 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
     if (plan->threads == 1)
         return (tr_demand){.threads = plan->threads, .enough = tr_min(steps, TR_MIN_TASKS_PER_THREAD), .wanted = steps};
     const int64_t share = work_bytes / plan->threads;
-    const int64_t enough = tr_max(1, tr_min(TR_MIN_TASKS_PER_THREAD, share / TR_GROUP_TASK_BYTES));
+    const int64_t enough = share < (int64_t)TR_MIN_TASKS_PER_THREAD * TR_TASK_BYTES ? 1 : TR_MIN_TASKS_PER_THREAD;
     const int64_t spare = tr_min(TR_MIN_TASKS_PER_THREAD, share / TR_SMALL_TASK_BYTES);
     const int64_t wanted = tr_min(TR_MAX_TASKS_PER_THREAD, share / TR_TASK_BYTES);
     return (tr_demand){.threads = plan->threads,

@@ -39,7 +39,7 @@ enum {
     TR_CACHED_BYTES = 20 * KIB * KIB,
 
     /* Writing a result backwards costs about as much as reading this many bytes backwards. */
-    TR_BYTES_TO_REVERSE_OUTPUT = 128,
+    TR_BYTES_TO_REVERSE_OUTPUT = 32,
 
     /* Less work than this does not pay for another spinning thread, for waking one, or for another task. */
     TR_BYTES_PER_THREAD = 192 * KIB,
@@ -48,12 +48,11 @@ enum {
 
     /* Others can take over from a slow thread if it has several tasks, but each costs up to 0.5 us. A thread gets up to
      * the first number as they reach the small size, and up to the second as they reach the full size. Group and short
-     * strips cost more, and serve only to bring tasks down to the largest size. */
+     * strips cost more, so they make more than one task a thread only if there are enough of the full size. */
     TR_MIN_TASKS_PER_THREAD = 4,
     TR_MAX_TASKS_PER_THREAD = 32,
     TR_SMALL_TASK_BYTES = 256 * KIB,
     TR_TASK_BYTES = 1024 * KIB,
-    TR_GROUP_TASK_BYTES = 2048 * KIB,
     TR_PROGRESS_BYTES = 128 * KIB * KIB,
     TR_MAX_PROGRESS_STEPS = 8192,
 

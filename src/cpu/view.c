@@ -64,7 +64,7 @@ static void plan_halving(tr_fold *fold, int step, tr_slab from, int64_t lanes, c
     const int size = facts->lane_bytes;
     const bool neighbours = facts->traits & TR_POSITIONS;
     const int64_t pitch = from.rows * from.columns;
-    const int64_t half = (int64_t)1 << (tr_ceil_log2(from.rows) - 1);
+    const int64_t half = ((int64_t)1 << tr_ceil_log2(from.rows)) / 2;
     int64_t lane = 0;
     for (int64_t block = 0; block < 2 * from.blocks; block++) {
         const int64_t start = block < from.blocks ? block * pitch : lanes + (block - from.blocks) * pitch;

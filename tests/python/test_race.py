@@ -1,5 +1,7 @@
 """The benchmark's cases, checks and reports. Nothing here depends on a time."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,7 @@ from race.data import Reference, make_input, sample_answer
 from race.families import FAMILIES
 from race.heat import Heat, run_heat
 from race.results import Results, markdown, summary
+from race.sweep import GRIDS, LAYOUTS
 from race.worker import Runner, Worker
 
 SMALL = [case for case in fresh_cases(400, seed=3) if case.nbytes < MIB]
@@ -49,6 +52,26 @@ def test_each_family_is_checked(family):
         answer[-1] = not answer[-1] if answer.dtype == bool else 77 if np.isinf(answer[-1]) else answer[-1] / 4 + 77
         assert not reference.matches(answer), case
     assert list(Results("", {}, [Heat(case) for case in cases]).groups()) == [family]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_each_swept_layout_is_checked(layout):
+    runner = Runner(OURS, Settings(threads=2, isa=None, fill=None, cold_bytes=0, gap_seconds=0, limit_library=""))
+    cases = [replace(case, shape=(40, *case.shape[1:])) for case in GRIDS["layouts"](1) if case.layout == layout]
+    assert len(cases) == 30
+    for case in cases:
+        runner.prepare(case)
+        reference, answer = Reference(case, None), runner.answer(case)[0]
+        assert reference.matches(answer), case
+        answer[-1] = answer[-1] / 2 + 77
+        assert not reference.matches(answer), case
+
+
+def test_every_swept_case_has_a_cell_of_its_own():
+    for grid, draw in GRIDS.items():
+        names = [case.name for case in draw(1)]
+        assert len(set(names)) == len(names)
+        assert {(name.split("/")[0], name.count("/")) for name in names} == {(grid, 2)}
 
 
 def test_a_heat_between_processes():
@@ -95,3 +118,17 @@ def test_the_chart_shows_losses(results, tmp_path):
     assert LOSS in chart
     assert "8.0x torch" in chart
     assert "A &lt;CPU&gt; &amp; $2$ threads" in chart
+
+
+def test_the_heat_maps_mark_losses(results, tmp_path):
+    pytest.importorskip("matplotlib")
+    from race.chart import LOSS
+    from race.heat_maps import draw
+
+    for heat, case in zip(results.heats, GRIDS["layouts"](1), strict=False):
+        heat.case = case
+    draw(results, tmp_path / "with.svg")
+    results.heats.pop()
+    draw(results, tmp_path / "without.svg")
+    assert LOSS in (tmp_path / "with.svg").read_text()
+    assert LOSS not in (tmp_path / "without.svg").read_text()

@@ -14,7 +14,7 @@ STEP(fill_nan, double, double, x != x ? a.nan_value : x)
 STEP(is_number, float, uint8_t, x == x)
 
 #define DEVIATION(name, type, bits)                                                                                    \
-    STEP(name, type, bits, BIT_CAST(bits, type, x - CENTRE(type)) & ((x != x) & a.skips_nan ? 0 : ~(bits)0))
+    STEP(name, type, bits, BIT_CAST(bits, type, x - CENTRE(type)) & (((x != x) & a.skips_nan) ? 0 : ~(bits)0))
 DEVIATION(deviation_f32, float, uint32_t)
 DEVIATION(deviation_f64, double, uint64_t)
 
