@@ -10,12 +10,17 @@
 
 static const int64_t count = ((int64_t)1 << 32) + 6;
 
+static uint8_t *zeros(size_t size)
+{
+    uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    assert_true(bytes != MAP_FAILED);
+    return bytes;
+}
+
 static void offsets_past_four_gibibytes(void **state)
 {
     (void)state;
-    uint8_t *bytes =
-        mmap(NULL, (size_t)count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    assert_true(bytes != MAP_FAILED);
+    uint8_t *bytes = zeros((size_t)count);
     bytes[1] = 3;
     bytes[count / 2 + 1] = 5;
     bytes[count - 1] = 200;
@@ -43,6 +48,28 @@ static void offsets_past_four_gibibytes(void **state)
     for (int64_t column = 0; column < COLUMNS; column++)
         assert_true(column_sums[column] * 83 == (float)(column % 83 == 0 && column < rows * 83 ? column : 0));
     munmap(bytes, (size_t)count);
+}
+
+/* An index shares 32 or 64 bits with its key, or has 64 of its own, by how many elements there are. */
+static void the_last_index_on_both_sides_of_each_packing(void **state)
+{
+    (void)state;
+    static const struct {
+        tr_dtype dtype;
+        int bits;
+    } edges[] = {{TR_INT16, 15}, {TR_BFLOAT16, 15}, {TR_UINT8, 23}, {TR_BOOL, 23}, {TR_INT8, 32}, {TR_FLOAT32, 31}};
+    for (size_t i = 0; i < sizeof edges / sizeof *edges; i++)
+        for (int64_t extra = 0; extra <= 1; extra++) {
+            const int64_t length = ((int64_t)1 << edges[i].bits) + extra;
+            const size_t size = (size_t)length * tr_dtype_size(edges[i].dtype);
+            uint8_t *bytes = zeros(size);
+            bytes[size - 1] = 0x40;
+            const tr_request request = {.op = TR_ARGMAX, .dtype = edges[i].dtype, .rank = 1, .shape = &length};
+            int64_t index = 0;
+            assert_int_equal(tr_reduce(&request, bytes, NULL, &index), TR_OK);
+            assert_int_equal(index, length - 1);
+            munmap(bytes, size);
+        }
 }
 
 static void reduce_repeats(tr_op op, tr_dtype dtype, const void *row, int64_t rows, int64_t columns, void *result)
@@ -78,8 +105,8 @@ static void an_exponent_past_32_bits(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(offsets_past_four_gibibytes),
-                                       cmocka_unit_test(counts_past_32_bits),
-                                       cmocka_unit_test(an_exponent_past_32_bits)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(offsets_past_four_gibibytes), cmocka_unit_test(the_last_index_on_both_sides_of_each_packing),
+        cmocka_unit_test(counts_past_32_bits), cmocka_unit_test(an_exponent_past_32_bits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
