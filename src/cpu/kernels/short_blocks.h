@@ -52,35 +52,58 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
     }
 }
 
-/* Up to three whole leaves and a last one, whose tree stays in registers. `rows_follow` is as for long blocks. */
-INLINE void medium_blocks(const family *f, const tr_tile *tile, bool rows_follow)
+/* One vector of `leaves` whole leaves, at most three, and a last one, whose tree stays in registers. Of the last row,
+ * `left` lanes are there; if none is, the row before it is loaded instead. */
+INLINE state medium_column(const family *f, leaf at, bool prefetches, const char *ahead, int leaves, int last_rows,
+                           int64_t left)
+{
+    state first_two = identity(f);
+    state third = first_two;
+    for (int i = 0; i < leaves; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
+        if (prefetches)
+            prefetch(f, ahead + (ptrdiff_t)i * TR_LEAF_ROWS * load_bytes(f), TR_LEAF_ROWS);
+        third = merge_eight(f, &at);
+        first_two = i == 0 ? third : i == 1 ? merge(f, first_two, third) : first_two;
+    }
+    if (prefetches)
+        prefetch(f, ahead + (ptrdiff_t)leaves * TR_LEAF_ROWS * load_bytes(f), last_rows);
+    const vec present = vec_first_bytes(tr_max(0, tr_min(left, lanes_of(f))) * f->algebra->lane_bytes);
+    const state s =
+        merge_in_one_lane(f, &at, last_rows, only(f, present, load_row(f, &at, last_rows - 1 - (left <= 0))));
+    return merge(f, first_two, leaves == 3 ? merge(f, third, s) : s);
+}
+
+/* For two rows or more. `rows_follow` is as for long blocks. */
+INLINE void medium_blocks(const family *f, const tr_tile *tile, bool rows_follow, int last_rows)
 {
     const tr_tile t = *tile;
     const int64_t width = rows_follow ? TR_ORDER_LANES : t.width;
     const int leaves = (int)(t.rows - 1) / TR_LEAF_ROWS;
-    const int last_rows = (int)t.rows - leaves * TR_LEAF_ROWS;
     leaf at = {reader_of(f, &t.source), rows_follow ? width * f->input_bytes : t.row_stride};
     for (int64_t b = 0; b < t.blocks; b++) {
+        const char *block = t.source.data + b * t.block_stride;
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
             const ptrdiff_t offset = (b * width + column) * f->algebra->lane_bytes;
-            const char *ahead = t.source.data + t.source.ahead + b * t.block_stride + column * t.rows * f->input_bytes;
-            at.from.at = t.source.data + b * t.block_stride + column * f->input_bytes;
+            const char *ahead = block + t.source.ahead + column * t.rows * f->input_bytes;
+            at.from.at = block + column * f->input_bytes;
             centre_on(f, &at.from, t.source.centres, offset);
-            state first_two = identity(f);
-            state third = first_two;
-            for (int i = 0; i < leaves; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
-                if (rows_follow)
-                    prefetch(f, ahead + (ptrdiff_t)i * TR_LEAF_ROWS * load_bytes(f), TR_LEAF_ROWS);
-                third = merge_eight(f, &at);
-                first_two = i == 0 ? third : i == 1 ? merge(f, first_two, third) : first_two;
-            }
-            if (rows_follow)
-                prefetch(f, ahead + (ptrdiff_t)leaves * TR_LEAF_ROWS * load_bytes(f), last_rows);
-            state s = merge_in_one_lane(f, &at, last_rows, load_last_row(f, &at, last_rows, t.last_width - column));
-            s = leaves == 3 ? merge(f, third, s) : s;
-            store_state(f, t.target.data + offset, t.target.plane_stride, merge(f, first_two, s));
+            store_state(f, t.target.data + offset, t.target.plane_stride,
+                        medium_column(f, at, rows_follow, ahead, leaves, last_rows, t.last_width - column));
         }
     }
+}
+
+/* Plain float32 and float64 do so little with each vector that branching on the last leaf's height would show. */
+INLINE void medium_rows(const family *f, const tr_tile *tile, int last_rows)
+{
+    if (f->load || f->algebra->planes > 1) {
+        medium_blocks(f, tile, true, last_rows);
+        return;
+    }
+    UNROLLED
+    for (int rows = 1; rows <= TR_LEAF_ROWS; rows++)
+        if (rows == last_rows)
+            medium_blocks(f, tile, true, rows);
 }
 
 /* The caller has seen that every load is in bounds. The fewer the rows, the more it pays to make them a constant. */
@@ -88,11 +111,12 @@ INLINE void short_blocks(const family *f, const tr_tile *tile)
 {
     const int rows = (int)tile->rows;
     const int lanes = f->algebra->traits & TR_ORDERED && rows > 2 ? tile->lanes : 1;
+    const int last_rows = (rows - 1) % TR_LEAF_ROWS + 1;
     const bool ordered = f->algebra->traits & TR_ORDERED;
-    if (ordered && is_row(f, tile) && (rows > TR_LEAF_ROWS || lanes_of(f) < TR_ORDER_LANES)) {
-        medium_blocks(f, tile, true);
+    if (ordered && is_row(f, tile) && rows > (lanes_of(f) < TR_ORDER_LANES ? 1 : TR_LEAF_ROWS)) {
+        medium_rows(f, tile, last_rows);
     } else if (ordered && rows > TR_LEAF_ROWS) {
-        medium_blocks(f, tile, false);
+        medium_blocks(f, tile, false, last_rows);
     } else if (tile->width <= lanes_of(f)) {
         if (rows == 2)
             narrow_blocks(f, tile, 2, 1);
