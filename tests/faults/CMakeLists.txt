@@ -26,7 +26,8 @@ add_test(NAME faults_unloading_plugin COMMAND test_faults_unloading $<TARGET_FIL
 set_tests_properties(faults_shortages faults_guest faults_unloading_shared PROPERTIES LABELS threads)
 
 # For pytest: the command again, and a library for Python to preload.
-add_executable(failing_command $<TARGET_OBJECTS:tilereduce_command>)
+add_executable(failing_command failing_main.c $<TARGET_OBJECTS:tilereduce_command>)
+target_link_options(failing_command PRIVATE LINKER:--wrap=main)
 target_link_libraries(failing_command PRIVATE failing_memory failing_calls tilereduce_cli m)
 add_dependencies(failing_command tilereduce_command)
 add_library(failing MODULE $<TARGET_OBJECTS:failing_memory>)

@@ -1,5 +1,4 @@
-/* Makes allocations and other calls fail on demand. A program that has no way to call these, such as the command, is
- * armed by TILEREDUCE_TEST_FAIL=FIRST,COUNT, and leaves a file named "reached" if it got that far. */
+/* Makes allocations and other calls fail on demand. */
 #ifndef TESTS_FAULTS_FAILING_H
 #define TESTS_FAULTS_FAILING_H
 

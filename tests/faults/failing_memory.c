@@ -1,10 +1,8 @@
 /* Replaces malloc, so that what the C library allocates for us can fail too. */
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "failing.h"
 
@@ -40,21 +38,6 @@ bool fails_now(int error)
 long live_blocks(void)
 {
     return blocks;
-}
-
-static void leave_mark(void)
-{
-    if (stop_failing())
-        close(creat("reached", 0600));
-}
-
-__attribute__((constructor)) static void arm_from_environment(void)
-{
-    char *text = getenv("TILEREDUCE_TEST_FAIL");
-    if (!text || atexit(leave_mark) != 0)
-        return;
-    const long first = strtol(text, &text, 10);
-    start_failing(first, strtol(text + 1, NULL, 10));
 }
 
 /* Under a sanitizer, the blocks must still be its own. */
