@@ -32,7 +32,9 @@ TR_API tr_status tr_cuda_reduce(const tr_request *request, const void *input, vo
 TR_API tr_status tr_cuda_reduce_from_host(const tr_request *request, const void *input, void *output);
 
 /* The functions above work on the calling thread's current device. For callers that do not link CUDA themselves,
- * these two do what cudaSetDevice and cudaStreamSynchronize do. `previous` receives the device that was current. */
+ * these two do what cudaSetDevice and cudaStreamSynchronize do. `previous` receives the device that was current, or
+ * TR_CUDA_NO_DEVICE if the thread had none. Passing it back restores the thread, and starts CUDA on no other GPU. */
+#define TR_CUDA_NO_DEVICE (-1)
 TR_API tr_status tr_cuda_set_device(int device, int *previous);
 TR_API tr_status tr_cuda_wait(struct CUstream_st *stream);
 

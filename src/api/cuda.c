@@ -2,6 +2,7 @@
 #include <tilereduce/cuda.h>
 
 #include "core/status.h"
+#include "cuda/context.h"
 #include "cuda/runtime.h"
 
 typedef struct job {
@@ -102,8 +103,7 @@ tr_status tr_cuda_set_device(int device, int *previous)
 {
     if (!previous)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the place for the previous device is NULL");
-    TR_TRY(tr_cuda_status(cudaGetDevice(previous), "use the GPU"));
-    return tr_cuda_status(cudaSetDevice(device), "choose the GPU");
+    return tr_cuda_switch_device(device, previous);
 }
 
 tr_status tr_cuda_wait(struct CUstream_st *stream)

@@ -44,7 +44,7 @@ set(kernels_object ${CMAKE_CURRENT_BINARY_DIR}/cuda_kernels.o)
 tilereduce_nvcc(${CMAKE_CURRENT_LIST_DIR}/kernels/kernels.cu ${kernels_object} ${flags})
 add_custom_target(tilereduce_cuda_kernels DEPENDS ${kernels_object})
 
-target_sources(tilereduce_objects PRIVATE api/cuda.c cuda/runtime.c ${TILEREDUCE_CUDA_PLANNER})
+target_sources(tilereduce_objects PRIVATE api/cuda.c cuda/context.c cuda/runtime.c ${TILEREDUCE_CUDA_PLANNER})
 target_include_directories(tilereduce_objects SYSTEM PRIVATE ${TILEREDUCE_CUDA_INCLUDE})
 
 # The static runtime looks for the driver at its first call, so the library loads where there is none.

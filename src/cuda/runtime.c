@@ -38,6 +38,23 @@ tr_status tr_cuda_find_machine(tr_cuda_machine *machine)
     return read_attribute(&machine->shared_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
 }
 
+/* Another GPU's memory can be reached only with peer access. CUDA gives no device pointer at all to a thread that has
+ * not used a GPU yet, so the current GPU's own memory is known by its device. */
+static tr_status check_reach(const char *what, const void *pointer, const struct cudaPointerAttributes *attributes)
+{
+    if (attributes->devicePointer == pointer || attributes->type == cudaMemoryTypeManaged)
+        return TR_OK;
+    int device = 0;
+    TR_TRY(tr_cuda_status(cudaGetDevice(&device), "use the GPU"));
+    if (attributes->type == cudaMemoryTypeHost)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s at %p is host memory that GPU %d cannot reach at that address",
+                       what, pointer, device);
+    if (attributes->device != device)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s at %p is on GPU %d, which the current GPU %d cannot reach", what,
+                       pointer, attributes->device, device);
+    return TR_OK;
+}
+
 tr_status tr_cuda_check_pointer(const char *what, const void *pointer, size_t alignment, cudaStream_t stream)
 {
     if (!pointer)
@@ -48,7 +65,7 @@ tr_status tr_cuda_check_pointer(const char *what, const void *pointer, size_t al
     struct cudaPointerAttributes attributes;
     TR_TRY(tr_cuda_status(cudaPointerGetAttributes(&attributes, pointer), "look up a pointer"));
     if (attributes.type != cudaMemoryTypeUnregistered)
-        return TR_OK;
+        return check_reach(what, pointer, &attributes);
 
     /* What a graph allocates has an address while it is captured, but memory only once it runs. */
     enum cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;

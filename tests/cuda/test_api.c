@@ -90,6 +90,42 @@ static void bad_operands_launch_nothing(void **state)
     cudaFree(spare);
 }
 
+static void another_gpus_memory_needs_peer_access(void **state)
+{
+    (void)state;
+    const tr_request scalar = {.op = TR_SUM, .dtype = TR_FLOAT32};
+    int previous = 0;
+    assert_int_equal(tr_cuda_set_device(1, &previous), TR_OK);
+    void *far = allocate(4);
+    assert_int_equal(tr_cuda_set_device(0, &previous), TR_OK);
+    void *near = allocate(4);
+    const long launches = emulated.launches;
+    fails(tr_cuda_reduce(&scalar, far, near, NULL, 0, NULL), TR_INVALID_ARGUMENT, "on GPU 1, which the current GPU 0");
+    fails(tr_cuda_reduce(&scalar, near, far, NULL, 0, NULL), TR_INVALID_ARGUMENT, "the output at");
+    assert_int_equal(emulated.launches, launches);
+
+    emulated.peer_access = true;
+    assert_int_equal(tr_cuda_reduce(&scalar, far, near, NULL, 0, NULL), TR_OK);
+    emulated.peer_access = false;
+    assert_int_equal(tr_cuda_set_device(TR_CUDA_NO_DEVICE, &previous), TR_OK);
+    cudaFree(far);
+    cudaFree(near);
+}
+
+static void restoring_the_device_starts_no_other_gpu(void **state)
+{
+    (void)state;
+    emulated.started_devices = 0;
+    int previous = 0;
+    assert_int_equal(tr_cuda_set_device(1, &previous), TR_OK);
+    assert_int_equal(previous, TR_CUDA_NO_DEVICE);
+    assert_int_equal(tr_cuda_set_device(previous, &previous), TR_OK);
+    assert_int_equal(previous, 1);
+    assert_false(emulated.has_context);
+    assert_int_equal(emulated.started_devices, 1 << 1);
+    fails(tr_cuda_set_device(2, &previous), TR_UNSUPPORTED, "invalid device");
+}
+
 static void host_data_goes_there_and_back(void **state)
 {
     (void)state;
@@ -138,8 +174,11 @@ static void indices_pass_32_bits(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(what_is_not_done_is_named), cmocka_unit_test(bad_operands_launch_nothing),
-        cmocka_unit_test(host_data_goes_there_and_back), cmocka_unit_test(indices_pass_32_bits)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(what_is_not_done_is_named),
+                                       cmocka_unit_test(bad_operands_launch_nothing),
+                                       cmocka_unit_test(another_gpus_memory_needs_peer_access),
+                                       cmocka_unit_test(restoring_the_device_starts_no_other_gpu),
+                                       cmocka_unit_test(host_data_goes_there_and_back),
+                                       cmocka_unit_test(indices_pass_32_bits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -25,8 +25,8 @@ class Gpu(ctypes.Structure):
     _fields_ = (
         *((name, ctypes.c_int) for name in ("processors", "capability")),
         ("largest_allocation", ctypes.c_size_t),
-        *((name, ctypes.c_bool) for name in ("last_block_only", "capturing")),
-        *((name, ctypes.c_int) for name in ("device", "launch_device")),
+        *((name, ctypes.c_bool) for name in ("last_block_only", "capturing", "peer_access", "has_context")),
+        *((name, ctypes.c_int) for name in ("started_devices", "device", "launch_device")),
         *((name, ctypes.c_long) for name in ("launches", "waits", "allocations")),
         ("stream", ctypes.c_void_p),
     )
@@ -127,9 +127,13 @@ def test_options_and_empty_arrays(core, cupy):
 def test_work_goes_to_the_arrays_stream_and_device(core, cupy, gpu, monkeypatch, current, used):
     monkeypatch.setattr(cupy.stream, "ptr", current)
     monkeypatch.setattr(cupy, "device", 1)
+    gpu.device, gpu.started_devices = 1, 0
+    array = cupy.asarray(VALUES)
+    gpu.device = 0
     before = gpu.waits, gpu.allocations
-    core.sum(cupy.asarray(VALUES))
+    core.sum(array)
     assert (gpu.stream, gpu.launch_device, gpu.device) == (used, 1, 0)
+    assert (gpu.started_devices, gpu.has_context) == (1 << 1, False)
     assert (gpu.waits, gpu.allocations) == before
 
 

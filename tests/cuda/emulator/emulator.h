@@ -18,8 +18,10 @@ typedef struct emulated_gpu {
     int processors, capability;
     size_t largest_allocation;
     bool last_block_only; /* so that a test can afford a huge tensor */
-    bool capturing;
+    bool capturing, peer_access;
 
+    bool has_context;    /* whether the thread has chosen a device; until it has, `device` is 0 */
+    int started_devices; /* bit i is set once a context has been made on device i */
     int device, launch_device;
     long launches, waits, allocations;
     void *stream; /* of the latest launch */

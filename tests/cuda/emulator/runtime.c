@@ -1,10 +1,13 @@
 /* The CUDA runtime's calls, checked against its own header. They serve one host thread. */
+#include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #include "cuda/tuning.h"
 #include "emulator.h"
+#include "runtime/clock.h"
 
 enum { MOST_ALLOCATIONS = 64, MOST_KERNELS = 16, DEVICES = 2, DEFAULT_SHARED_BYTES = 48 << 10 };
 
@@ -13,6 +16,7 @@ emulated_gpu emulated = {.processors = 132, .capability = 9, .largest_allocation
 static struct allocation {
     char *data;
     size_t bytes;
+    int device;
 } allocations[MOST_ALLOCATIONS];
 
 static struct shared_limit {
@@ -43,7 +47,7 @@ cudaError_t cudaMalloc(void **devPtr, size_t size)
         return cudaErrorMemoryAllocation;
     *devPtr = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     emulator_require(*devPtr != MAP_FAILED, "an allocation is empty, or too large for the host");
-    *unused = (struct allocation){*devPtr, size};
+    *unused = (struct allocation){*devPtr, size, emulated.device};
     emulated.allocations++;
     return cudaSuccess;
 }
@@ -70,9 +74,19 @@ cudaError_t cudaMemcpy(void *dst, const void *src, size_t count, enum cudaMemcpy
     return cudaSuccess;
 }
 
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind, cudaStream_t stream)
+{
+    (void)stream;
+    return cudaMemcpy(dst, src, count, kind);
+}
+
 cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *ptr)
 {
-    attributes->type = holder_of(ptr, 1) ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered;
+    const struct allocation *a = holder_of(ptr, 1);
+    const bool reached = a && emulated.has_context && (a->device == emulated.device || emulated.peer_access);
+    *attributes = (struct cudaPointerAttributes){.type = a ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered,
+                                                 .device = a ? a->device : cudaInvalidDeviceId,
+                                                 .devicePointer = reached ? (void *)ptr : NULL};
     return cudaSuccess;
 }
 
@@ -87,6 +101,34 @@ cudaError_t cudaSetDevice(int device)
     if (device < 0 || device >= DEVICES)
         return cudaErrorInvalidDevice;
     emulated.device = device;
+    emulated.has_context = true;
+    emulated.started_devices |= 1 << device;
+    return cudaSuccess;
+}
+
+static CUresult get_context(CUcontext *context)
+{
+    *context = emulated.has_context ? (CUcontext)&emulated : NULL;
+    return CUDA_SUCCESS;
+}
+
+static CUresult set_context(CUcontext context)
+{
+    emulator_require(!context, "the emulator can only unbind a context");
+    emulated.device = 0;
+    emulated.has_context = false;
+    return CUDA_SUCCESS;
+}
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char *symbol, void **funcPtr, unsigned int cudaVersion,
+                                             unsigned long long flags,
+                                             enum cudaDriverEntryPointQueryResult *driverStatus)
+{
+    (void)cudaVersion, (void)flags, (void)driverStatus;
+    void (*function)(void) = strcmp(symbol, "cuCtxGetCurrent") == 0   ? (void (*)(void))get_context
+                             : strcmp(symbol, "cuCtxSetCurrent") == 0 ? (void (*)(void))set_context
+                                                                      : NULL;
+    memcpy(funcPtr, &function, sizeof function);
     return cudaSuccess;
 }
 
@@ -141,6 +183,41 @@ cudaError_t cudaStreamIsCapturing(cudaStream_t stream, enum cudaStreamCaptureSta
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     emulated.waits += stream == emulated.stream;
+    return cudaSuccess;
+}
+
+struct CUevent_st {
+    int64_t nanoseconds;
+};
+
+cudaError_t cudaEventCreate(cudaEvent_t *event)
+{
+    *event = malloc(sizeof **event);
+    return *event ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
+{
+    (void)stream;
+    event->nanoseconds = tr_now_ns();
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event)
+{
+    (void)event;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
+{
+    *ms = (float)(end->nanoseconds - start->nanoseconds) * 1e-6F;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    free(event);
     return cudaSuccess;
 }
 
