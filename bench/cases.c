@@ -10,6 +10,10 @@
 /* As NumPy's arrays are: 16 bytes off a cache line, and on huge pages when large. */
 enum { MISALIGNMENT = 16, PAGE_BYTES = 4096, HUGE_FROM = 4 << 20 };
 
+/* A "crop" leaves out one element at each end of the last axis. An "inset" leaves out this much, and so stays aligned.
+ */
+enum { INSET_BYTES = 16 };
+
 static int parse_numbers(const char *text, int64_t *numbers)
 {
     int count = 0;
@@ -26,10 +30,11 @@ static void lay_out(bench_case *c, const char *layout, tr_axis_set reduced, cons
     int64_t stride = strcmp(layout, "step2") == 0 ? 2 * size : size;
     int64_t output_stride = (int64_t)tr_dtype_size(result->dtype);
     c->element_bytes = (size_t)size;
+    c->margin_bytes = strcmp(layout, "crop") == 0 ? (size_t)size : strcmp(layout, "inset") == 0 ? INSET_BYTES : 0;
     for (int i = 0; i < rank; i++) {
         const int axis = fortran ? i : rank - 1 - i;
         c->strides[axis] = i == 0 && strcmp(layout, "reversed") == 0 ? -stride : stride;
-        stride *= c->shape[axis] + (i == 0 && strcmp(layout, "crop") == 0 ? 1 + c->shape[axis] / 8 : 0);
+        stride = stride * c->shape[axis] + (i == 0 ? 2 * (int64_t)c->margin_bytes : 0);
         c->element_bytes *= (size_t)c->shape[axis];
         if (!tr_has_axis(reduced, axis)) {
             c->output_strides[__builtin_popcountll(~reduced & (((tr_axis_set)1 << axis) - 1))] = output_stride;
@@ -102,7 +107,8 @@ static uint64_t ordinary_bits(tr_op op, tr_dtype dtype, uint64_t random)
 void case_allocate(bench_case *c)
 {
     const size_t size = tr_dtype_size(c->request.dtype);
-    c->input = c->memory = allocate(c->memory_bytes);
+    c->memory = allocate(c->memory_bytes);
+    c->input = c->memory + c->margin_bytes;
     c->output = allocate(c->output_bytes);
     for (int axis = 0; axis < c->request.rank; axis++)
         c->input -= c->strides[axis] < 0 ? c->strides[axis] * (c->shape[axis] - 1) : 0;

@@ -12,6 +12,7 @@ typedef struct bench_case {
     int64_t shape[TR_MAX_RANK], strides[TR_MAX_RANK], output_strides[TR_MAX_RANK];
     int axes[TR_MAX_RANK];
     size_t element_bytes; /* of the view, without its gaps */
+    size_t margin_bytes;  /* at each end of the last axis */
     size_t memory_bytes, output_bytes;
     char *memory, *input, *output;
 } bench_case;

@@ -1,6 +1,6 @@
-/* Times tilereduce and CUB on the GPU. Reads rows like those of bench/cases.csv, and prints for each its name, the
- * bytes that must move, and the two times in seconds. The first row printed is a plain copy, as the measure of
- * bandwidth. Stops if a result is not the CPU's. */
+/* Times tilereduce and CUB on the GPU. It reads rows like those of bench/cases.csv, and answers each at once with the
+ * bytes that must move, the two times in seconds, and whether the result has the CPU's bits (1) or not (0). A case
+ * named "copy" is timed as a plain copy, which is the measure of bandwidth. Any error from CUDA ends the program. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #include "cases.h"
 #include "cub.h"
 
-enum { BATCHES = 7, CALLS = 10, COPY_BYTES = 1 << 30 };
+enum { BATCHES = 7, CALLS = 10 };
 
 typedef struct job {
     const tr_request *request;
@@ -18,6 +18,12 @@ typedef struct job {
     char *output, *workspace;
     size_t workspace_bytes;
 } job;
+
+typedef struct copy_job {
+    const char *source;
+    char *target;
+    size_t bytes;
+} copy_job;
 
 static void require(bool condition, const char *failure)
 {
@@ -66,9 +72,10 @@ static double seconds(void (*call)(void *), void *argument)
     return milliseconds[BATCHES / 2] * 1e-3 / CALLS;
 }
 
-static void copy(void *memory)
+static void copy(void *argument)
 {
-    check(cudaMemcpyAsync((char *)memory + COPY_BYTES, memory, COPY_BYTES, cudaMemcpyDeviceToDevice, NULL));
+    const copy_job *j = argument;
+    check(cudaMemcpyAsync(j->target, j->source, j->bytes, cudaMemcpyDeviceToDevice, NULL));
 }
 
 static void reduce(void *argument)
@@ -83,7 +90,7 @@ static void reduce_with_cub(void *argument)
     check(cub_reduce(argument));
 }
 
-/* NaN unless the reduced axes are the dense innermost ones. */
+/* NaN unless the reduced axes are the innermost ones, and have no gaps. */
 static double time_cub(const bench_case *c, const char *input)
 {
     const tr_request *r = &c->request;
@@ -95,7 +102,8 @@ static double time_cub(const bench_case *c, const char *input)
         j.length *= c->shape[c->axes[i]];
     }
     j.rows = (int64_t)c->element_bytes / size / j.length;
-    if (c->element_bytes != c->memory_bytes || cub_reduce(&j) == cudaErrorNotSupported)
+    j.pitch = j.rows > 1 ? ((int64_t)c->memory_bytes / size) / j.rows : j.length;
+    if (cub_reduce(&j) == cudaErrorNotSupported)
         return NAN;
     j.output = allocate((size_t)j.rows * 8);
     j.workspace = allocate(j.workspace_bytes);
@@ -105,11 +113,8 @@ static double time_cub(const bench_case *c, const char *input)
     return time;
 }
 
-static void run_case(bench_case *c)
+static void run_case(const bench_case *c, const char *memory)
 {
-    case_allocate(c);
-    char *memory = allocate(c->memory_bytes);
-    check(cudaMemcpy(memory, c->memory, c->memory_bytes, cudaMemcpyHostToDevice));
     job j = {.request = &c->request, .input = memory + (c->input - c->memory), .output = allocate(c->output_bytes)};
     require(tr_cuda_workspace_bytes(&c->request, &j.workspace_bytes) == TR_OK, tr_last_error());
     j.workspace = allocate(j.workspace_bytes);
@@ -118,33 +123,31 @@ static void run_case(bench_case *c)
     char *from_gpu = malloc(c->output_bytes);
     check(cudaMemcpy(from_gpu, j.output, c->output_bytes, cudaMemcpyDeviceToHost));
     require(tr_reduce(&c->request, c->input, NULL, c->output) == TR_OK, tr_last_error());
-    if (memcmp(from_gpu, c->output, c->output_bytes) != 0) {
-        fprintf(stderr, "%s: the GPU's result is not the CPU's\n", c->description);
-        exit(1);
-    }
-    printf("%s,%zu,%g,%g\n", c->name, c->memory_bytes + c->output_bytes, ours, time_cub(c, j.input));
+    printf("%zu,%g,%g,%d\n", c->memory_bytes + c->output_bytes, ours, time_cub(c, j.input),
+           memcmp(from_gpu, c->output, c->output_bytes) == 0);
     free(from_gpu);
-    check(cudaFree(memory));
     check(cudaFree(j.output));
     check(cudaFree(j.workspace));
-    case_free(c);
+}
+
+static void run_copy(const bench_case *c, const char *memory)
+{
+    copy_job j = {.source = memory, .target = allocate(c->memory_bytes), .bytes = c->memory_bytes};
+    printf("%zu,%g,nan,1\n", 2 * j.bytes, seconds(copy, &j));
+    check(cudaFree(j.target));
 }
 
 int main(void)
 {
-    /* The source of the copy is not left as zeros, which can move faster. */
-    bench_case c;
-    require(case_parse(&c, "copy,sum,uint8,1073741824,0,C"), "the copy's case is malformed");
-    char *memory = allocate((size_t)2 * COPY_BYTES);
-    case_allocate(&c);
-    check(cudaMemcpy(memory, c.memory, COPY_BYTES, cudaMemcpyHostToDevice));
-    printf("copy,%zu,%g,nan\n", (size_t)2 * COPY_BYTES, seconds(copy, memory));
-    check(cudaFree(memory));
-    case_free(&c);
-
-    for (char row[512]; fgets(row, sizeof row, stdin);) {
+    for (char row[512]; fgets(row, sizeof row, stdin); fflush(stdout)) {
+        bench_case c;
         require(case_parse(&c, row), row);
-        run_case(&c);
+        case_allocate(&c);
+        char *memory = allocate(c.memory_bytes);
+        check(cudaMemcpy(memory, c.memory, c.memory_bytes, cudaMemcpyHostToDevice));
+        (strcmp(c.name, "copy") == 0 ? run_copy : run_case)(&c, memory);
+        check(cudaFree(memory));
+        case_free(&c);
     }
     return 0;
 }

@@ -10,9 +10,9 @@
 #include <thrust/iterator/transform_iterator.h>
 
 /* Computed offsets spare CUB the reading of an array of them. */
-struct row_start {
-    int64_t length;
-    __host__ __device__ int64_t operator()(int64_t row) const { return row * length; }
+struct row_edge {
+    int64_t pitch, column;
+    __host__ __device__ int64_t operator()(int64_t row) const { return row * pitch + column; }
 };
 
 template <class Element, class Total, class Op> static cudaError_t reduce(cub_job *job, Op op, Total initial)
@@ -21,9 +21,11 @@ template <class Element, class Total, class Op> static cudaError_t reduce(cub_jo
     auto *output = static_cast<Total *>(job->output);
     if (job->rows == 1)
         return cub::DeviceReduce::Reduce(job->workspace, job->workspace_bytes, input, output, job->length, op, initial);
-    const auto starts = thrust::make_transform_iterator(thrust::counting_iterator<int64_t>(0), row_start{job->length});
+    const thrust::counting_iterator<int64_t> rows(0);
+    const auto starts = thrust::make_transform_iterator(rows, row_edge{job->pitch, 0});
+    const auto ends = thrust::make_transform_iterator(rows, row_edge{job->pitch, job->length});
     return cub::DeviceSegmentedReduce::Reduce(job->workspace, job->workspace_bytes, input, output, job->rows, starts,
-                                              starts + 1, op, initial);
+                                              ends, op, initial);
 }
 
 struct widening_sum {

@@ -10,11 +10,11 @@
 extern "C" {
 #endif
 
-/* CUB reduces dense rows and nothing else. A mean is timed as its sum. */
+/* CUB reduces rows and nothing else. A mean is timed as its sum. */
 typedef struct cub_job {
     tr_op op;
     tr_dtype dtype;
-    int64_t rows, length;
+    int64_t rows, length, pitch; /* the last two in elements */
     const void *input;
     void *output; /* 8 bytes a row */
     void *workspace;

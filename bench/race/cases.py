@@ -18,7 +18,8 @@ FLOATS = ("float16", "bfloat16", "float32", "float64")
 DTYPES = ("bool", *INTEGERS, *FLOATS)
 # Besides C order: Fortran order, and views that step over, crop or reverse the last axis. Only sweeps have the rest:
 # "transposed" keeps the first axis innermost, "broadcast" and "repeated" give the first and the last a stride of 0,
-# "swapped" has the other byte order, and "masked" comes with `where`.
+# "swapped" has the other byte order, and "masked" comes with `where`. Only the GPU's race has "inset", a crop that
+# keeps its rows aligned.
 OTHER_LAYOUTS = ("F", "step2", "crop", "reversed")
 KIB = 1 << 10
 MIB = 1 << 20

@@ -22,6 +22,7 @@ CHECKED_ELEMENTS = 1 << 22
 NAN_SHARE = 0.1
 MASKED_SHARE = 0.25
 CACHE_LINE = 64
+INSET_BYTES = 16
 FILLS = {"nan": math.nan, "zero": 0.0}
 
 
@@ -50,6 +51,11 @@ def _block(case: Case) -> Array:
     return values
 
 
+def _margin(case: Case) -> int:
+    """The elements that the view leaves out at each end of the last axis."""
+    return {"crop": 1, "inset": INSET_BYTES // case.numpy_dtype.itemsize}.get(case.layout, 0)
+
+
 def _view(case: Case, memory: Array, stored: tuple[int, ...]) -> Array:
     if case.layout == "transposed":
         return np.moveaxis(memory.reshape(*stored[1:], stored[0]), -1, 0)
@@ -59,8 +65,9 @@ def _view(case: Case, memory: Array, stored: tuple[int, ...]) -> Array:
         distinct = (1, *stored[1:]) if case.layout == "broadcast" else (*stored[:-1], 1)
         return np.broadcast_to(memory[: math.prod(distinct)].reshape(distinct), stored)
     view = memory.reshape(stored, order="F" if case.layout == "F" else "C")
-    cuts = {"step2": np.s_[::2], "crop": np.s_[1:-1], "reversed": np.s_[::-1]}
-    return view[..., cuts.get(case.layout, np.s_[:])]
+    margin = _margin(case)
+    cuts = {"step2": np.s_[::2], "reversed": np.s_[::-1]}
+    return view[..., cuts.get(case.layout, np.s_[margin : stored[-1] - margin])]
 
 
 def make_keywords(case: Case) -> dict[str, Any]:
@@ -79,7 +86,7 @@ def _first_of_each_slice(case: Case) -> tuple[slice, ...]:
 def make_input(case: Case, fill: str | None = None, aligned: bool = False) -> tuple[Array, Array]:
     """Return the case's view, and the flat memory under it."""
     *outer, last = case.shape
-    stored = (*outer, {"step2": 2 * last, "crop": last + 2}.get(case.layout, last))
+    stored = (*outer, 2 * last if case.layout == "step2" else last + 2 * _margin(case))
     nbytes = math.prod(stored) * case.numpy_dtype.itemsize
     raw = np.empty(nbytes + CACHE_LINE, np.uint8)
     start = -raw.ctypes.data % CACHE_LINE if aligned else 0

@@ -1,18 +1,17 @@
 """PyTorch and CuPy, for the GPU benchmark."""
 
+import contextlib
 import functools
 import importlib
-import importlib.util
-import math
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from .cases import Case
-from .data import make_input
+from .data import Array, make_input
 
 BATCHES = 7
 CALLS = 10
@@ -39,35 +38,49 @@ def _seconds(call: Call, wait: Call) -> float:
     return statistics.median(batch(calls) for _ in range(BATCHES))
 
 
-def _torch(torch: Any, case: Case, view: Any, memory: Any) -> tuple[Any, Call]:
+def _offset(view: Array, memory: Array) -> int:
+    return int(view.ctypes.data - memory.ctypes.data)
+
+
+def _torch(torch: Any, case: Case, view: Array, memory: Array) -> tuple[Any, Call, Call]:
     flat = torch.from_numpy(memory.view(np.uint8)).cuda().view(getattr(torch, case.dtype))
-    tensor = flat.as_strided(view.shape, [stride // view.itemsize for stride in view.strides])
+    strides = [stride // view.itemsize for stride in view.strides]
+    tensor = flat.as_strided(view.shape, strides, _offset(view, memory) // view.itemsize)
     call = getattr(tensor, {"max": "amax", "min": "amin"}.get(case.op, case.op))
     if case.op == "mean" and not tensor.is_floating_point():
         call = functools.partial(call, dtype=torch.float64)
-    return tensor, functools.partial(call, case.axes[0] if len(case.axes) == 1 else case.axes)
+    return tensor, functools.partial(call, case.axes[0] if len(case.axes) == 1 else case.axes), torch.cuda.synchronize
 
 
-def _cupy(cupy: Any, case: Case, view: Any, memory: Any) -> tuple[Any, Call] | None:
-    if case.dtype == "bfloat16":
-        return None
-    array = cupy.ndarray(view.shape, view.dtype, cupy.asarray(memory).data, view.strides)
-    return array, functools.partial(getattr(array, case.op), axis=case.axes)
+def _cupy(cupy: Any, case: Case, view: Array, memory: Array) -> tuple[Any, Call, Call]:
+    pointer = cupy.asarray(memory.view(np.uint8)).data + _offset(view, memory)
+    array = cupy.ndarray(view.shape, view.dtype, pointer, view.strides)
+    return array, functools.partial(getattr(array, case.op), axis=case.axis), cupy.cuda.runtime.deviceSynchronize
 
 
-def time_peers(case: Case) -> dict[str, float]:
-    """Seconds for each installed peer that takes the case, and as "python" for tilereduce on the first one's array."""
-    view, memory = make_input(case)
+PEERS = {"torch": _torch, "cupy": _cupy}
+
+
+@contextlib.contextmanager
+def _excused(name: str, notes: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # every library has its own way to say that it lacks a kernel, a type or a GPU
+        notes.append(f"{name}: {type(error).__name__}: {error}".splitlines()[0])
+
+
+def time_peers(case: Case, peers: list[str], notes: list[str]) -> dict[str, float]:
+    """Return the seconds of each peer that takes the case, and as "ours+torch" and so on those of tilereduce on that
+    peer's array. Why a time is missing is added to `notes`."""
     times: dict[str, float] = {}
-    for name, prepare in (("torch", _torch), ("cupy", _cupy)):
-        if not importlib.util.find_spec(name):
-            continue
-        module = importlib.import_module(name)
-        wait = module.cuda.synchronize if name == "torch" else module.cuda.runtime.deviceSynchronize
-        if prepared := prepare(module, case, view, memory):
-            array, call = prepared
-            if not times:
+    if not peers:
+        return times
+    view, memory = make_input(case)
+    for name in peers:
+        with _excused(name, notes):
+            array, call, wait = PEERS[name](importlib.import_module(name), case, view, memory)
+            with _excused(f"ours+{name}", notes):
                 ours = getattr(importlib.import_module("tilereduce"), case.op)
-                times["python"] = _seconds(functools.partial(ours, array, axis=case.axes), wait)
+                times[f"ours+{name}"] = _seconds(functools.partial(ours, array, case.axis), wait)
             times[name] = _seconds(call, wait)
-    return {"python": math.nan, "torch": math.nan, "cupy": math.nan} | times
+    return times

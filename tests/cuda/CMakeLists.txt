@@ -35,7 +35,7 @@ endforeach()
 tilereduce_test(cuda_api test_api.c)
 target_link_libraries(test_cuda_api PRIVATE cuda_emulator engine_support)
 
-# The command and the Python extension again, for pytest.
+# The command, the benchmark and the Python extension again, for pytest.
 function(emulate target original name)
   target_sources(${target} PRIVATE $<TARGET_OBJECTS:${original}> ${engine_tests}/values.c)
   target_link_libraries(${target} PRIVATE cuda_emulator ${ARGN} tilereduce_static m)
@@ -47,6 +47,10 @@ endfunction()
 
 add_executable(emulated_command)
 emulate(emulated_command tilereduce_command tilereduce tilereduce_cli)
+if(TILEREDUCE_BENCH)
+  add_executable(emulated_bench emulator/cub.c)
+  emulate(emulated_bench cuda_bench tilereduce-bench-cuda)
+endif()
 if(TILEREDUCE_PYTHON)
   add_library(emulated_core MODULE)
   emulate(emulated_core tilereduce_python_core _core)

@@ -1,7 +1,5 @@
 """The GPU benchmark's cases and its judgement, on made-up times."""
 
-import math
-
 import pytest
 
 from race import gpu
@@ -14,8 +12,8 @@ def test_only_the_first_axis_is_scaled():
 
 @pytest.mark.parametrize(
     ("ours", "peer", "text"),
-    [(1.2, 1.2, None), (1.2, math.nan, None), (1.2, 1.1, "not 0.95x"), (1.3, 9, "80%"), (1.5, 2.6, "not 2x")],
+    [(1.2, 1.2, None), (1.2, None, None), (1.2, 1.1, "not 0.95x"), (1.3, 9, "80%"), (1.5, 2.6, "not 2x")],
 )
 def test_targets(ours, peer, text):
-    missed = gpu.misses({"case": {"floor": 1, "ours": ours, "cub": math.nan, "torch": peer, "cupy": 2 * peer}})
+    missed = gpu.misses({"case": {"floor": 1, "ours": ours} | ({"torch": peer, "cupy": 2 * peer} if peer else {})})
     assert text in missed[-1] if text else not missed
