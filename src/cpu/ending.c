@@ -31,16 +31,23 @@ static tr_dtype end_floats(tr_chain *chain, const tr_recipe *recipe, tr_ending e
     if (ending == TR_END_LOGSUMEXP) {
         tr_chain_add_float(chain, TR_STEP_logsumexp_f32, dtype);
     } else if (tr_families[algebra].traits & TR_RARE) {
-        tr_chain_add_float(chain,
-                           kind == TR_FAMILY_add_scaled_f32    ? TR_STEP_unscale_f32
-                           : kind == TR_FAMILY_add_squares_f32 ? TR_STEP_unscale_squares_f32
-                                                               : TR_STEP_join_f32,
+        tr_chain_add_float(chain, kind == TR_FAMILY_add_scaled_f32 ? TR_STEP_unscale_f32 : TR_STEP_unscale_squares_f32,
                            dtype);
     } else {
         tr_chain_add(chain, dividing_step(recipe, single));
         if (recipe->args.root)
             tr_chain_add_float(chain, TR_STEP_root_f32, dtype);
     }
+    return dtype;
+}
+
+/* A product reaches a 16-bit type through float32. */
+static tr_dtype end_product(tr_chain *chain, const tr_outlet *outlet, tr_family algebra)
+{
+    const tr_dtype dtype = tr_working_dtype(outlet->dtype);
+    if (algebra == TR_FAMILY_mul_split_f64)
+        tr_chain_add(chain, TR_STEP_join);
+    tr_chain_add(chain, dtype == TR_FLOAT32 ? TR_STEP_product_f32 : TR_STEP_total_f64);
     return dtype;
 }
 
@@ -100,6 +107,8 @@ tr_chain tr_ending_steps(const tr_recipe *recipe, const tr_outlet *outlet, tr_fa
                                                            : TR_STEP_index_32);
     else if (outlet->ending == TR_END_EXTREME || outlet->ending == TR_END_LOW_END)
         dtype = end_extreme(&chain, recipe, algebra);
+    else if (algebra == TR_FAMILY_mul_f64 || algebra == TR_FAMILY_mul_split_f64)
+        dtype = end_product(&chain, outlet, algebra);
     else if (tr_families[algebra].traits & TR_ORDERED)
         dtype = end_floats(&chain, recipe, outlet->ending, algebra);
     else

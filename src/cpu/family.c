@@ -30,7 +30,7 @@ tr_family tr_rescue_family(tr_family family)
         FLOATS(spread, scaled_spread),
         RESCUE(prod_f16, leafwise_f16),
         RESCUE(prod_bf16, leafwise_bf16),
-        RESCUE(mul_f32, leafwise_f32),
+        RESCUE(prod_f32, leafwise_f32),
         RESCUE(mul_f64, leafwise_f64),
         FLOATS(factor, leafwise_factor),
         FLOATS(leafwise_factor, split),

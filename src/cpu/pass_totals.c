@@ -9,8 +9,8 @@ static tr_family plain_total_family(tr_op op, tr_dtype dtype)
                                                  F(add_i64), F(sum_u8),   F(sum_u16), F(sum_u32), F(add_i64),
                                                  F(sum_f16), F(sum_bf16), F(add_f32), F(add_f64)};
     static const tr_family products[TR_DTYPE_END] = {
-        0,           0,           F(prod_i8), F(prod_i16), F(prod_i32),  F(mul_i64), F(prod_u8),
-        F(prod_u16), F(prod_u32), F(mul_i64), F(prod_f16), F(prod_bf16), F(mul_f32), F(mul_f64)};
+        0,           0,           F(prod_i8), F(prod_i16), F(prod_i32),  F(mul_i64),  F(prod_u8),
+        F(prod_u16), F(prod_u32), F(mul_i64), F(prod_f16), F(prod_bf16), F(prod_f32), F(mul_f64)};
     return op == TR_PROD ? products[dtype] : sums[dtype];
 }
 
@@ -40,8 +40,9 @@ static bool must_cast(const tr_pass *pass)
         return false;
     if (!tr_is_float(from))
         return tr_is_float(to) && !sums_exactly(pass);
-    return !(to == TR_FLOAT32 && tr_dtype_size(from) == 2) &&
-           !(to == TR_FLOAT64 && from == TR_FLOAT32 && pass->op != TR_PROD && !pass->skips_nan);
+    if (to == TR_FLOAT64)
+        return pass->op != TR_PROD && (from != TR_FLOAT32 || pass->skips_nan);
+    return to != TR_FLOAT32 || tr_dtype_size(from) != 2;
 }
 
 static void total_of_floats(tr_recipe *recipe, const tr_pass *pass)
@@ -53,7 +54,7 @@ static void total_of_floats(tr_recipe *recipe, const tr_pass *pass)
                                    : pass->op == TR_MEAN ? F(counted_f16)
                                                          : F(filtered_f16),
                                    dtype);
-    else if (dtype == TR_FLOAT32 && pass->result == TR_FLOAT64)
+    else if (dtype == TR_FLOAT32 && pass->result == TR_FLOAT64 && !product)
         recipe->family = F(sum_f32_in_f64);
     else
         recipe->family = plain_total_family(pass->op, dtype);

@@ -8,7 +8,7 @@
 #include "cpu/family.h"
 #include "cpu/pass.h"
 
-/* The exponent of a float32 product, and the conversion of a 128-bit sum, are exact up to this many elements. */
+/* The conversion of a 128-bit sum is exact up to this many elements. */
 #define MAX_WIDE_COUNT ((int64_t)1 << 41)
 
 typedef struct program {
@@ -143,7 +143,7 @@ tr_status tr_write_recipes(const tr_request *request, const tr_problem *problem,
 
     for (int i = 0; i < p.count && pass.count > MAX_WIDE_COUNT; i++) {
         const tr_family algebra = tr_families[recipes[i]->family].algebra;
-        if (algebra == TR_FAMILY_mul_f32 || algebra == TR_FAMILY_add_i128)
+        if (algebra == TR_FAMILY_add_i128)
             return TR_FAIL(TR_TOO_LARGE, "the %s of %" PRId64 " %s values is past the limit of 2^41 for one result",
                            tr_op_name(request->op), pass.count, tr_dtype_name(request->dtype));
     }

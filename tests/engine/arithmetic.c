@@ -3,7 +3,7 @@
 
 #include "slice.h"
 
-/* A float32 sum, product or quotient made in float64 and then rounded has the float32 operation's bits. */
+/* A float32 sum, square or quotient made in float64 and then rounded has the float32 operation's bits. */
 double rounded(const slice *s, double x)
 {
     const volatile float narrow = (float)x; /* gcc 12's vectoriser drops this rounding otherwise */
@@ -23,7 +23,7 @@ static pair combine(const slice *s, pair a, pair b)
 {
     if (!s->multiplies)
         return (pair){rounded(s, a.value + b.value), rounded(s, a.other + b.other)};
-    pair product = make_pair(s, rounded(s, a.value * b.value));
+    pair product = make_pair(s, a.value * b.value);
     product.other += a.other + b.other;
     return product;
 }

@@ -56,7 +56,7 @@ static void impossible_sizes_are_named(void **state)
     (void)state;
     REFUSED(TR_TOO_LARGE, "size 9223372036854775807 of axis 1", r.shape = (int64_t[]){2, INT64_MAX});
     REFUSED(TR_TOO_LARGE, "stride -9223372036854775808 of axis 0", r.strides = (int64_t[]){INT64_MIN, 4});
-    REFUSED(TR_TOO_LARGE, "limit of 2^41", r.op = TR_PROD, r.shape = (int64_t[]){1 << 21, 1 << 21});
+    REFUSED(TR_TOO_LARGE, "limit of 2^41", r.op = TR_MEAN, r.dtype = TR_INT64, r.shape = (int64_t[]){1 << 21, 1 << 21});
 }
 
 static void bad_options_are_named(void **state)

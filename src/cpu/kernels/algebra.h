@@ -126,61 +126,37 @@ INLINE state add_squares(state a, state b, int bytes)
                     VEC_FLOAT(a.plane[2], +, b.plane[2], bytes)}};
 }
 
-/* A product that left the type's range is redone as a mantissa and an integer exponent: first by splitting the product
- * of each leaf, and if even that leaves the range, each element. With 4-byte lanes the
- * exponent has two planes, of which the second counts in units of 2^24. */
-INLINE state mul_split(state a, state b, int bytes)
+MERGE(mul_f64, VEC_FLOAT(a, *, b, 8))
+
+/* A product that left the range of float64 is redone as a mantissa and an integer exponent: first by splitting the
+ * product of each leaf, and if even that leaves the range, each element. */
+INLINE state merge_mul_split_f64(state a, state b)
 {
-    return (state){{VEC_FLOAT(a.plane[0], *, b.plane[0], bytes), VEC_INT(a.plane[1], +, b.plane[1], bytes),
-                    VEC_INT(a.plane[2], +, b.plane[2], bytes)}};
+    return (state){{VEC_FLOAT(a.plane[0], *, b.plane[0], 8), VEC_INT(a.plane[1], +, b.plane[1], 8)}};
 }
 
 /* Brings the mantissa into [1, 2), unless it is zero, infinite or NaN. Raises no flag. */
-INLINE state split(state s, int bytes)
-{
-    const int digits = bytes == 4 ? 23 : 52;
-    const uint64_t bias = bytes == 4 ? 127 : 1023;
-    const vec field = vec_splat((2 * bias + 1) << digits, bytes);
-    const vec one = vec_splat(bias << digits, bytes);
-    const vec none = {0};
-
-    const vec boost = VEC_INT(s.plane[0] & field, ==, none, bytes) & vec_splat(64, bytes);
-    const vec shift = vec_splat((uint64_t)digits, bytes);
-    const vec normal = VEC_FLOAT(s.plane[0], *, VEC_INT(one, +, VEC_INT(boost, <<, shift, bytes), bytes), bytes);
-    const vec exponent = normal & field;
-    const vec special = VEC_INT(exponent, ==, none, bytes) | VEC_INT(exponent, ==, field, bytes);
-    const vec unbiased = VEC_INT(VEC_INT(exponent, >>, shift, bytes), -, vec_splat(bias, bytes), bytes);
-    s.plane[0] = vec_select(special, normal, (normal ^ exponent) | one);
-    s.plane[1] = VEC_INT(s.plane[1], +, VEC_INT(unbiased, -, boost, bytes), bytes);
-    return s;
-}
-
-INLINE state settle_mul_split_f32(state s)
-{
-    s = split(s, 4);
-    s.plane[2] = VEC_INT(s.plane[2], +, (i32v)s.plane[1] >> 24, 4);
-    s.plane[1] &= vec_splat(0xffffff, 4);
-    return s;
-}
-
 INLINE state settle_mul_split_f64(state s)
 {
-    return split(s, 8);
+    const uint64_t field = (uint64_t)0x7ff << 52;
+    const uint64_t one = (uint64_t)1023 << 52;
+
+    const u64v boost = (u64v)(((u64v)s.plane[0] & field) == 0) & 64;
+    const u64v normal = (u64v)((f64v)s.plane[0] * (f64v)(one + (boost << 52)));
+    const u64v exponent = normal & field;
+    const vec special = (vec)(exponent == 0) | (vec)(exponent == field);
+    return (state){{vec_select(special, (vec)normal, (vec)((normal ^ exponent) | one)),
+                    (vec)((u64v)s.plane[1] + (exponent >> 52) - 1023 - boost)}};
 }
 
 #define FLOAT_MERGES(bits)                                                                                             \
     MERGE(add_f##bits, VEC_FLOAT(a, +, b, (bits) / 8))                                                                 \
-    MERGE(mul_f##bits, VEC_FLOAT(a, *, b, (bits) / 8))                                                                 \
     MERGE(max_f##bits, vec_extreme_float(a, b, (bits) / 8, true))                                                      \
     MERGE(min_f##bits, vec_extreme_float(a, b, (bits) / 8, false))                                                     \
     COMPOUND(first_f##bits, first_float(a, b, (bits) / 8))                                                             \
     COMPOUND(add_counted_f##bits, add_counted(a, b, (bits) / 8))                                                       \
     COMPOUND(add_scaled_f##bits, add_counted(a, b, (bits) / 8))                                                        \
-    COMPOUND(add_squares_f##bits, add_squares(a, b, (bits) / 8))                                                       \
-    INLINE state merge_mul_split_f##bits(state a, state b)                                                             \
-    {                                                                                                                  \
-        return mul_split(a, b, (bits) / 8);                                                                            \
-    }
+    COMPOUND(add_squares_f##bits, add_squares(a, b, (bits) / 8))
 
 FLOAT_MERGES(32)
 FLOAT_MERGES(64)

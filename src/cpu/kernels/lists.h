@@ -28,9 +28,7 @@ enum {
     X(add_scaled_f64, 8, 3, 0x8000000000000000, TR_ORDERED | TR_RARE)                                                  \
     X(add_squares_f32, 4, 3, 0, TR_ORDERED | TR_RARE)                                                                  \
     X(add_squares_f64, 8, 3, 0, TR_ORDERED | TR_RARE)                                                                  \
-    X(mul_f32, 4, 1, 0x3f800000, TR_ORDERED)                                                                           \
     X(mul_f64, 8, 1, 0x3ff0000000000000, TR_ORDERED)                                                                   \
-    X(mul_split_f32, 4, 3, 0x3f800000, TR_ORDERED | TR_RARE)                                                           \
     X(mul_split_f64, 8, 2, 0x3ff0000000000000, TR_ORDERED | TR_RARE)                                                   \
     X(add_i8, 1, 1, 0, 0)                                                                                              \
     X(add_i16, 2, 1, 0, 0)                                                                                             \
@@ -68,6 +66,9 @@ enum {
     X(name##_f32, algebra##_f32, name##_f32, 4)                                                                        \
     X(name##_f64, algebra##_f64, name##_f64, 8)
 #define TR_FOR_FLOATS(X, name, algebra) X(name##_f16, algebra##_f32, name##_f16, 2) TR_FOR_WIDE_FLOATS(X, name, algebra)
+#define TR_FOR_FLOATS_AS_F64(X, name, algebra)                                                                         \
+    X(name##_f16, algebra, name##_f16, 2) X(name##_bf16, algebra, name##_bf16, 2)                                      \
+    X(name##_f32, algebra, name##_f32, 4) X(name##_f64, algebra, name##_f64, 8)
 #define TR_FOR_WIDE_LANES(X, name, algebra)                                                                            \
     X(name##_16, algebra##16, name##_16, 2) X(name##_32, algebra##32, name##_32, 4) X(name##_64, algebra##64, name##_64, 8)
 // clang-format on
@@ -78,16 +79,17 @@ enum {
     X(sum_bf16, add_f32, bf16, 2)                                                                                      \
     X(sum_f32_in_f64, add_f64, f32_as_f64, 4)                                                                          \
     X(scaled_f32_in_f64, add_scaled_f64, scaled_f32_as_f64, 4)                                                         \
-    X(prod_f16, mul_f32, f16, 2)                                                                                       \
-    X(prod_bf16, mul_f32, bf16, 2)                                                                                     \
+    X(prod_f16, mul_f64, f16_as_f64, 2)                                                                                \
+    X(prod_bf16, mul_f64, bf16_as_f64, 2)                                                                              \
+    X(prod_f32, mul_f64, f32_as_f64, 4)                                                                                \
     TR_FOR_FLOATS(X, filtered, add)                                                                                    \
     TR_FOR_FLOATS(X, counted, add_counted)                                                                             \
     TR_FOR_WIDE_FLOATS(X, scaled, add_scaled)                                                                          \
     TR_FOR_FLOATS(X, square, add)                                                                                      \
-    TR_FOR_FLOATS(X, factor, mul)                                                                                      \
-    TR_FOR_FLOATS(X, leafwise, mul_split)                                                                              \
-    TR_FOR_FLOATS(X, leafwise_factor, mul_split)                                                                       \
-    TR_FOR_FLOATS(X, split, mul_split)                                                                                 \
+    TR_FOR_FLOATS_AS_F64(X, factor, mul_f64)                                                                           \
+    TR_FOR_FLOATS_AS_F64(X, leafwise, mul_split_f64)                                                                   \
+    TR_FOR_FLOATS_AS_F64(X, leafwise_factor, mul_split_f64)                                                            \
+    TR_FOR_FLOATS_AS_F64(X, split, mul_split_f64)                                                                      \
     TR_FOR_WIDE_LANES(X, nonzero, add_i)                                                                               \
     TR_FOR_WIDE_LANES(X, rank, top_)                                                                                   \
     TR_FOR_WIDE_LANES(X, contender, first_)                                                                            \
@@ -138,7 +140,7 @@ enum {
     TR_BY_FLOAT(X, deviation) TR_BY_FLOAT(X, exp)                                                                      \
                                                                                                                        \
     TR_BY_FLOAT(X, total) TR_BY_FLOAT(X, mean) X(mean_f32_in_f64) X(mean_i16) X(mean_i32) TR_BY_FLOAT(X, count)        \
-    TR_BY_FLOAT(X, unscale) TR_BY_FLOAT(X, join) TR_BY_FLOAT(X, root) X(degrees_of_freedom)                         \
+    TR_BY_FLOAT(X, unscale) X(join) X(product_f32) TR_BY_FLOAT(X, root) X(degrees_of_freedom)                          \
     TR_BY_FLOAT(X, unscale_squares) TR_BY_FLOAT(X, logsumexp)                                                          \
     TR_BY_SIZE(X, unkey) TR_BY_SIZE(X, key_truth) TR_BY_SIZE(X, unrank) TR_BY_SIZE(X, spread_nan)                      \
     TR_BY_SIZE(X, locate) TR_BY_FLOAT(X, locate) X(locate_narrowly_8) X(locate_narrowly_16) \

@@ -122,21 +122,12 @@ INLINE state scaled_squares(vec v, int bytes)
                     square(times(v, 0x1p-90F, 0x1p-600, bytes), bytes)}};
 }
 
-INLINE vec float_one(int bytes)
-{
-    return vec_splat(bytes == 4 ? 0x3f800000 : 0x3ff0000000000000, bytes);
-}
-
 #define FLOAT_LOADS(type, v, bytes)                                                                                    \
     LOAD(filtered_##type, plain(filtered(v, k, bytes)))                                                                \
     LOAD(counted_##type, counted(v, bytes))                                                                            \
     LOAD(square_##type, plain(square(v, bytes)))                                                                       \
     LOAD(spread_##type, plain(square(deviation(v, k, bytes), bytes)))                                                  \
-    LOAD(scaled_spread_##type, scaled_squares(deviation(v, k, bytes), bytes))                                          \
-    LOAD(factor_##type, plain(vec_blend(lanes_of_numbers(v, bytes), v, float_one(bytes), bytes)))                      \
-    LOAD(leafwise_##type, plain(v))                                                                                    \
-    LOAD(leafwise_factor_##type, load_factor_##type(p, k))                                                             \
-    LOAD(split_##type, split(plain(unless_left_out(v, v, float_one(bytes), k, bytes)), bytes))
+    LOAD(scaled_spread_##type, scaled_squares(deviation(v, k, bytes), bytes))
 
 #define WIDE_FLOAT_LOADS(type, v, bytes)                                                                               \
     FLOAT_LOADS(type, v, bytes)                                                                                        \
@@ -148,7 +139,21 @@ WIDE_FLOAT_LOADS(f32, vec_load(p), 4)
 WIDE_FLOAT_LOADS(f64, vec_load(p), 8)
 LOAD(f16, plain(vec_load_f16(p)))
 LOAD(bf16, plain(vec_load_bf16(p)))
+LOAD(f16_as_f64, plain(vec_load_f16_as_f64(p)))
+LOAD(bf16_as_f64, plain(vec_load_bf16_as_f64(p)))
 LOAD(f32_as_f64, plain(vec_load_f32_as_f64(p)))
 LOAD(scaled_f32_as_f64, scaled(vec_load_f32_as_f64(p), k, 8))
+
+/* Factors of every float type are multiplied in float64. */
+#define FACTOR_LOADS(type, v)                                                                                          \
+    LOAD(factor_##type, plain(vec_blend(lanes_of_numbers(v, 8), v, (vec)((f64v){0} + 1), 8)))                          \
+    LOAD(leafwise_##type, plain(v))                                                                                    \
+    LOAD(leafwise_factor_##type, load_factor_##type(p, k))                                                             \
+    LOAD(split_##type, settle_mul_split_f64(plain(unless_left_out(v, v, (vec)((f64v){0} + 1), k, 8))))
+
+FACTOR_LOADS(f16, vec_load_f16_as_f64(p))
+FACTOR_LOADS(bf16, vec_load_bf16_as_f64(p))
+FACTOR_LOADS(f32, vec_load_f32_as_f64(p))
+FACTOR_LOADS(f64, vec_load(p))
 
 #endif

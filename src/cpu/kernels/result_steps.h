@@ -26,7 +26,7 @@ INLINE int64_t clamp(int64_t x, int64_t limit)
 }
 
 /* The first product is exact, so a subnormal result is rounded once. */
-INLINE double join(double mantissa, int64_t exponent)
+INLINE double times_power_of_two(double mantissa, int64_t exponent)
 {
     exponent = clamp(exponent, 1200);
     return mantissa * power_of_two(exponent >> 1) * power_of_two(exponent - (exponent >> 1));
@@ -43,9 +43,8 @@ STEP(unscale_f32, float, float,
      tidy_f32((float)(((isfinite(x) ? x : PLANE(float, 2)) + a.zero) / DIVISOR) * (isfinite(x) ? 1 : 0x1p64F)))
 STEP(unscale_f64, double, double,
      tidy_f64(((isfinite(x) ? x : PLANE(double, 2)) + a.zero) / DIVISOR * (isfinite(x) ? 1 : 0x1p64)))
-STEP(join_f32, float, float,
-     tidy_f32((float)(x *power_of_two(clamp(PLANE(int32_t, 2) * ((int64_t)1 << 24) + PLANE(int32_t, 1), 300)))))
-STEP(join_f64, double, double, tidy_f64(join(x, PLANE(int64_t, 1))))
+STEP(join, double, double, tidy_f64(times_power_of_two(x, PLANE(int64_t, 1))))
+STEP(product_f32, double, float, tidy_f32((float)x))
 STEP(count_f32, uint32_t, double, ((void)x, PLANE(uint32_t, 1)))
 STEP(count_f64, uint64_t, double, ((void)x, PLANE(int64_t, 1)))
 

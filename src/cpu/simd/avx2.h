@@ -42,6 +42,16 @@ INLINE vec vec_load_bf16(const void *p)
     return _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(p)), (vec)sources);
 }
 
+INLINE vec vec_load_f16_as_f64(const void *p)
+{
+    return (vec)_mm256_cvtps_pd(_mm_cvtph_ps(_mm_loadl_epi64(p)));
+}
+
+INLINE vec vec_load_bf16_as_f64(const void *p)
+{
+    return (vec)_mm256_cvtps_pd((__m128)_mm_unpacklo_epi16(_mm_setzero_si128(), _mm_loadl_epi64(p)));
+}
+
 INLINE vec vec_max_int(vec a, vec b, int bytes)
 {
     if (bytes == 8)

@@ -40,6 +40,19 @@ INLINE vec vec_load_bf16(const void *p)
     return _mm512_maskz_permutexvar_epi16(0xaaaaaaaa, (vec)sources, _mm512_castsi256_si512(_mm256_loadu_si256(p)));
 }
 
+INLINE vec vec_load_f16_as_f64(const void *p)
+{
+    return (vec)_mm512_cvtps_pd(_mm256_cvtph_ps(_mm_loadu_si128(p)));
+}
+
+INLINE vec vec_load_bf16_as_f64(const void *p)
+{
+    typedef uint32_t u32x8 __attribute__((vector_size(32)));
+    const u32x8 sources = (u32x8){0, 1, 2, 3, 4, 5, 6, 7} * 0x02020000 + 0x01008080;
+    const __m256i halves = _mm256_broadcastsi128_si256(_mm_loadu_si128(p));
+    return (vec)_mm512_cvtps_pd((__m256)_mm256_shuffle_epi8(halves, (__m256i)sources));
+}
+
 INLINE vec vec_max_int(vec a, vec b, int bytes)
 {
     return bytes == 1   ? _mm512_max_epi8(a, b)

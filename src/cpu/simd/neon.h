@@ -40,6 +40,18 @@ INLINE vec vec_load_bf16(const void *p)
     return (vec)vshll_n_u16(vreinterpret_u16_u8(vld1_u8(p)), 16);
 }
 
+INLINE vec vec_load_f16_as_f64(const void *p)
+{
+    const vec two = vec_load_low(p, 4);
+    return (vec)vcvt_f64_f32(vget_low_f32((float32x4_t)vec_load_f16(&two)));
+}
+
+INLINE vec vec_load_bf16_as_f64(const void *p)
+{
+    const vec two = vec_load_low(p, 4);
+    return (vec)vcvt_f64_f32(vget_low_f32((float32x4_t)vec_load_bf16(&two)));
+}
+
 INLINE vec vec_max_int(vec a, vec b, int bytes)
 {
     return bytes == 1   ? (vec)vmaxq_s8((int8x16_t)a, (int8x16_t)b)

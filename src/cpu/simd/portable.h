@@ -58,6 +58,22 @@ INLINE vec vec_load_bf16(const void *p)
     return (vec)((u32v)vec_load_widened(p, 2, 4, false) << 16);
 }
 
+INLINE vec vec_load_f16_as_f64(const void *p)
+{
+    uint16_t padded[4] = {0};
+    memcpy(padded, p, 2 * sizeof *padded);
+    const vec singles = vec_load_f16(padded);
+    return vec_load_f32_as_f64(&singles);
+}
+
+INLINE vec vec_load_bf16_as_f64(const void *p)
+{
+    uint16_t padded[4] = {0};
+    memcpy(padded, p, 2 * sizeof *padded);
+    const vec singles = vec_load_bf16(padded);
+    return vec_load_f32_as_f64(&singles);
+}
+
 INLINE vec vec_max_int(vec a, vec b, int bytes)
 {
     return vec_select(vec_greater(a, b, bytes), a, b);

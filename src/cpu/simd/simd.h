@@ -3,7 +3,8 @@
  *
  *   vec_load_widened(p, from, to, is_signed)   a vector's worth of `to`-byte lanes from `from`-byte integers
  *   vec_load_f16(p), vec_store_f16(p, v)       float32 lanes from and to float16, rounding to nearest even
- *   vec_load_bf16(p), vec_load_f32_as_f64(p)
+ *   vec_load_bf16(p)                           float32 lanes
+ *   vec_load_f16_as_f64(p), vec_load_bf16_as_f64(p), vec_load_f32_as_f64(p)
  *   vec_max_int(a, b, bytes)                   signed
  *   vec_min_u8(a, b)
  *   vec_extreme_float(a, b, bytes, larger)     NaN if either is; +0 is larger than -0
