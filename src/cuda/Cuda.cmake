@@ -3,7 +3,7 @@
 # nvcc runs as a custom command. As a CMake language it would be given the project's C warning flags, and would make
 # the libraries link as C++.
 
-set(TILEREDUCE_CUDA_PLANNER plan.c recipe.c steps.c tile.c)
+set(TILEREDUCE_CUDA_PLANNER copy.c plan.c recipe.c steps.c tile.c)
 list(TRANSFORM TILEREDUCE_CUDA_PLANNER PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 set(TILEREDUCE_CUDA_PLANNER ${TILEREDUCE_CUDA_PLANNER} PARENT_SCOPE)
 if(NOT TILEREDUCE_CUDA)
@@ -40,9 +40,13 @@ set(flags -fmad=false -Xcompiler=-fno-exceptions,-fno-threadsafe-statics -Xptxas
 if(TILEREDUCE_WERROR)
   list(APPEND flags -Werror=all-warnings)
 endif()
-set(kernels_object ${CMAKE_CURRENT_BINARY_DIR}/cuda_kernels.o)
-tilereduce_nvcc(${CMAKE_CURRENT_LIST_DIR}/kernels/kernels.cu ${kernels_object} ${flags})
-add_custom_target(tilereduce_cuda_kernels DEPENDS ${kernels_object})
+file(GLOB kernel_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/kernels/*.cu)
+foreach(source IN LISTS kernel_sources)
+  get_filename_component(name ${source} NAME_WE)
+  tilereduce_nvcc(${source} ${CMAKE_CURRENT_BINARY_DIR}/cuda_${name}.o ${flags})
+  list(APPEND kernel_objects ${CMAKE_CURRENT_BINARY_DIR}/cuda_${name}.o)
+endforeach()
+add_custom_target(tilereduce_cuda_kernels DEPENDS ${kernel_objects})
 
 target_sources(tilereduce_objects PRIVATE api/cuda.c cuda/context.c cuda/runtime.c ${TILEREDUCE_CUDA_PLANNER})
 target_include_directories(tilereduce_objects SYSTEM PRIVATE ${TILEREDUCE_CUDA_INCLUDE})
@@ -50,7 +54,7 @@ target_include_directories(tilereduce_objects SYSTEM PRIVATE ${TILEREDUCE_CUDA_I
 # The static runtime looks for the driver at its first call, so the library loads where there is none.
 foreach(library tilereduce_shared tilereduce_static)
   add_dependencies(${library} tilereduce_cuda_kernels)
-  target_sources(${library} PRIVATE ${kernels_object})
+  target_sources(${library} PRIVATE ${kernel_objects})
   target_link_libraries(${library} PRIVATE ${TILEREDUCE_CUDART} ${CMAKE_DL_LIBS} rt)
 endforeach()
 target_link_options(tilereduce_shared PRIVATE LINKER:--exclude-libs,ALL)

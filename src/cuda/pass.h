@@ -1,13 +1,20 @@
 /* One kernel launch, as the planner describes it to the kernels.
  *
- * A pass sees its source as a dense array of slabs by rows by columns, and reduces the rows. A block copies a tile of
- * that array to shared memory as it lies, 16 bytes at a time, so device memory is read the same way whatever the
- * pattern. Steps then shrink the tile in the summation order: each thread combines a few values into one state.
+ * A pass sees its source as an array of slabs by rows by columns, and reduces the rows. A block copies a tile of that
+ * array to shared memory, 16 bytes at a time where it can, so device memory is read the same way whatever the pattern.
+ * Steps then shrink the tile in the summation order: each thread combines up to 64 values into one state. The final
+ * step writes to device memory.
  *
- * If a slab's rows do not fit one tile, the block takes several, cuts each down to the order's 16 lanes, and joins
- * them in a cache tree. In a Group plan several blocks share the rows and write their lanes to the workspace, where
- * they are the rows of the next pass. Further reduced runs are further passes, but for a short innermost one: its
- * "cells" are reduced by the first step of the pass for the run outside it. */
+ * A tile has one of three shapes:
+ *
+ *   all the rows of some slabs, or of a strip of columns   the block needs no other tile
+ *   neighbouring rows of a narrow slab                     the steps leave the summation order's 16 lanes
+ *   every 16th row of a strip, which is a part of one lane the steps leave one row
+ *
+ * With the last two, a block takes several tiles and joins their states in a cache tree. In a Group plan several
+ * blocks share a slab's rows and write their states to the workspace, where those are the rows of the next pass.
+ * Further reduced runs are further passes, but for a short innermost one: its "cells" are reduced by the pass for the
+ * run outside it. */
 #ifndef TR_CUDA_PASS_H
 #define TR_CUDA_PASS_H
 
@@ -15,24 +22,28 @@
 
 enum {
     TR_CUDA_LANES = 16,
-    TR_CUDA_COPY_BYTES = 16,
-    TR_CUDA_MAX_DEPTH = 4,  /* of the tree that a thread holds in registers */
-    TR_CUDA_FREE_DEPTH = 2, /* the one depth that is compiled where order is free */
-    TR_CUDA_MAX_STEPS = 8,
+    TR_CUDA_VECTOR_BYTES = 16,
+    TR_CUDA_LEAF_LEVELS = 4,  /* of the tree that a thread reads in one round */
+    TR_CUDA_ROUND_LEVELS = 2, /* of the tree that joins its rounds */
+    TR_CUDA_LEAVES = 1 << TR_CUDA_LEAF_LEVELS,
+    TR_CUDA_NO_LEAF = INT32_MAX,
+    TR_CUDA_MAX_STEPS = 4,
     TR_CUDA_MAX_AXES = 32 /* keeps a pass well within the 4 KiB of a kernel's arguments */
 };
 
-/* X(name, bytes of state, whether order matters). There is one kernel for each. */
+/* X(name, bytes of state, whether order matters). Each has a kernel for every type it reads, and one for states. */
 #define TR_CUDA_ALGEBRAS(X)                                                                                            \
+    X(sum_f16, 4, true)                                                                                                \
     X(sum_f32, 8, true)                                                                                                \
     X(sum_f64, 16, true)                                                                                               \
-    X(prod_f32, 16, true)                                                                                              \
-    X(prod_f64, 16, true)                                                                                              \
     X(sum_i64, 8, false)                                                                                               \
     X(sum_i128, 16, false)                                                                                             \
+    X(prod_f64, 16, true)                                                                                              \
     X(prod_i64, 8, false)                                                                                              \
-    X(top_32, 4, false)                                                                                                \
-    X(top_64, 8, false)
+    X(top_f32, 4, false)                                                                                               \
+    X(top_f64, 8, false)                                                                                               \
+    X(top_u32, 4, false)                                                                                               \
+    X(top_u64, 8, false)
 
 #define TR_CUDA_ENUMERATE(name, bytes, ordered) TR_CUDA_##name,
 typedef enum tr_cuda_algebra { TR_CUDA_ALGEBRAS(TR_CUDA_ENUMERATE) } tr_cuda_algebra;
@@ -40,20 +51,24 @@ typedef enum tr_cuda_algebra { TR_CUDA_ALGEBRAS(TR_CUDA_ENUMERATE) } tr_cuda_alg
 /* The arithmetic of a request, which all of its passes share. */
 typedef struct tr_cuda_recipe {
     tr_cuda_algebra algebra;
-    tr_dtype dtype, result_dtype;
+    tr_dtype dtype; /* that the elements are read as: types that give the same bits share a kernel */
+    tr_dtype result_dtype;
     int state_bytes, result_bytes;
     bool ordered, averages, has_initial;
     uint64_t initial; /* the bits of a result */
     double divisor;
 
     /* max, min, any and all seek the top key. An integer's key, or a truth value's, is (bits & keep) ^ flip. A float's
-     * is (its rank ^ flip) - turn, which takes the worst infinity to 0, and so all NaNs to the top. */
-    uint64_t keep, flip, turn;
+     * is the float times `sign`. */
+    uint64_t keep, flip;
+    float sign;
 } tr_cuda_recipe;
 
-/* A GPU has no divide instruction, so divisors come with their reciprocals. */
+/* A GPU has no divide instruction, so a divisor comes with a multiplier that is exact for dividends under 2^31. */
 typedef struct tr_cuda_divisor {
-    uint32_t value, reciprocal; /* 2^31 / value, rounded up: exact while dividend * value < 2^31 */
+    uint32_t value;
+    uint32_t multiplier; /* 2^(31 + shift) / value, rounded up */
+    uint32_t shift;      /* log2(value), rounded up */
 } tr_cuda_divisor;
 
 typedef struct tr_cuda_axis {
@@ -61,54 +76,80 @@ typedef struct tr_cuda_axis {
     uint64_t reciprocal; /* (2^64 - 1) / size */
 } tr_cuda_axis;
 
-/* Where the elements of a dense array really are. */
+/* Where the values of a dense array really are. */
 typedef struct tr_cuda_layout {
     int rank;
     bool dense;
     tr_cuda_axis axes[TR_CUDA_MAX_AXES]; /* innermost first, merged where the strides allow */
 } tr_cuda_layout;
 
-/* Items are numbered by slab, lane and column. Offsets and pitches are in bytes of shared memory. An item's column
- * starts at `slab * slab_pitch + lane * cell_pitch` plus its place in the row, and has `rows` rows; its first value is
- * `lane * lane_pitch + lane / 16 * skip` further on. */
+/* A tile is made of pieces, which are `pitch` bytes apart in shared memory. They are the tile's rows, or else its parts
+ * along the source's innermost axis, of which the first and the last may be short. Each byte lies as far past a 16-byte
+ * boundary as in the source, so that misaligned pieces too can be copied as vectors. */
+typedef struct tr_cuda_copy {
+    bool by_rows;
+    bool as_vectors;        /* or else a value at a time */
+    tr_cuda_divisor length; /* of a whole piece, in values */
+    int32_t pitch;
+    uint32_t reciprocal; /* 2^32 / pitch, rounded up, which is exact for offsets within a tile */
+
+    /* If `strided`, byte r of piece q is `q * piece_stride + r * byte_stride` into the source. Otherwise, and in a tile
+     * that crosses the end of the source's second axis, each vector or value is located in the layout. */
+    bool strided;
+    int32_t piece_stride, byte_stride;
+} tr_cuda_copy;
+
+/* A step has an item for each slab, lane and column that it leaves. Offsets and pitches are in bytes of shared memory.
+ * An item's column starts at `slab * slab_pitch + lane * cell_pitch + column * column_pitch` and has `rows` rows. Its
+ * first value is `lane * lane_pitch + lane / 16 * skip` further on. */
 typedef struct tr_cuda_step {
     uint32_t items;
     tr_cuda_divisor lanes, columns;
-    uint32_t source, slab_pitch, cell_pitch, lane_pitch, skip, row_pitch;
-    uint32_t rows; /* or 0 for as many as the tile has */
+    int32_t source, slab_pitch, cell_pitch, column_pitch, lane_pitch, skip, row_pitch;
+    int32_t rows; /* or 0 for as many as the tile has */
 
-    /* Level k of the item's tree joins values hops[k] apart. With a depth of 0, which needs a free order, the item
-     * takes every value hops[0] apart, to the end of its column. */
-    int depth;
-    uint32_t hops[TR_CUDA_MAX_DEPTH];
+    /* An item reads its values in rounds. Round r starts `r % 2 * round_hops[0] + r / 2 * round_hops[1]` past the first
+     * value, and pairs neighbours in `leaves`, which are offsets from there. Those past the column's end are left out.
+     */
+    int32_t rounds, round_hops[TR_CUDA_ROUND_LEVELS];
+    int32_t leaves[TR_CUDA_LEAVES];
+    int32_t reach; /* the greatest of `leaves` */
 
-    uint32_t target, padding; /* `padding` states follow each slab's, to spread the slabs over the banks */
+    int32_t target, padding; /* `padding` states follow each slab's, to spread the slabs over the banks */
 } tr_cuda_step;
 
 typedef struct tr_cuda_pass {
-    tr_cuda_recipe recipe;
-    bool first, last; /* whether it reads elements, and whether it writes results; otherwise states */
     const char *source;
     char *target;
-    int value_shift; /* log2 of the bytes of one value in the source */
+    bool first, last;    /* whether it reads elements, and whether it writes results; otherwise states */
+    bool launches_early; /* before the previous pass has ended, which hides the time that a launch takes */
+    int value_shift;     /* log2 of the bytes of one value in the source */
+    uint32_t blocks, shared_bytes;
 
-    int64_t slabs, rows, row_bytes, source_bytes;
+    int64_t slabs, rows, row_values;
     int64_t row_results; /* columns, once cells are reduced */
 
-    /* A tile is whole slabs, or some rows of a strip of one. A block takes up to `chunks` tiles down its strip. */
-    uint32_t tile_slabs, tile_rows, strip_bytes, chunks;
-    tr_cuda_divisor strip_results;
-    uint32_t strips, groups, blocks;
+    /* A tile is `tile_slabs` by `tile_rows` by `strip_values`, of rows that are 2^`spacing_shift` apart. Blocks are
+     * numbered by slabs, group and strip. */
+    uint32_t tile_slabs, tile_rows, strip_values, strip_results;
+    int spacing_shift;
+    tr_cuda_divisor strips, groups;
+
+    /* With tiles of one lane, group g starts at lane g mod 2^`lane_groups_shift`. It takes `lane_tiles` tiles there,
+     * and then in each further lane that no other group starts at. Otherwise `lane_tiles` is `tiles`. */
+    int lane_groups_shift;
+    tr_cuda_divisor lane_tiles;
+    uint32_t tiles; /* the most that a block takes */
     uint32_t lanes; /* rows that a block leaves of each slab */
 
-    /* The tile starts shared memory. A strip's rows are `tile_pitch` apart there, and take up to `copies` each; a tile
-     * of whole rows is copied as one piece. */
-    uint32_t tile_pitch;
-    tr_cuda_divisor copies;
-    uint32_t cache_tree, shared_bytes;
+    tr_cuda_copy copy;
+    int32_t cache_tree; /* its offset in shared memory, which starts with the tile */
+    int step_count;     /* those that run on every tile; the final step runs once */
 
-    int tile_steps, step_count; /* those after `tile_steps` run once, on the cache tree's total */
-    tr_cuda_step steps[TR_CUDA_MAX_STEPS];
+    /* The final step writes dense results, several for each thread, and each from one round with no lanes. */
+    bool has_short_results;
+    tr_cuda_recipe recipe;
+    tr_cuda_step final_step, steps[TR_CUDA_MAX_STEPS];
     tr_cuda_layout source_layout, target_layout;
 } tr_cuda_pass;
 

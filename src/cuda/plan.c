@@ -4,7 +4,9 @@
 
 #include "core/arithmetic.h"
 #include "core/status.h"
+#include "cuda/copy.h"
 #include "cuda/recipe.h"
+#include "cuda/tuning.h"
 
 /* Partial results start on a cache line. */
 enum { WORKSPACE_ALIGNMENT = 128 };
@@ -114,11 +116,18 @@ static bool plan_pass(tr_cuda_pass *pass, tr_pattern *pattern, bool with_cells, 
     if (!tr_cuda_tile(pass, &view, machine))
         return false;
 
-    put_run(&rest, (int64_t)pass->groups * pass->lanes, true);
+    put_run(&rest, (int64_t)pass->groups.value * pass->lanes, true);
     put_run(&rest, pass->row_results, false);
     pass->last = rest.count == 0 || (rest.count == 1 && !rest.runs[0].reduced);
     *pattern = rest;
     return true;
+}
+
+static bool has_short_results(const tr_cuda_pass *pass)
+{
+    const tr_cuda_step *step = &pass->final_step;
+    return pass->last && pass->target_layout.dense && pass->rows > 0 && step->rounds == 1 && step->lanes.value == 1 &&
+           step->items > TR_CUDA_THREADS;
 }
 
 /* With no `launch`, only measures the workspace. Each pass has its own part of that: they shrink geometrically. */
@@ -136,13 +145,16 @@ static tr_status walk(const tr_cuda_plan *plan, const tr_cuda_machine *machine, 
         if (!plan_pass(&pass, &pattern, true, machine) && !plan_pass(&pass, &pattern, false, machine))
             return TR_FAIL(TR_TOO_LARGE, "the GPU does not take %" PRId64 " elements: they need 2^31 blocks or more",
                            plan->results * plan->reduced_count);
-        const int64_t states = pass.slabs * pass.groups * pass.lanes * pass.row_results;
+        const int64_t states = pass.slabs * pass.groups.value * pass.lanes * pass.row_results;
+        pass.launches_early = !pass.first && machine->launches_early;
         if (pass.last)
             pass.target_layout = plan->output;
+        pass.has_short_results = has_short_results(&pass);
         if (launch) {
             const size_t skipped = -(uintptr_t)operands->workspace % WORKSPACE_ALIGNMENT;
             pass.source = pass.first ? operands->input : pass.target;
             pass.target = pass.last ? operands->output : operands->workspace + skipped + used;
+            pass.copy.as_vectors = tr_cuda_can_copy_vectors(&pass);
             TR_TRY(launch(&pass, operands->stream));
         }
         if (pass.last)

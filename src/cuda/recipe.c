@@ -41,30 +41,36 @@ static tr_status check_support(const tr_request *request)
 static tr_cuda_algebra choose_algebra(tr_op op, tr_dtype dtype, int64_t count)
 {
     const int bits = 8 * (int)tr_dtype_size(dtype);
+    if (tr_is_float(dtype) && (op == TR_MAX || op == TR_MIN))
+        return bits == 64 ? TR_CUDA_top_f64 : TR_CUDA_top_f32;
     if (!is_arithmetic(op))
-        return bits == 64 ? TR_CUDA_top_64 : TR_CUDA_top_32;
-    if (tr_is_float(dtype) && op == TR_PROD)
-        return bits == 64 ? TR_CUDA_prod_f64 : TR_CUDA_prod_f32;
-    if (tr_is_float(dtype))
-        return bits == 64 ? TR_CUDA_sum_f64 : TR_CUDA_sum_f32;
+        return bits == 64 ? TR_CUDA_top_u64 : TR_CUDA_top_u32;
     if (op == TR_PROD)
-        return TR_CUDA_prod_i64;
+        return tr_is_float(dtype) ? TR_CUDA_prod_f64 : TR_CUDA_prod_i64;
+    if (tr_is_float(dtype))
+        return bits == 64 ? TR_CUDA_sum_f64 : dtype == TR_FLOAT16 ? TR_CUDA_sum_f16 : TR_CUDA_sum_f32;
     const bool may_wrap = bits == 64 || (bits == 32 && count > INT32_MAX);
     return op == TR_MEAN && may_wrap ? TR_CUDA_sum_i128 : TR_CUDA_sum_i64;
 }
 
+/* Keys are made from an element's bits, and 64-bit arithmetic wraps alike with either sign. */
+static tr_dtype read_as(tr_cuda_algebra algebra, tr_dtype dtype)
+{
+    static const tr_dtype bits_of_size[] = {[1] = TR_UINT8, [2] = TR_UINT16, [4] = TR_UINT32, [8] = TR_UINT64};
+    const bool only_bits =
+        algebra == TR_CUDA_top_u32 || algebra == TR_CUDA_top_u64 || (dtype == TR_INT64 && algebra != TR_CUDA_sum_i128);
+    return only_bits ? bits_of_size[tr_dtype_size(dtype)] : dtype;
+}
+
 static void choose_key(tr_cuda_recipe *recipe, tr_op op, tr_dtype dtype)
 {
-    static const int fraction_bits[] = {[TR_FLOAT16] = 10, [TR_BFLOAT16] = 7, [TR_FLOAT32] = 23, [TR_FLOAT64] = 52};
     const uint64_t sign = (uint64_t)1 << (8 * tr_dtype_size(dtype) - 1);
     const uint64_t ones = sign | (sign - 1);
+    const bool seeks_least = op == TR_MIN || op == TR_ALL;
+    recipe->sign = seeks_least ? -1 : 1;
     recipe->keep = tr_is_float(dtype) ? sign - 1 : ones;
-    recipe->flip = op == TR_MIN || op == TR_ALL ? ones : 0;
-    if (recipe->result_dtype == TR_BOOL)
-        return;
-    if (tr_is_float(dtype))
-        recipe->turn = ((uint64_t)1 << fraction_bits[dtype]) - 1;
-    else if (!tr_is_unsigned(dtype))
+    recipe->flip = seeks_least ? ones : 0;
+    if (recipe->result_dtype != TR_BOOL && !tr_is_unsigned(dtype))
         recipe->flip ^= sign;
 }
 
@@ -83,7 +89,7 @@ tr_status tr_cuda_recipe_init(tr_cuda_recipe *recipe, const tr_request *request,
                        problem->reduced_count);
     const tr_cuda_algebra algebra = choose_algebra(op, request->dtype, problem->reduced_count);
     *recipe = (tr_cuda_recipe){.algebra = algebra,
-                               .dtype = request->dtype,
+                               .dtype = read_as(algebra, request->dtype),
                                .result_dtype = problem->result_dtype,
                                .state_bytes = traits[algebra].state_bytes,
                                .result_bytes = (int)tr_dtype_size(problem->result_dtype),

@@ -5,8 +5,8 @@
 #include "cuda/tuning.h"
 
 enum {
-    OLDEST_CAPABILITY = 8,          /* the first that copies to shared memory without waiting */
-    DEFAULT_SHARED_BYTES = 48 << 10 /* a kernel must ask for more */
+    OLDEST_CAPABILITY = 8,      /* the first that copies to shared memory without waiting */
+    EARLY_LAUNCH_CAPABILITY = 9 /* the first on which a kernel can wait for the one before it */
 };
 
 tr_status tr_cuda_status(cudaError_t error, const char *action)
@@ -34,6 +34,7 @@ tr_status tr_cuda_find_machine(tr_cuda_machine *machine)
     if (capability < OLDEST_CAPABILITY)
         return TR_FAIL(TR_UNSUPPORTED, "GPU %d has compute capability %d, and the kernels need %d or more", device,
                        capability, OLDEST_CAPABILITY);
+    machine->launches_early = capability >= EARLY_LAUNCH_CAPABILITY && TR_CUDA_EARLY_LAUNCH;
     TR_TRY(read_attribute(&machine->processors, cudaDevAttrMultiProcessorCount, device));
     return read_attribute(&machine->shared_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
 }
@@ -77,14 +78,19 @@ tr_status tr_cuda_check_pointer(const char *what, const void *pointer, size_t al
 
 tr_status tr_cuda_launch(const tr_cuda_pass *pass, void *stream)
 {
-    const void *kernel = tr_cuda_kernel(pass->recipe.algebra);
-    /* Every caller asks for the same limit, so that none lowers it under another's launch. */
-    if (pass->shared_bytes > DEFAULT_SHARED_BYTES)
-        TR_TRY(tr_cuda_status(
-            cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, TR_CUDA_SHARED_BYTES),
-            "give a kernel shared memory"));
-    void *arguments[] = {(void *)pass};
-    return tr_cuda_status(cudaLaunchKernel(kernel, (dim3){pass->blocks, 1, 1}, (dim3){TR_CUDA_THREADS, 1, 1}, arguments,
-                                           pass->shared_bytes, stream),
-                          "launch a kernel");
+#define FINDER(name, bytes, ordered) tr_cuda_kernel_##name,
+    static const void *(*const finders[])(tr_dtype) = {TR_CUDA_ALGEBRAS(FINDER)};
+    const void *kernel = finders[pass->recipe.algebra](pass->first ? pass->recipe.dtype : TR_NO_DTYPE);
+    if (!kernel)
+        return TR_FAIL(TR_UNSUPPORTED, "the GPU does not have this kernel for %s", tr_dtype_name(pass->recipe.dtype));
+
+    cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
+                                 .val.programmaticStreamSerializationAllowed = 1};
+    const cudaLaunchConfig_t launch = {.gridDim = {pass->blocks, 1, 1},
+                                       .blockDim = {TR_CUDA_THREADS, 1, 1},
+                                       .dynamicSmemBytes = pass->shared_bytes,
+                                       .stream = stream,
+                                       .attrs = &early,
+                                       .numAttrs = pass->launches_early};
+    return tr_cuda_status(cudaLaunchKernelExC(&launch, kernel, (void *[]){(void *)pass}), "launch a kernel");
 }

@@ -2,102 +2,152 @@
 
 #include "core/cache_tree.h"
 #include "core/split.h"
+#include "cuda/copy.h"
+#include "cuda/divisor.h"
 #include "cuda/steps.h"
 #include "cuda/tuning.h"
 
 enum {
-    FEWEST_ROWS = 2 * TR_CUDA_LANES, /* of a tile that is only part of a slab */
-    MOST_TREE_ROWS = 24,
+    LANE_SHIFT = 4,
+    FEWEST_ROWS = 2 * TR_CUDA_LANES, /* of a tile that keeps the lanes apart */
+    MOST_LANE_BYTES = 4 << 10,       /* of such a tile's states */
+    MOST_TILES = 1 << 24,
     RESERVED_BYTES = 1 << 10 /* of shared memory, which CUDA adds to each block's */
 };
 
-static int64_t slots_of(const tr_cuda_pass *pass, const tr_cuda_machine *machine, int64_t shared_bytes)
+/* The blocks that the GPU runs at once. */
+static int64_t slots_of(const tr_cuda_machine *machine, int64_t shared_bytes)
 {
-    return machine->processors * tr_min(TR_CUDA_RESIDENT_BLOCKS(pass->recipe.state_bytes),
-                                        machine->shared_bytes / (shared_bytes + RESERVED_BYTES));
+    return machine->processors *
+           tr_min(TR_CUDA_RESIDENT_BLOCKS, machine->shared_bytes / (shared_bytes + RESERVED_BYTES));
 }
 
-/* Prefers whole slabs, then strips with all their rows, then the narrowest strips with a whole subtree of rows. Only
- * the first two stop at `enough` bytes, so that a small tile never costs a second launch. */
+static int64_t source_bytes(const tr_cuda_pass *pass)
+{
+    return pass->slabs * pass->rows * pass->row_values << pass->value_shift;
+}
+
+static int64_t cell_bytes_of(const tr_cuda_pass *pass, const tr_cuda_view *view)
+{
+    return view->cell_rows * view->cell_columns << pass->value_shift;
+}
+
+/* The cells in a strip of about `bytes`: a whole number of the narrowest strips, evened out over the row. */
+static int64_t strip_cells(const tr_cuda_pass *pass, const tr_cuda_view *view, int64_t bytes, int64_t least_bytes)
+{
+    const int64_t narrowest = tr_ceil_div(least_bytes, cell_bytes_of(pass, view));
+    const int64_t widest = tr_max(narrowest, tr_round_down(bytes / cell_bytes_of(pass, view), narrowest));
+    if (view->cells <= widest + narrowest / 2)
+        return view->cells;
+    return tr_round_up(tr_ceil_div(view->cells, tr_ceil_div(view->cells, widest)), narrowest);
+}
+
+/* Whether a block can keep all 16 lanes of every column. Rows that fill a cache line are better read lane by lane. */
+static bool is_narrow(const tr_cuda_pass *pass, const tr_cuda_view *view)
+{
+    return view->cells * cell_bytes_of(pass, view) < TR_CUDA_NARROW_STRIP_BYTES &&
+           TR_CUDA_LANES * pass->row_results * pass->recipe.state_bytes <= MOST_LANE_BYTES;
+}
+
+/* Chooses one of the three shapes of pass.h. A tile has about `enough` bytes, but up to `most` where that saves a
+ * second launch. Returns false if no tile of these cells fits. */
 static bool choose_tile(tr_cuda_pass *pass, const tr_cuda_view *view, int64_t most, int64_t enough)
 {
-    const int64_t cell_bytes = view->cell_rows * view->cell_columns << pass->value_shift;
-    const int64_t narrowest =
-        tr_ceil_div(pass->recipe.ordered ? TR_CUDA_ORDERED_STRIP_BYTES : TR_CUDA_STRIP_BYTES, cell_bytes);
+    const int64_t cell_bytes = cell_bytes_of(pass, view);
     int64_t rows = tr_max(view->rows, 1);
-    int64_t cells = tr_max(narrowest, tr_round_down(enough / (rows * cell_bytes), narrowest));
-    if (view->cells <= cells + narrowest / 2)
-        cells = view->cells;
-    const int64_t strip_bytes = cells * cell_bytes;
-    if (rows * strip_bytes > most) {
-        if (strip_bytes > most / FEWEST_ROWS)
+    int64_t cells = strip_cells(pass, view, enough / rows, TR_CUDA_NARROW_STRIP_BYTES);
+    if (rows * cells * cell_bytes > most && source_bytes(pass) <= TR_CUDA_CACHED_BYTES)
+        cells = strip_cells(pass, view, 0, TR_CUDA_SECTOR_BYTES);
+    pass->tile_slabs = 1;
+    pass->spacing_shift = 0;
+    if (rows * cells * cell_bytes <= most) {
+        if (cells == view->cells)
+            pass->tile_slabs = (uint32_t)tr_max(
+                1, tr_min(view->slabs, enough / (rows * cells * cell_bytes + tr_cuda_slab_padding(pass))));
+    } else {
+        if (cell_bytes > most / FEWEST_ROWS)
             return false;
-        rows = (int64_t)1 << tr_floor_log2(most / strip_bytes);
+        if (pass->recipe.ordered && !is_narrow(pass, view)) {
+            pass->spacing_shift = LANE_SHIFT;
+            rows = tr_ceil_div(rows, TR_CUDA_LANES);
+        }
+        cells = strip_cells(pass, view, tr_max(TR_CUDA_STRIP_BYTES * enough / TR_CUDA_TILE_BYTES, enough / rows),
+                            TR_CUDA_NARROW_STRIP_BYTES);
+        const int64_t fitting = most / (cells * cell_bytes);
+        if (fitting < (pass->recipe.ordered && pass->spacing_shift == 0 ? FEWEST_ROWS : 1))
+            return false;
+        if (fitting < rows)
+            rows = pass->recipe.ordered ? (int64_t)1 << tr_floor_log2(fitting)
+                                        : tr_ceil_div(rows, tr_ceil_div(rows, fitting));
     }
-    const bool whole_slabs = cells == view->cells && rows >= view->rows;
-    pass->tile_slabs = (uint32_t)(whole_slabs ? tr_max(1, tr_min(view->slabs, enough / (rows * strip_bytes))) : 1);
     pass->tile_rows = (uint32_t)rows;
-    pass->strip_bytes = (uint32_t)strip_bytes;
-    pass->strip_results = tr_cuda_divisor_of(cells * view->cell_columns);
+    pass->strip_values = (uint32_t)(cells * view->cell_rows * view->cell_columns);
+    pass->strip_results = (uint32_t)(cells * view->cell_columns);
     return true;
 }
 
-/* A byte lies as far past a 16-byte boundary in shared memory as in the source, so misaligned rows too are copied 16
- * bytes at a time. The pieces are spaced for the bytes that those copies bring along. */
-static void place_tile(tr_cuda_pass *pass)
+static void plan_tile(tr_cuda_pass *pass, const tr_cuda_view *view)
 {
-    const int64_t slack = TR_CUDA_COPY_BYTES - 1;
-    const bool one_piece = pass->strip_bytes == pass->row_bytes;
-    const int64_t rows = (int64_t)pass->tile_slabs * pass->tile_rows;
-    const int64_t spaced = pass->strip_bytes + slack;
-    pass->tile_pitch = one_piece ? pass->strip_bytes : (uint32_t)(spaced + ((pass->row_bytes - spaced) & slack));
-    pass->copies =
-        tr_cuda_divisor_of(tr_ceil_div(one_piece ? rows * pass->strip_bytes + slack : spaced, TR_CUDA_COPY_BYTES));
-    pass->shared_bytes = (uint32_t)tr_round_up(rows * pass->tile_pitch + slack, TR_CUDA_COPY_BYTES);
+    const tr_cuda_pitches pitches = tr_cuda_place_tile(pass);
+    tr_cuda_plan_steps(pass, view, pitches.slab, pitches.row);
 }
 
-/* How many tiles a block takes: all of its strip, unless that leaves the chip idle or outgrows the cache tree. */
-static int64_t choose_chunks(const tr_cuda_pass *pass, int64_t a_tiles, int64_t r_tiles, int64_t slots,
-                             int64_t tree_rows)
+/* Cuts the `lane_tiles` of each lane among about `wanted` groups, with at most `most` tiles to a block, and returns the
+ * groups. Where order matters, a block's tiles are a subtree: some of one lane, or else lanes that fold together. */
+static int64_t deal_rows(tr_cuda_pass *pass, int64_t lane_tiles, int64_t wanted, int64_t most)
 {
-    const int64_t groups = r_tiles <= TR_CUDA_TILES_PER_LAUNCH ? 1 : tr_group_count(a_tiles, r_tiles, slots);
-    int64_t chunks = tr_ceil_div(r_tiles, groups);
-    if (pass->recipe.ordered && groups > 1)
-        chunks = (int64_t)1 << tr_ceil_log2(chunks);
-    return tr_min(chunks, (int64_t)1 << tr_min(tree_rows, MOST_TREE_ROWS));
+    const int64_t lanes = 1 << pass->spacing_shift;
+    int64_t tiles = tr_ceil_div(lanes * lane_tiles, wanted);
+    if (pass->recipe.ordered && (wanted > 1 || lanes > 1))
+        tiles = wanted < lanes ? (lanes >> tr_floor_log2(wanted)) << tr_ceil_log2(lane_tiles)
+                               : (int64_t)1 << tr_ceil_log2(tiles);
+    tiles = tr_min(tiles, most);
+    const int64_t tiles_of_a_lane = lanes > 1 ? tr_min(tiles, (int64_t)1 << tr_ceil_log2(lane_tiles)) : tiles;
+    const int64_t lane_groups = lanes / (tiles / tiles_of_a_lane);
+    pass->tiles = (uint32_t)tiles;
+    pass->lane_tiles = tr_cuda_divisor_of(tiles_of_a_lane);
+    pass->lane_groups_shift = tr_floor_log2(lane_groups);
+    return tr_ceil_div(lane_tiles, tiles_of_a_lane) * lane_groups;
+}
+
+static int64_t cache_tree_rows(const tr_cuda_pass *pass, int64_t tiles)
+{
+    return tiles == 1             ? 0
+           : pass->recipe.ordered ? tr_cache_tree_rows(tiles - 1)
+                                  : 1; /* the last tile is never stored */
 }
 
 static bool deal_tiles(tr_cuda_pass *pass, const tr_cuda_view *view, const tr_cuda_machine *machine)
 {
-    /* The steps are planned for Base first, as their states decide how many blocks and tree rows there is room for. */
-    pass->groups = 1;
-    place_tile(pass);
-    tr_cuda_plan_steps(pass, view);
-    const int64_t room = (int64_t)TR_CUDA_SHARED_BYTES - pass->shared_bytes;
-    if (room < 0)
-        return false;
-
-    const int64_t strips = tr_ceil_div(pass->row_bytes, pass->strip_bytes);
+    const int64_t lane_tiles = tr_max(1, tr_ceil_div(view->rows, (int64_t)pass->tile_rows << pass->spacing_shift));
+    const int64_t r_tiles = lane_tiles << pass->spacing_shift;
+    const int64_t strips = tr_ceil_div(pass->row_values, pass->strip_values);
     const int64_t a_tiles = tr_ceil_div(view->slabs, pass->tile_slabs) * strips;
-    const int64_t r_tiles = tr_max(1, tr_ceil_div(view->rows, pass->tile_rows));
-    const int64_t tree_row_bytes = (int64_t)pass->steps[pass->tile_steps - 1].items * pass->recipe.state_bytes;
-    const int64_t tree_rows = tr_min(room / tree_row_bytes, tr_ceil_log2(r_tiles));
-    const int64_t slots = slots_of(pass, machine, pass->shared_bytes + tree_rows * tree_row_bytes);
-    const int64_t chunks = choose_chunks(pass, a_tiles, r_tiles, slots, tree_rows);
-    const int64_t groups = tr_ceil_div(r_tiles, chunks);
+
+    /* The steps are planned for Base first, as their states decide how many blocks and tree rows there is room for. */
+    pass->tiles = (uint32_t)tr_min(r_tiles, MOST_TILES);
+    pass->groups = tr_cuda_divisor_of(1);
+    plan_tile(pass, view);
+    const int64_t room = (int64_t)TR_CUDA_SHARED_BYTES - pass->shared_bytes;
+    const int64_t tree_row_bytes = r_tiles > 1 ? pass->steps[pass->step_count - 1].items * pass->recipe.state_bytes : 1;
+    if (room < tr_min(cache_tree_rows(pass, r_tiles), 4) * tree_row_bytes)
+        return false;
+    const int64_t tree_rows = tr_min(room / tree_row_bytes, cache_tree_rows(pass, pass->tiles));
+    const int64_t slots = slots_of(machine, pass->shared_bytes + tr_min(tree_rows, 4) * tree_row_bytes);
+    const int64_t wanted =
+        r_tiles <= TR_CUDA_TILES_PER_LAUNCH ? 1 : tr_group_count(a_tiles, r_tiles, slots * TR_CUDA_WAVES);
+    const int64_t groups =
+        deal_rows(pass, lane_tiles, wanted, pass->recipe.ordered ? (int64_t)1 << tree_rows : MOST_TILES);
     if (a_tiles * groups > INT32_MAX)
         return false;
-    pass->strips = (uint32_t)strips;
-    pass->chunks = (uint32_t)chunks;
-    pass->groups = (uint32_t)groups;
+
+    pass->strips = tr_cuda_divisor_of(strips);
+    pass->groups = tr_cuda_divisor_of(groups);
     pass->blocks = (uint32_t)(a_tiles * groups);
-    if (groups > 1) {
-        place_tile(pass);
-        tr_cuda_plan_steps(pass, view);
-    }
-    pass->cache_tree = pass->shared_bytes;
-    if (chunks > 1) /* the last tile is never stored */
-        pass->shared_bytes += (uint32_t)(tr_cache_tree_rows(chunks - 1) * tree_row_bytes);
+    if (groups > 1)
+        plan_tile(pass, view);
+    pass->cache_tree = (int32_t)pass->shared_bytes;
+    pass->shared_bytes += (uint32_t)(cache_tree_rows(pass, pass->tiles) * tree_row_bytes);
     return true;
 }
 
@@ -106,10 +156,9 @@ bool tr_cuda_tile(tr_cuda_pass *pass, const tr_cuda_view *view, const tr_cuda_ma
     pass->slabs = view->slabs;
     pass->rows = view->rows;
     pass->row_results = view->cells * view->cell_columns;
-    pass->row_bytes = pass->row_results * view->cell_rows << pass->value_shift;
-    pass->source_bytes = view->slabs * view->rows * pass->row_bytes;
-    const int64_t share = pass->source_bytes / slots_of(pass, machine, 0);
-    for (int64_t most = TR_CUDA_TILE_BYTES; most >= TR_CUDA_SMALL_TILE_BYTES; most /= 2)
+    pass->row_values = pass->row_results * view->cell_rows;
+    const int64_t share = source_bytes(pass) / slots_of(machine, TR_CUDA_TILE_BYTES);
+    for (int64_t most = TR_CUDA_TILE_BYTES; most >= TR_CUDA_SMALL_TILE_BYTES / 2; most /= 2)
         if (choose_tile(pass, view, most, tr_min(most, tr_max(share, TR_CUDA_SMALL_TILE_BYTES))) &&
             deal_tiles(pass, view, machine))
             return true;

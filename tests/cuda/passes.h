@@ -12,9 +12,9 @@ typedef struct summary {
     tr_cuda_pass first;
 } summary;
 
-static inline void check_divisor(int64_t dividends, tr_cuda_divisor divisor)
+static inline int64_t source_bytes(const tr_cuda_pass *pass)
 {
-    assert_true(dividends * divisor.value < (int64_t)1 << 31);
+    return pass->slabs * pass->rows * pass->row_values << pass->value_shift;
 }
 
 static inline tr_status check_pass(const tr_cuda_pass *pass, void *context)
@@ -23,19 +23,22 @@ static inline tr_status check_pass(const tr_cuda_pass *pass, void *context)
     if (s->passes++ == 0)
         s->first = *pass;
     else
-        s->state_bytes += pass->source_bytes;
+        s->state_bytes += source_bytes(pass);
     assert_true(pass->shared_bytes <= TR_CUDA_SHARED_BYTES);
-    assert_true(pass->tile_steps > 0 && pass->step_count <= TR_CUDA_MAX_STEPS);
-    assert_true((int64_t)pass->groups * pass->chunks * pass->tile_rows >= pass->rows);
-    assert_true((int64_t)pass->strips * pass->strip_bytes >= pass->row_bytes);
-    assert_true((int64_t)(pass->blocks / pass->strips / pass->groups) * pass->tile_slabs >= pass->slabs);
-    if (pass->recipe.ordered && pass->groups > 1) /* each block has a whole subtree */
-        assert_int_equal(__builtin_popcountll((uint64_t)pass->chunks * pass->tile_rows), 1);
-    check_divisor((int64_t)(pass->strips > 1 ? pass->tile_rows : 1) * pass->copies.value, pass->copies);
-    for (int i = 0; i < pass->step_count; i++) {
-        check_divisor(pass->steps[i].items, pass->steps[i].columns);
-        check_divisor(pass->steps[i].items, pass->steps[i].lanes);
-    }
+    assert_true(pass->step_count <= TR_CUDA_MAX_STEPS && (pass->step_count > 0 || pass->tiles == 1));
+    assert_true(pass->copy.pitch > 1 &&
+                (int64_t)pass->copy.pitch * (pass->copy.pitch + pass->shared_bytes) < (int64_t)1 << 32);
+
+    const int64_t segments = pass->groups.value >> pass->lane_groups_shift;
+    const int64_t lanes_of_a_block = pass->tiles / pass->lane_tiles.value;
+    assert_int_equal(lanes_of_a_block << pass->lane_groups_shift, 1 << pass->spacing_shift);
+    assert_true(segments * pass->lane_tiles.value * pass->tile_rows << pass->spacing_shift >= pass->rows);
+    assert_true((int64_t)pass->strips.value * pass->strip_values >= pass->row_values);
+    assert_true((int64_t)(pass->blocks / pass->strips.value / pass->groups.value) * pass->tile_slabs >= pass->slabs);
+    if (pass->recipe.ordered && segments > 1) /* each block has a whole subtree */
+        assert_true(lanes_of_a_block == 1 && (pass->tiles & (pass->tiles - 1)) == 0);
+    if (pass->recipe.ordered && (segments > 1 || pass->lane_tiles.value > 1))
+        assert_int_equal(__builtin_popcount(pass->tile_rows), 1);
     return TR_OK;
 }
 

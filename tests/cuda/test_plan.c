@@ -1,7 +1,7 @@
 /* The tiling alone, on tensors too large to run. It needs no CUDA. */
 #include "passes.h"
 
-static const tr_cuda_machine h100 = {132, 228 << 10};
+static const tr_cuda_machine h100 = {132, 228 << 10, true};
 
 static summary plan(const tr_cuda_machine *machine, tr_op op, tr_dtype dtype, uint64_t axes, int rank,
                     const int64_t *shape)
@@ -19,7 +19,7 @@ static summary plan(const tr_cuda_machine *machine, tr_op op, tr_dtype dtype, ui
 static void every_shape_has_a_sound_plan(void **state)
 {
     (void)state;
-    static const tr_cuda_machine machines[] = {{132, 228 << 10}, {108, 164 << 10}, {8, 100 << 10}};
+    static const tr_cuda_machine machines[] = {{132, 228 << 10, true}, {108, 164 << 10, false}, {8, 100 << 10, false}};
     uint64_t random = 1;
     for (int i = 0; i < 100000; i++) {
         const int rank = 1 + (int)random_below(&random, 6);
@@ -37,7 +37,7 @@ static void every_shape_has_a_sound_plan(void **state)
 static void expect(summary s, int most_passes, int percent_of_states)
 {
     assert_true(s.passes <= most_passes);
-    assert_true(s.state_bytes * 100 <= s.first.source_bytes * percent_of_states);
+    assert_true(s.state_bytes * 100 <= source_bytes(&s.first) * percent_of_states);
     assert_true(s.first.blocks >= 1.9 * h100.processors);
 }
 

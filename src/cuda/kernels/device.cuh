@@ -2,6 +2,8 @@
 #ifndef TR_CUDA_KERNELS_DEVICE_CUH
 #define TR_CUDA_KERNELS_DEVICE_CUH
 
+#include <cstring>
+
 #include <cuda_fp16.h>
 #include <cuda_pipeline_primitives.h>
 
@@ -10,10 +12,12 @@
 
 #define DEVICE __device__ __forceinline__
 #define ROLLED _Pragma("unroll 1")
+#define UNROLLED _Pragma("unroll")
 
 /* A grid constant is indexed where it lies; an ordinary argument would be copied to local memory first. */
-#define KERNEL(name, blocks)                                                                                           \
-    static __global__ void __launch_bounds__(TR_CUDA_THREADS, blocks) name(const __grid_constant__ tr_cuda_pass pass)
+#define KERNEL(name)                                                                                                   \
+    static __global__ void __launch_bounds__(TR_CUDA_THREADS, TR_CUDA_RESIDENT_BLOCKS)                                 \
+        name(const __grid_constant__ tr_cuda_pass pass)
 
 DEVICE uint32_t thread_index()
 {
@@ -30,16 +34,58 @@ DEVICE void barrier()
     __syncthreads();
 }
 
+/* A barrier that also tells whether any thread of the block passed true. */
+DEVICE bool barrier_any(bool vote)
+{
+    return __syncthreads_or(vote);
+}
+
+/* A later pass may be launched before the one before it has ended. This waits until that has, and its states are seen.
+ */
+DEVICE void wait_for_previous_pass()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaGridDependencySynchronize();
+#endif
+}
+
+DEVICE void let_next_pass_launch()
+{
+#if __CUDA_ARCH__ >= 900
+    cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
 /* Shared memory is reached by 32-bit addresses. Given offsets, the compiler finds their base again at every load. */
 DEVICE uint32_t shared_address(uint32_t offset)
 {
-    extern __shared__ __align__(TR_CUDA_COPY_BYTES) char shared_memory[];
+    extern __shared__ __align__(TR_CUDA_VECTOR_BYTES) char shared_memory[];
     return uint32_t(__cvta_generic_to_shared(shared_memory)) + offset;
 }
 
+/* This is PTX because nvcc 13.0 never finishes compiling a batch of loads through __cvta_shared_to_generic. The memory
+ * clobber keeps each load after the barrier or store that it follows. */
 template <class T> DEVICE T load_shared(uint32_t address)
 {
-    return *static_cast<const T *>(__cvta_shared_to_generic(address));
+    uint32_t words[4] = {};
+    if constexpr (sizeof(T) == 1)
+        asm volatile("ld.shared.u8 %0, [%1];" : "=r"(words[0]) : "r"(address) : "memory");
+    else if constexpr (sizeof(T) == 2)
+        asm volatile("ld.shared.u16 %0, [%1];" : "=r"(words[0]) : "r"(address) : "memory");
+    else if constexpr (sizeof(T) == 4)
+        asm volatile("ld.shared.u32 %0, [%1];" : "=r"(words[0]) : "r"(address) : "memory");
+    else if constexpr (sizeof(T) == 8)
+        asm volatile("ld.shared.v2.u32 {%0, %1}, [%2];" : "=r"(words[0]), "=r"(words[1]) : "r"(address) : "memory");
+    else
+        asm volatile("ld.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                     : "r"(address)
+                     : "memory");
+    if constexpr (sizeof(T) < 4)
+        __builtin_assume(words[0] >> 8 * sizeof(T) == 0);
+    T value;
+    memcpy(&value, words, sizeof value);
+    return value;
 }
 
 template <class T> DEVICE void store_shared(uint32_t address, T value)
@@ -47,20 +93,20 @@ template <class T> DEVICE void store_shared(uint32_t address, T value)
     *static_cast<T *>(__cvta_shared_to_generic(address)) = value;
 }
 
+template <class T> DEVICE T load_global(const char *address)
+{
+    return __ldg(reinterpret_cast<const T *>(address));
+}
+
 template <class T> DEVICE void store_global(char *address, T value)
 {
     *reinterpret_cast<T *>(address) = value;
 }
 
-/* Both addresses are multiples of the size. Copies of 4 bytes and more pass no register, and are not waited for. */
+/* Copies 4, 8 or 16 bytes without passing a register or waiting. Both addresses are multiples of the size. */
 template <int bytes> DEVICE void start_copy(uint32_t address, const char *source)
 {
-    if constexpr (bytes == 1)
-        store_shared(address, __ldg(source));
-    else if constexpr (bytes == 2)
-        store_shared(address, __ldg(reinterpret_cast<const uint16_t *>(source)));
-    else
-        __pipeline_memcpy_async(__cvta_shared_to_generic(address), source, bytes);
+    __pipeline_memcpy_async(__cvta_shared_to_generic(address), source, bytes);
 }
 
 /* Waits for the calling thread's copies only. */
@@ -78,6 +124,19 @@ DEVICE uint32_t multiply_high(uint32_t a, uint32_t b)
 DEVICE uint64_t multiply_high(uint64_t a, uint64_t b)
 {
     return __umul64hi(a, b);
+}
+
+/* NaN if either is, and +0 of the two zeros. */
+DEVICE float maximum(float a, float b)
+{
+    float greater;
+    asm("max.NaN.f32 %0, %1, %2;" : "=f"(greater) : "f"(a), "f"(b));
+    return greater;
+}
+
+DEVICE double maximum(double a, double b)
+{
+    return isnan(a) ? a : isnan(b) ? b : fmax(a, b);
 }
 
 DEVICE float float_of_half(uint16_t bits)

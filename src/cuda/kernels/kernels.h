@@ -7,8 +7,10 @@
 extern "C" {
 #endif
 
-/* The kernel to give to cudaLaunchKernel. Its one argument is a tr_cuda_pass. */
-const void *tr_cuda_kernel(tr_cuda_algebra algebra);
+/* For each algebra, a function that returns the kernel to give to cudaLaunchKernel, or NULL if it has none for that
+ * type. TR_NO_DTYPE asks for the one that reads states. A kernel's one argument is a tr_cuda_pass. */
+#define TR_CUDA_DECLARE(name, bytes, ordered) const void *tr_cuda_kernel_##name(tr_dtype source);
+TR_CUDA_ALGEBRAS(TR_CUDA_DECLARE)
 
 #ifdef __cplusplus
 }

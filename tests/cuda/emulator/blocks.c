@@ -42,6 +42,7 @@ static struct {
     emulated_kernel *kernel;
     const tr_cuda_pass *pass;
     uint32_t block, thread, shared_bytes;
+    bool votes, verdict; /* of barrier_any: so far in this interval, and in the one before */
     uint64_t interval;
     jmp_buf scheduler;
 } now;
@@ -71,6 +72,13 @@ void barrier(void)
 {
     if (!_setjmp(fibers[now.thread].resume))
         _longjmp(now.scheduler, 1);
+}
+
+bool barrier_any(bool vote)
+{
+    now.votes |= vote;
+    barrier();
+    return now.verdict;
 }
 
 static void resume(void)
@@ -103,9 +111,11 @@ static void start_fiber(void)
 static void run_block(void)
 {
     memset(shared, RUBBISH, now.shared_bytes);
-    for (int finished = 0; finished < THREADS;) {
+    for (uint32_t finished = 0; finished < THREADS;) {
         emulator_require(finished == 0, "some threads ended while others wait at a barrier");
         now.interval += SEVERAL + 1;
+        now.verdict = now.votes;
+        now.votes = false;
         for (now.thread = 0; now.thread < THREADS; now.thread++) {
             resume();
             finished += fibers[now.thread].finished;

@@ -29,7 +29,7 @@ typedef struct emulated_gpu {
 
 extern emulated_gpu emulated;
 
-/* For the runtime. */
+/* For the runtime. A kernel takes its pass by reference, which is passed as a pointer is. */
 typedef void emulated_kernel(const tr_cuda_pass *pass);
 void emulator_run(emulated_kernel *kernel, const tr_cuda_pass *pass, uint32_t blocks, uint32_t shared_bytes);
 void emulator_require(bool condition, const char *failure);
@@ -39,6 +39,7 @@ void emulator_check_global(const void *address, size_t bytes);
 uint32_t thread_index(void);
 uint32_t block_index(void);
 void barrier(void);
+bool barrier_any(bool vote);
 uint32_t shared_address(uint32_t offset);
 void *emulator_touch_shared(uint32_t address, size_t bytes, bool writes);
 void emulator_start_copy(uint32_t address, const char *source, size_t bytes);

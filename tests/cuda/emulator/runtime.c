@@ -9,7 +9,7 @@
 #include "emulator.h"
 #include "runtime/clock.h"
 
-enum { MOST_ALLOCATIONS = 64, MOST_KERNELS = 16, DEVICES = 2, DEFAULT_SHARED_BYTES = 48 << 10 };
+enum { MOST_ALLOCATIONS = 64, DEVICES = 2, DEFAULT_SHARED_BYTES = 48 << 10 };
 
 emulated_gpu emulated = {.processors = 132, .capability = 9, .largest_allocation = (size_t)1 << 36};
 
@@ -18,11 +18,6 @@ static struct allocation {
     size_t bytes;
     int device;
 } allocations[MOST_ALLOCATIONS];
-
-static struct shared_limit {
-    const void *kernel;
-    size_t bytes;
-} shared_limits[MOST_KERNELS];
 
 static struct allocation *holder_of(const void *address, size_t bytes)
 {
@@ -141,36 +136,18 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
     return *value && device == emulated.device ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-static size_t *shared_limit_of(const void *kernel)
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
 {
-    struct shared_limit *limit = shared_limits;
-    while (limit->kernel && limit->kernel != kernel)
-        limit++;
-    if (!limit->kernel)
-        *limit = (struct shared_limit){kernel, DEFAULT_SHARED_BYTES};
-    return &limit->bytes;
-}
-
-cudaError_t cudaFuncSetAttribute(const void *func, enum cudaFuncAttribute attr, int value)
-{
-    if (attr != cudaFuncAttributeMaxDynamicSharedMemorySize)
-        return cudaErrorInvalidValue;
-    *shared_limit_of(func) = (size_t)value;
-    return cudaSuccess;
-}
-
-cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args, size_t sharedMem,
-                             cudaStream_t stream)
-{
-    if (gridDim.x == 0 || gridDim.x > INT32_MAX || blockDim.x != TR_CUDA_THREADS || sharedMem > *shared_limit_of(func))
+    if (config->gridDim.x == 0 || config->gridDim.x > INT32_MAX || config->blockDim.x != TR_CUDA_THREADS ||
+        config->dynamicSmemBytes > DEFAULT_SHARED_BYTES || (config->numAttrs > 0 && emulated.capability < 9))
         return cudaErrorInvalidValue;
     emulated.launches++;
     emulated.launch_device = emulated.device;
-    emulated.stream = stream;
+    emulated.stream = config->stream;
     emulated_kernel *kernel = NULL;
     memcpy(&kernel, &func, sizeof kernel);
     if (!emulated.capturing)
-        emulator_run(kernel, args[0], gridDim.x, (uint32_t)sharedMem);
+        emulator_run(kernel, args[0], config->gridDim.x, (uint32_t)config->dynamicSmemBytes);
     return cudaSuccess;
 }
 

@@ -2,6 +2,7 @@
 #ifndef TR_CUDA_KERNELS_DEVICE_CUH
 #define TR_CUDA_KERNELS_DEVICE_CUH
 
+#include <cmath>
 #include <cstring>
 
 #include "cuda/tuning.h"
@@ -9,14 +10,13 @@
 
 #define DEVICE inline
 #define ROLLED
+#define UNROLLED
+#define KERNEL(name) static void name(const tr_cuda_pass &pass)
 
-#define KERNEL(name, blocks)                                                                                           \
-    static void name##_body(const tr_cuda_pass &pass);                                                                 \
-    static void name(const tr_cuda_pass *pass)                                                                         \
-    {                                                                                                                  \
-        name##_body(*pass);                                                                                            \
-    }                                                                                                                  \
-    static void name##_body(const tr_cuda_pass &pass)
+/* The emulator runs one pass after another. */
+inline void wait_for_previous_pass() {}
+
+inline void let_next_pass_launch() {}
 
 template <class T> T load_shared(uint32_t address)
 {
@@ -28,6 +28,14 @@ template <class T> T load_shared(uint32_t address)
 template <class T> void store_shared(uint32_t address, T value)
 {
     memcpy(emulator_touch_shared(address, sizeof value, true), &value, sizeof value);
+}
+
+template <class T> T load_global(const char *address)
+{
+    T value;
+    emulator_check_global(address, sizeof value);
+    memcpy(&value, address, sizeof value);
+    return value;
 }
 
 template <class T> void store_global(char *address, T value)
@@ -49,6 +57,11 @@ inline uint32_t multiply_high(uint32_t a, uint32_t b)
 inline uint64_t multiply_high(uint64_t a, uint64_t b)
 {
     return uint64_t(__uint128_t{a} * b >> 64);
+}
+
+template <class F> F maximum(F a, F b)
+{
+    return std::isnan(a) || a > b || (a == b && std::signbit(b)) ? a : b;
 }
 
 #endif
