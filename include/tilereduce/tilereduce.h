@@ -54,8 +54,8 @@ typedef enum tr_dtype {
 } tr_dtype;
 
 /* NaN spreads through every result, and is true; the operators named for it leave it out instead. max prefers +0 to
- * -0, and min the reverse. Integer sums and products wrap; an integer mean divides the exact sum. docs/numerics.md
- * has the result types, and the results over no elements. */
+ * -0, and min the reverse. Integer sums and products wrap; an integer mean or variance comes from exact sums. Floats
+ * are multiplied in float64. docs/numerics.md has the result types, and the results over no elements. */
 typedef enum tr_op {
     TR_NO_OP = 0,
     TR_SUM,
@@ -148,7 +148,8 @@ typedef struct tr_request {
     /* A variance divides by the count less this. If that is not above 0 it divides by 0, and a nan form is NaN. */
     double ddof;
 
-    /* For var, std and their nan forms: the output holds the means to measure from when the call begins. */
+    /* For var, std and their nan forms: the output holds the means to measure from when the call begins.
+     * They are used as they are, with no correction for their rounding. */
     bool means_given;
 
     /* For vector_norm. */

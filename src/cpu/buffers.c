@@ -85,7 +85,7 @@ ptrdiff_t tr_pipeline_place_buffers(tr_pipeline *pipeline, tr_demand demand)
         if (leaves > 0 && facts->traits & TR_ORDERED) {
             level->cache_tree = used;
             level->cache_tree_bytes = tr_padded((level->batch > 0 ? level->width : level->strip) * facts->lane_bytes);
-            used += level->cache_tree_bytes * TR_MAX_PLANES * tr_cache_tree_rows(leaves);
+            used += level->cache_tree_bytes * pipeline->planes * tr_cache_tree_rows(leaves);
         }
     }
     plan_prefetch(&pipeline->input, first, elements);

@@ -30,10 +30,14 @@ static tr_dtype end_floats(tr_chain *chain, const tr_recipe *recipe, tr_ending e
     }
     if (ending == TR_END_LOGSUMEXP) {
         tr_chain_add_float(chain, TR_STEP_logsumexp_f32, dtype);
-    } else if (tr_families[algebra].traits & TR_RARE) {
-        tr_chain_add_float(chain, kind == TR_FAMILY_add_scaled_f32 ? TR_STEP_unscale_f32 : TR_STEP_unscale_squares_f32,
-                           dtype);
+    } else if (kind == TR_FAMILY_add_scaled_f32) {
+        tr_chain_add_float(chain, TR_STEP_unscale_f32, dtype);
+    } else if (kind == TR_FAMILY_add_scaled_moments_f32) {
+        tr_chain_add_float(chain, recipe->args.root ? TR_STEP_unscale_root_f32 : TR_STEP_unscale_moments_f32, dtype);
     } else {
+        if (recipe->args.corrects)
+            tr_chain_add_float(chain, kind == TR_FAMILY_add_pair_f32 ? TR_STEP_correct_f32 : TR_STEP_check_offset_f32,
+                               dtype);
         tr_chain_add(chain, dividing_step(recipe, single));
         if (recipe->args.root)
             tr_chain_add_float(chain, TR_STEP_root_f32, dtype);
@@ -49,6 +53,20 @@ static tr_dtype end_product(tr_chain *chain, const tr_outlet *outlet, tr_family 
         tr_chain_add(chain, TR_STEP_join);
     tr_chain_add(chain, dtype == TR_FLOAT32 ? TR_STEP_product_f32 : TR_STEP_total_f64);
     return dtype;
+}
+
+static tr_dtype end_exact_variance(tr_chain *chain, const tr_recipe *recipe, tr_family algebra)
+{
+    static const tr_step numerators[TR_FAMILY_END] = {[TR_FAMILY_add_powers_32] = TR_STEP_numerator_32,
+                                                      [TR_FAMILY_add_powers_64] = TR_STEP_numerator_64,
+                                                      [TR_FAMILY_add_powers_96] = TR_STEP_numerator_96,
+                                                      [TR_FAMILY_add_low_powers] = TR_STEP_numerator_low,
+                                                      [TR_FAMILY_add_powers_192] = TR_STEP_numerator_192};
+    tr_chain_add(chain, numerators[algebra]);
+    tr_chain_add(chain, TR_STEP_divide_numerator);
+    if (recipe->args.root)
+        tr_chain_add(chain, TR_STEP_root_f64);
+    return TR_FLOAT64;
 }
 
 static tr_dtype end_extreme(tr_chain *chain, const tr_recipe *recipe, tr_family algebra)
@@ -71,7 +89,7 @@ static tr_dtype end_integers(tr_chain *chain, const tr_outlet *outlet, tr_family
 {
     const size_t size = (size_t)tr_families[algebra].lane_bytes;
     tr_dtype dtype = (tr_dtype)(TR_INT8 + __builtin_ctzl(size));
-    if (algebra == TR_FAMILY_add_i128) {
+    if (algebra == TR_FAMILY_add_i128 || algebra == TR_FAMILY_add_powers_192) {
         tr_chain_add(chain, TR_STEP_i128_to_f64);
         dtype = TR_FLOAT64;
     } else if (tr_families[algebra].traits & TR_KEYED) {
@@ -107,6 +125,8 @@ tr_chain tr_ending_steps(const tr_recipe *recipe, const tr_outlet *outlet, tr_fa
                                                            : TR_STEP_index_32);
     else if (outlet->ending == TR_END_EXTREME || outlet->ending == TR_END_LOW_END)
         dtype = end_extreme(&chain, recipe, algebra);
+    else if (outlet->ending == TR_END_EXACT_VARIANCE)
+        dtype = end_exact_variance(&chain, recipe, algebra);
     else if (algebra == TR_FAMILY_mul_f64 || algebra == TR_FAMILY_mul_split_f64)
         dtype = end_product(&chain, outlet, algebra);
     else if (tr_families[algebra].traits & TR_ORDERED)

@@ -8,6 +8,9 @@
 #include "runtime/pool.h"
 #include "runtime/trace.h"
 
+/* Why work must be redone. The tasks of a Group pipeline may report both. */
+typedef enum setback { NO_SETBACK = 0, CENTRES_MOVED = 1, TIER_FAILED = 2 } setback;
+
 typedef struct execution {
     const tr_plan *plan;
     tr_operands operands;
@@ -15,12 +18,13 @@ typedef struct execution {
     int first_pipeline, last_pipeline; /* that tasks run */
     int level;                         /* the shared one that they compute */
     int tier;                          /* that they start in */
+    bool recentred;                    /* in that tier, if it is that of a Group pipeline */
     int64_t steps_before, steps;
 
     /* Written while tasks run, so kept off the cache line of the rest. */
     _Alignas(TR_CACHE_LINE_BYTES) atomic_bool decided;
     _Atomic int64_t horizon;
-    atomic_bool start_over;                           /* a Group pipeline needs the next tier */
+    atomic_int setbacks;                              /* that make a Group pipeline start over */
     atomic_int failures[TR_MAX_PASSES][TR_MAX_TIERS]; /* pieces that each tier could not do */
 } execution;
 
@@ -64,7 +68,7 @@ static void run_shared_task(void *context, int worker, int64_t task)
     const int64_t piece = (states.plane_stride - TR_MAX_VECTOR_BYTES) / facts->lane_bytes;
 
     tr_fp_take_flags(pipeline->recipe.fp_flags);
-    for (int64_t done = 0; done < range.count && !atomic_load_explicit(&e->start_over, memory_order_relaxed);
+    for (int64_t done = 0; done < range.count && !atomic_load_explicit(&e->setbacks, memory_order_relaxed);
          done += piece) {
         const int64_t count = tr_min(range.count - done, piece);
         tr_produce(&p, e->level, range.first + done, count, states);
@@ -73,21 +77,25 @@ static void run_shared_task(void *context, int worker, int64_t task)
             memcpy(shared + plane * pipeline->shared_bytes, states.data + plane * states.plane_stride,
                    (size_t)(count * facts->lane_bytes));
         if (needs_rescue(&p))
-            atomic_store_explicit(&e->start_over, true, memory_order_relaxed);
+            atomic_fetch_or_explicit(&e->setbacks, TIER_FAILED, memory_order_relaxed);
     }
 }
 
-/* Returns false if the piece needs the next tier. A result that is itself out of range needs none, unless it comes
- * from squares, which are rescued by how they are divided too; but float16 can hold nothing that this would save. */
-static bool try_piece(const execution *e, tr_producer *p, tr_range piece)
+/* A result that is itself out of range needs no rescue, unless it comes from squares, which are rescued by how they are
+ * divided too; but float16 can hold nothing that this would save. Centres need to move only once. */
+static setback try_piece(const execution *e, tr_producer *p, tr_range piece, bool recentred)
 {
     const tr_recipe *recipe = &p->pipeline->recipe;
     tr_fp_take_flags(recipe->fp_flags);
     tr_reduce_piece(p, piece);
     if (needs_rescue(p))
-        return false;
-    tr_finish_piece(p, piece, e->operands.output);
-    return !((recipe->is_variance || recipe->args.root) && recipe->outlets[0].dtype != TR_FLOAT16 && needs_rescue(p));
+        return TIER_FAILED;
+    const bool accurate = tr_finish_piece(p, piece, e->operands.output);
+    if ((recipe->is_variance || recipe->args.root) && recipe->outlets[0].dtype != TR_FLOAT16 && needs_rescue(p))
+        return TIER_FAILED;
+    if (accurate || recentred)
+        return NO_SETBACK;
+    return tr_move_centres(p, piece) ? CENTRES_MOVED : TIER_FAILED;
 }
 
 static void finish_piece(execution *e, tr_producer *p, tr_range piece)
@@ -96,12 +104,18 @@ static void finish_piece(execution *e, tr_producer *p, tr_range piece)
     atomic_int *failures = e->failures[p->pipeline - e->plan->pipelines];
     for (p->tier = e->tier; atomic_load_explicit(&failures[p->tier], memory_order_relaxed) >= 2;)
         p->tier++;
-    for (; !try_piece(e, p, piece); p->tier++) {
+    for (bool recentred = e->recentred;;) {
+        const setback found = try_piece(e, p, piece, recentred);
+        if (found == NO_SETBACK)
+            return;
         if (p->pipeline->shared_level >= 0) {
-            atomic_store_explicit(&e->start_over, true, memory_order_relaxed);
+            atomic_fetch_or_explicit(&e->setbacks, (int)found, memory_order_relaxed);
             return;
         }
-        atomic_fetch_add_explicit(&failures[p->tier], 1, memory_order_relaxed);
+        if (found == CENTRES_MOVED)
+            recentred = true;
+        else
+            atomic_fetch_add_explicit(&failures[p->tier++], 1, memory_order_relaxed);
     }
 }
 
@@ -156,7 +170,7 @@ static int64_t steps_of(const tr_pipeline *pipeline)
     return steps;
 }
 
-/* Returns false if the pipeline must start over in the next tier. */
+/* Returns false if the pipeline must start over. */
 static bool run_phases(execution *e, const tr_pipeline *pipeline)
 {
     for (e->level = pipeline->shared_level; tr_shared(pipeline, e->level); e->level++) {
@@ -165,19 +179,22 @@ static bool run_phases(execution *e, const tr_pipeline *pipeline)
                TR_MAX_VECTOR_BYTES);
         run_tasks(e, run_shared_task, tr_shared(pipeline, e->level)->tasks.count,
                   e->level == pipeline->shared_level ? TR_REDUCING : TR_COMBINING);
-        if (atomic_load_explicit(&e->start_over, memory_order_relaxed))
+        if (atomic_load_explicit(&e->setbacks, memory_order_relaxed))
             return false;
     }
     run_tasks(e, run_result_task, pipeline->tasks.count, pipeline->shared_level >= 0 ? TR_COMBINING : TR_REDUCING);
-    return !atomic_load_explicit(&e->start_over, memory_order_relaxed);
+    return !atomic_load_explicit(&e->setbacks, memory_order_relaxed);
 }
 
 static void run_alone(execution *e, int index)
 {
     const int64_t steps_before = e->steps_before;
     e->first_pipeline = e->last_pipeline = index;
-    for (e->tier = 0; !run_phases(e, &e->plan->pipelines[index]); e->tier++) {
-        atomic_store_explicit(&e->start_over, false, memory_order_relaxed);
+    e->tier = 0;
+    e->recentred = false;
+    while (!run_phases(e, &e->plan->pipelines[index])) {
+        e->recentred = atomic_exchange_explicit(&e->setbacks, NO_SETBACK, memory_order_relaxed) == CENTRES_MOVED;
+        e->tier += !e->recentred;
         e->steps_before = steps_before;
     }
 }
@@ -205,7 +222,8 @@ static void begin(execution *e, const tr_plan *plan, const tr_operands *operands
     e->steps_before = e->steps = 0;
     atomic_init(&e->decided, false);
     atomic_init(&e->horizon, INT64_MAX);
-    atomic_init(&e->start_over, false);
+    e->recentred = false;
+    atomic_init(&e->setbacks, NO_SETBACK);
     memset(e->failures, 0, sizeof e->failures);
 }
 

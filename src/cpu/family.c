@@ -9,10 +9,11 @@ TR_ALGEBRAS(CONSTANTS)
         #name, TR_FAMILY_##algebra, input_bytes, LANE_BYTES_##algebra, PLANES_##algebra, TRAITS_##algebra | (trait)},
 #define OWN_FACTS(name, lane_bytes, ...) FACTS_WITH(0, name, name, lane_bytes)
 #define FACTS(name, algebra, load, input_bytes) FACTS_WITH(0, name, algebra, input_bytes)
+#define WIDENING_FACTS(name, algebra, load, input_bytes, input_planes) FACTS_WITH(0, name, algebra, input_bytes)
 #define CENTRED_FACTS(name, algebra, load, input_bytes) FACTS_WITH(TR_CENTRED, name, algebra, input_bytes)
 
-const tr_family_facts tr_families[TR_FAMILY_END] = {TR_ALGEBRAS(OWN_FACTS) TR_LOADING_FAMILIES(FACTS)
-                                                        TR_CENTRED_FAMILIES(CENTRED_FACTS)};
+const tr_family_facts tr_families[TR_FAMILY_END] = {TR_ALGEBRAS(OWN_FACTS) TR_LOADING_FAMILIES(
+    FACTS) TR_CENTRED_FAMILIES(CENTRED_FACTS) TR_WIDENING_FAMILIES(WIDENING_FACTS)};
 
 tr_family tr_rescue_family(tr_family family)
 {
@@ -26,8 +27,12 @@ tr_family tr_rescue_family(tr_family family)
         RESCUE(sum_f32_in_f64, scaled_f32_in_f64),
         WIDE_FLOATS(filtered, scaled),
         WIDE_FLOATS(counted, scaled),
-        WIDE_FLOATS(square, scaled_spread),
-        FLOATS(spread, scaled_spread),
+        WIDE_FLOATS(square, scaled_moments),
+        FLOATS(spread, moments),
+        FLOATS(moments, scaled_moments),
+        FLOATS(nanmoments, scaled_moments),
+        RESCUE(low_powers_i64, powers_i64),
+        RESCUE(low_powers_u64, powers_u64),
         RESCUE(prod_f16, leafwise_f16),
         RESCUE(prod_bf16, leafwise_bf16),
         RESCUE(prod_f32, leafwise_f32),
@@ -46,6 +51,9 @@ tr_family tr_wider_family(tr_family algebra)
         [TR_FAMILY_add_i16] = TR_FAMILY_sum_i16,
         [TR_FAMILY_add_i32] = TR_FAMILY_sum_i32,
         [TR_FAMILY_add_i64] = TR_FAMILY_sum_i64,
+        [TR_FAMILY_add_powers_32] = TR_FAMILY_widen_powers_32,
+        [TR_FAMILY_add_powers_64] = TR_FAMILY_widen_powers_64,
+        [TR_FAMILY_add_powers_96] = TR_FAMILY_widen_powers_96,
     };
     return wider[algebra];
 }

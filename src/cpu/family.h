@@ -12,7 +12,7 @@ typedef struct tr_family_facts {
 
 extern const tr_family_facts tr_families[TR_FAMILY_END];
 
-/* The family that redoes the work of this one when it raises a floating-point flag, if any. */
+/* The family that redoes the work of this one when it raises a floating-point flag or proves inaccurate, if any. */
 tr_family tr_rescue_family(tr_family family);
 
 /* For integer sums: the family that reads this algebra's states into wider lanes, if any. */

@@ -24,7 +24,8 @@ static char *dense_target(const tr_producer *p, const tr_outlet *outlet, int64_t
     return layout->dense ? output + layout->origin + first * size : NULL;
 }
 
-static void drain(const tr_producer *p, const tr_outlet *outlet, tr_states states, tr_range results, char *output)
+/* Returns false if a step found the states inaccurate. */
+static bool drain(const tr_producer *p, const tr_outlet *outlet, tr_states states, tr_range results, char *output)
 {
     const tr_plan *plan = p->plan;
     const tr_recipe *recipe = &p->pipeline->recipe;
@@ -37,6 +38,10 @@ static void drain(const tr_producer *p, const tr_outlet *outlet, tr_states state
         states = (tr_states){states.data + states.plane_stride, -states.plane_stride};
         args.key.flip = ~args.key.flip;
     }
+    bool inaccurate = false;
+    args.inaccurate = &inaccurate;
+    if (outlet->ending == TR_END_MEAN) /* which may share its pass with a variance */
+        args.divisor = args.count;
     args.plane_stride = states.plane_stride;
     output += outlet->destination == TR_TO_SECOND_OUTPUT ? plan->pair_stride : 0;
     char *dense = dense_target(p, outlet, results.first, output);
@@ -48,8 +53,8 @@ static void drain(const tr_producer *p, const tr_outlet *outlet, tr_states state
         const int64_t known = results.first + done - p->first_known;
         const char *source = states.data + done * state_bytes;
         char *target = dense ? dense + done * size : room->elements;
-        args.divisors = recipe->divisors_vary ? p->divisors + known : NULL;
-        if (recipe->divisors_vary && recipe->is_variance) {
+        args.divisors = args.counts = recipe->divisors_vary ? p->divisors + known : NULL;
+        if (recipe->divisors_vary && recipe->is_variance && outlet->ending != TR_END_MEAN) {
             plan->isa->steps[TR_STEP_degrees_of_freedom](room->centres, (const char *)args.divisors, count, &args);
             args.divisors = (const double *)room->centres;
         }
@@ -61,6 +66,7 @@ static void drain(const tr_producer *p, const tr_outlet *outlet, tr_states state
         else if (chain->length == 0)
             memcpy(target, source, (size_t)(count * size));
     }
+    return !inaccurate;
 }
 
 void tr_reduce_piece(tr_producer *producer, tr_range results)
@@ -78,11 +84,33 @@ void tr_reduce_piece(tr_producer *producer, tr_range results)
         include_initial(producer, states, results.count);
 }
 
-void tr_finish_piece(const tr_producer *producer, tr_range results, char *output)
+bool tr_finish_piece(const tr_producer *producer, tr_range results, char *output)
 {
     const tr_recipe *recipe = &producer->pipeline->recipe;
+    bool accurate = true;
     for (int i = 0; i < recipe->outlet_count; i++)
-        drain(producer, &recipe->outlets[i], tr_states_of(producer), results, output);
+        accurate &= drain(producer, &recipe->outlets[i], tr_states_of(producer), results, output);
+    return accurate;
+}
+
+bool tr_move_centres(const tr_producer *producer, tr_range results)
+{
+    static const tr_step steps[TR_FAMILY_END] = {[TR_FAMILY_add_pair_f32] = TR_STEP_recentre_f32,
+                                                 [TR_FAMILY_add_pair_f64] = TR_STEP_recentre_f64,
+                                                 [TR_FAMILY_add_scaled_moments_f32] = TR_STEP_recentre_scaled_f32,
+                                                 [TR_FAMILY_add_scaled_moments_f64] = TR_STEP_recentre_scaled_f64};
+    const tr_recipe *recipe = &producer->pipeline->recipe;
+    const tr_family_facts *facts = &tr_families[producer->pipeline->first_family[producer->tier]];
+    if (!recipe->centred || facts->planes == 1)
+        return false;
+    const tr_states states = tr_states_of(producer);
+    const int64_t known = results.first - producer->first_known;
+    tr_step_args args = recipe->args;
+    args.plane_stride = states.plane_stride;
+    args.counts = recipe->divisors_vary ? producer->divisors + known : NULL;
+    producer->plan->isa->steps[steps[facts->algebra]](producer->centres + known * facts->lane_bytes, states.data,
+                                                      results.count, &args);
+    return true;
 }
 
 void tr_load_centres(const tr_producer *producer, tr_range results, const char *output)

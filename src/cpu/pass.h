@@ -21,6 +21,12 @@ void tr_pass_count(tr_recipe *recipe, const tr_pass *pass);   /* of what is not 
 void tr_pass_extreme(tr_recipe *recipe, const tr_pass *pass); /* max, min, any, all */
 void tr_pass_span(tr_recipe *recipe, const tr_pass *pass);    /* minmax */
 void tr_pass_index(tr_recipe *recipe, const tr_pass *pass);   /* argmax, argmin */
-void tr_pass_measure(tr_recipe *recipe, const tr_pass *pass); /* var, std and logsumexp from centres; the 2-norm */
+void tr_pass_squares(tr_recipe *recipe, const tr_pass *pass); /* the 2-norm */
+void tr_pass_exponentials(tr_recipe *recipe, const tr_pass *pass); /* logsumexp, with the maxima as centres */
+void tr_pass_deviations(tr_recipe *recipe, const tr_pass *pass);   /* var and std, with the means as centres */
+void tr_pass_powers(tr_recipe *recipe, const tr_pass *pass);       /* var and std of integers, exactly */
+
+/* Whether a variance takes tr_pass_powers, and so needs no centres. */
+bool tr_variance_is_exact(const tr_pass *pass);
 
 #endif

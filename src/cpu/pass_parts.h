@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "core/arithmetic.h"
 #include "core/types.h"
 #include "cpu/family.h"
 #include "cpu/pass.h"
@@ -40,6 +41,18 @@ static inline uint64_t nonzero_bits(tr_dtype dtype)
     return tr_is_float(dtype) ? sign_bit(dtype) - 1 : UINT64_MAX;
 }
 
+static inline int value_bits(tr_dtype dtype)
+{
+    return dtype == TR_BOOL ? 1 : 8 * (int)tr_dtype_size(dtype);
+}
+
+/* Whether a float sum of these integers can never round, so that an integer sum has the same bits. */
+static inline bool sums_exactly(const tr_pass *pass)
+{
+    const int digits = pass->cast_to == TR_FLOAT64 ? 53 : pass->cast_to == TR_FLOAT32 ? 24 : 0;
+    return pass->op != TR_PROD && !pass->initial && value_bits(pass->dtype) + tr_ceil_log2(pass->count) <= digits;
+}
+
 static inline void begin(tr_recipe *recipe, const tr_pass *pass, const char *purpose, tr_ending ending)
 {
     *recipe = (tr_recipe){.purpose = purpose, .masked = pass->masked, .staged = pass->dtype, .outlet_count = 1};
@@ -48,6 +61,7 @@ static inline void begin(tr_recipe *recipe, const tr_pass *pass, const char *pur
     recipe->args.key.skip = pass->skips_nan ? UINT64_MAX : 0;
     recipe->args.skips_nan = pass->skips_nan;
     recipe->args.zero = -0.0;
+    recipe->args.count = (double)pass->count;
     recipe->args.scale = recipe->args.divisor = 1;
 }
 

@@ -1,5 +1,4 @@
 /* Sums, means, products and counts. */
-#include "core/arithmetic.h"
 #include "cpu/pass_parts.h"
 #include "runtime/fp_state.h"
 
@@ -14,21 +13,9 @@ static tr_family plain_total_family(tr_op op, tr_dtype dtype)
     return op == TR_PROD ? products[dtype] : sums[dtype];
 }
 
-static int value_bits(tr_dtype dtype)
-{
-    return dtype == TR_BOOL ? 1 : 8 * (int)tr_dtype_size(dtype);
-}
-
 static uint64_t one_bits(tr_dtype dtype)
 {
     return tr_is_float(dtype) ? infinity_bits(dtype) >> 1 & infinity_bits(dtype) : 1;
-}
-
-/* Whether a float sum of these integers can never round, so that an integer sum has the same bits. */
-static bool sums_exactly(const tr_pass *pass)
-{
-    const int digits = pass->cast_to == TR_FLOAT64 ? 53 : pass->cast_to == TR_FLOAT32 ? 24 : 0;
-    return pass->op != TR_PROD && !pass->initial && value_bits(pass->dtype) + tr_ceil_log2(pass->count) <= digits;
 }
 
 /* Most casts need no step of their own: truth, wrapping and widening are what the kernels do anyway. */

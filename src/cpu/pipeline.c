@@ -227,8 +227,7 @@ void tr_pipeline_plan(tr_pipeline *pipeline, tr_pattern *pattern, const tr_isa *
     const tr_family last = tr_last_level(pipeline)->algebra;
     pipeline->tiers = 0;
     pipeline->planes = tr_families[last].planes;
-    for (tr_family family = recipe->family; family;
-         family = recipe->fp_flags ? tr_rescue_family(family) : TR_NO_FAMILY) {
+    for (tr_family family = recipe->family; family; family = tr_rescue_family(family)) {
         const int tier = pipeline->tiers++;
         pipeline->first_family[tier] = family;
         pipeline->planes = (int)tr_max(pipeline->planes, tr_families[family].planes);

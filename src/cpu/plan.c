@@ -213,7 +213,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     for (int i = 0; i < TR_MAX_PASSES; i++)
         recipes[i] = &plan->pipelines[i].recipe;
     TR_TRY(tr_write_recipes(request, problem, recipes, &plan->pipeline_count));
-    const tr_pipeline *last = tr_main_pipeline(plan);
+    tr_pipeline *last = &plan->pipelines[plan->pipeline_count - 1];
     tr_walk walk;
     tr_walk_init(&walk, request, problem, tr_families[last->recipe.family].traits);
     plan->results = walk.results;
@@ -224,6 +224,9 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     choose_strips(&demand, last->input.highest - last->input.lowest, plan->threads);
     for (int i = 0; i < plan->pipeline_count; i++)
         plan_pipeline(plan, &plan->pipelines[i], &walk, demand);
+    /* Here tasks may move their centres in shared memory while others are still reading theirs. */
+    if (plan->group && last->shared_level < 0 && last->recipe.args.corrects)
+        tr_layout_read_exactly(&last->companion);
     plan->piece = choose_piece(plan, demand);
     plan_workspace(plan, demand);
     return TR_OK;

@@ -57,9 +57,20 @@ static void send_to_centres(tr_outlet *outlet)
     outlet->dtype = tr_working_dtype(outlet->dtype);
 }
 
-static void add_variance(program *p, tr_pass pass, const tr_request *request)
+static void add_exact_variance(program *p, tr_pass pass)
 {
-    if (request->means_given) {
+    if (pass.masked)
+        add_divisors(p, pass);
+    tr_recipe *recipe = add(p, tr_pass_powers, pass, pass.op);
+    if (pass.op == TR_MEAN_VAR) {
+        recipe->outlets[0].destination = TR_TO_SECOND_OUTPUT;
+        recipe->outlets[recipe->outlet_count++] = (tr_outlet){.ending = TR_END_MEAN, .dtype = pass.result};
+    }
+}
+
+static void add_variance(program *p, tr_pass pass)
+{
+    if (pass.means_given) {
         if (pass.masked || pass.skips_nan)
             add_divisors(p, pass);
     } else {
@@ -69,8 +80,7 @@ static void add_variance(program *p, tr_pass pass, const tr_request *request)
             recipe->outlets[recipe->outlet_count++] = *mean;
         send_to_centres(mean);
     }
-    tr_recipe *recipe = add(p, tr_pass_measure, pass, pass.op);
-
+    tr_recipe *recipe = add(p, tr_pass_deviations, pass, pass.op);
     recipe->outlets[0].destination = pass.op == TR_MEAN_VAR ? TR_TO_SECOND_OUTPUT : TR_TO_OUTPUT;
 }
 
@@ -82,7 +92,7 @@ static void add_norm(program *p, tr_pass pass, tr_norm norm)
     else if (norm == TR_NORM_1)
         add(p, tr_pass_total, pass, TR_SUM);
     else if (norm == TR_NORM_2)
-        add(p, tr_pass_measure, pass, TR_VECTOR_NORM);
+        add(p, tr_pass_squares, pass, TR_VECTOR_NORM);
     else
         add(p, tr_pass_extreme, pass, norm == TR_NORM_INF ? TR_MAX : TR_MIN);
 }
@@ -100,7 +110,10 @@ static void add_passes(program *p, tr_pass pass, const tr_request *request)
     case TR_VAR:
     case TR_STD:
     case TR_MEAN_VAR:
-        add_variance(p, pass, request);
+        if (tr_variance_is_exact(&pass))
+            add_exact_variance(p, pass);
+        else
+            add_variance(p, pass);
         break;
     case TR_ARGMAX:
     case TR_ARGMIN:
@@ -114,7 +127,7 @@ static void add_passes(program *p, tr_pass pass, const tr_request *request)
         break;
     case TR_LOGSUMEXP:
         send_to_centres(add(p, tr_pass_extreme, pass, TR_MAX)->outlets);
-        add(p, tr_pass_measure, pass, pass.op);
+        add(p, tr_pass_exponentials, pass, pass.op);
         break;
     case TR_MINMAX:
         add(p, tr_pass_span, pass, pass.op);
@@ -143,7 +156,7 @@ tr_status tr_write_recipes(const tr_request *request, const tr_problem *problem,
 
     for (int i = 0; i < p.count && pass.count > MAX_WIDE_COUNT; i++) {
         const tr_family algebra = tr_families[recipes[i]->family].algebra;
-        if (algebra == TR_FAMILY_add_i128)
+        if (algebra == TR_FAMILY_add_i128 || algebra == TR_FAMILY_add_powers_192)
             return TR_FAIL(TR_TOO_LARGE, "the %s of %" PRId64 " %s values is past the limit of 2^41 for one result",
                            tr_op_name(request->op), pass.count, tr_dtype_name(request->dtype));
     }

@@ -21,7 +21,7 @@ typedef enum tr_ending {
     TR_END_TOTAL,
     TR_END_MEAN,
     TR_END_COUNT, /* of the terms of a sum that leaves out NaNs */
-
+    TR_END_EXACT_VARIANCE,
     TR_END_LOGSUMEXP,
     TR_END_TRUTH,
     TR_END_EXTREME,

@@ -28,6 +28,10 @@ enum {
     /* Two passes over the same elements go a piece at a time, which stays in L2. */
     TR_REREAD_BYTES = 256 * KIB,
 
+    /* From this many elements a result on, summing the deviations beside their squares costs under 15%. Shorter
+     * variances would lose up to 50%, so they first try the squares alone. */
+    TR_LONG_VARIANCE = 128,
+
     /* Strided input is read in place if one kernel call covers this much; otherwise it is packed first. */
     TR_MIN_DIRECT_BYTES = 1 * KIB,
     TR_MIN_SEGMENT_BYTES = 128, /* and if it comes in stretches of this much */

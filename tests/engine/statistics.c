@@ -1,5 +1,7 @@
 /* The reference's variances, indices, norms and logsumexp. */
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "slice.h"
 
@@ -8,28 +10,115 @@ static double value_at(const slice *s, int64_t i)
     return element_to_double(TR_FLOAT64, element_cast(s->work, TR_FLOAT64, s->elements[i]));
 }
 
-static double sum_of(slice *s, double (*term)(const slice *, double, double), double centre, double factor)
+/* Adds what the caller has put in the included pairs. */
+static double total_of_included(slice *s)
 {
     for (int64_t i = 0; i < s->count; i++)
-        s->pairs[i] = make_pair(s, s->included[i] ? term(s, rounded(s, value_at(s, i) - centre), factor) : 0);
+        s->pairs[i] = make_pair(s, s->included[i] ? s->pairs[i].value : 0);
     return ordered_total(s).value + 0.0;
 }
 
-static double square(const slice *s, double x, double factor)
+/* Of the deviations from a centre, which count in `unit`s. */
+typedef struct moments {
+    double sum, squares, unit;
+} moments;
+
+static double deviation_at(const slice *s, int64_t i, double centre, double unit)
 {
-    x = rounded(s, x * factor);
-    return rounded(s, x * x);
+    const wide_int x = is_float(s->work) ? 0 : element_to_integer(s->work, s->elements[i]);
+    const int low = x >= (wide_int)1 << 53 || x < -((wide_int)1 << 53) ? (int)(x & 0x7ff) : 0;
+    if (low && s->request->means_given)
+        return (((double)(x - low) - centre) + low) / unit;
+    if (unit > 1)
+        return rounded(s, rounded(s, value_at(s, i) / unit) - rounded(s, centre / unit));
+    return rounded(s, rounded(s, value_at(s, i) - centre) / unit);
 }
 
-static element mean_square(slice *s, double centre, double divisor, bool root)
+static moments moments_in(slice *s, double centre, double unit)
+{
+    moments m = {.unit = unit};
+    for (int64_t i = 0; i < s->count; i++)
+        s->pairs[i].value = deviation_at(s, i, centre, unit);
+    m.sum = total_of_included(s);
+    for (int64_t i = 0; i < s->count; i++) {
+        const double deviation = deviation_at(s, i, centre, unit);
+        s->pairs[i].value = rounded(s, deviation * deviation);
+    }
+    m.squares = total_of_included(s);
+    return m;
+}
+
+static moments moments_about(slice *s, double centre)
 {
     const bool single = s->result != TR_FLOAT64;
     const double scale = single ? 0x1p90 : 0x1p600;
-    const double plain = sum_of(s, square, centre, 1);
-    const double factor = isinf(plain) ? scale : plain < (single ? 0x1p-60 : 0x1p-400) ? 1 / scale : 1;
-    const double variance = rounded(s, (factor == 1 ? plain : sum_of(s, square, centre, 1 / factor)) / divisor);
-    return element_from_double(s->result,
-                               rounded(s, root ? rounded(s, sqrt(variance)) * factor : variance * factor * factor));
+    const moments plain = moments_in(s, centre, 1);
+    if (isinf(plain.squares))
+        return moments_in(s, centre, scale);
+    return plain.squares < (single ? 0x1p-60 : 0x1p-400) ? moments_in(s, centre, 1 / scale) : plain;
+}
+
+static moments moments_about_the_mean(slice *s, double mean)
+{
+    const double share = 1 / (double)s->included_count;
+    moments m = moments_about(s, mean);
+    const double correction = m.sum * (m.sum * share);
+    if (correction > 2 * (m.squares - correction))
+        m = moments_about(s, rounded(s, mean + m.sum * share * m.unit));
+    m.squares = rounded(s, m.squares - m.sum * (m.sum * share));
+    return m;
+}
+
+static element mean_square(const slice *s, moments m, double divisor, bool root)
+{
+    const double variance = rounded(s, m.squares / divisor);
+    const double deviation = isinf(variance) ? sqrt(m.squares) / sqrt(divisor) : rounded(s, sqrt(variance));
+    return element_from_double(s->result, rounded(s, root ? deviation * m.unit : variance * m.unit * m.unit));
+}
+
+/* For an integer that a cast, if any, has left as it was. */
+static wide_int integer_at(const slice *s, int64_t i)
+{
+    return is_float(s->work) ? (wide_int)value_at(s, i) : element_to_integer(s->work, s->elements[i]);
+}
+
+enum { DIGIT_BITS = 32, DIGITS = 8 };
+
+/* Adds factor * x^2 to a number in base 2^32, whose digits may be of any size and sign. */
+static void add_square(wide_int *digits, wide_int x, wide_int factor)
+{
+    const wide_int size = x < 0 ? -x : x;
+    for (int j = 0; j < DIGITS / 2; j++)
+        for (int k = 0; k < DIGITS / 2; k++)
+            digits[j + k] += factor * (uint32_t)(size >> j * DIGIT_BITS) * (uint32_t)(size >> k * DIGIT_BITS);
+}
+
+/* count * sum(x^2) - sum(x)^2, which the C library rounds from its hexadecimal digits. */
+static double exact_numerator(const slice *s)
+{
+    wide_int digits[DIGITS + 1] = {0};
+    wide_int sum = 0;
+    for (int64_t i = 0; i < s->count; i++) {
+        const wide_int x = s->included[i] ? integer_at(s, i) : 0;
+        add_square(digits, x, s->included_count);
+        sum += x;
+    }
+    add_square(digits, sum, -1);
+    for (int k = 0; k < DIGITS; k++)
+        digits[k + 1] += digits[k] >> DIGIT_BITS;
+    char text[3 + 8 * DIGITS] = "0x";
+    for (size_t k = 0; k < DIGITS; k++)
+        snprintf(text + 2 + 8 * k, 9, "%08x", (unsigned)digits[DIGITS - 1 - k]);
+    return strtod(text, NULL);
+}
+
+/* Integers that are cast count as floats, unless the cast is to float64 and no sum of so many could be rounded. */
+static bool has_exact_variance(const slice *s)
+{
+    const tr_request *r = s->request;
+    const int bits = r->dtype == TR_BOOL ? 1 : 8 * (int)tr_dtype_size(r->dtype);
+    return !is_float(r->dtype) && !r->means_given &&
+           (!r->cast_to || (r->cast_to == TR_FLOAT64 && ldexp((double)s->count, bits) <= 0x1p53));
 }
 
 static void variance(slice *s, tr_op op, element *results)
@@ -41,7 +130,13 @@ static void variance(slice *s, tr_op op, element *results)
     const double ddof = s->request->ddof;
     const double divisor = count > ddof && count > 0 ? count - ddof : s->skips_nan || count == 0 ? NAN : 0;
     results[0] = element_from_double(s->result, mean);
-    results[op == TR_MEAN_VAR] = mean_square(s, mean, divisor, op == TR_STD);
+    if (has_exact_variance(s)) {
+        const double exact = exact_numerator(s) / (count * divisor);
+        results[op == TR_MEAN_VAR] = element_from_double(TR_FLOAT64, op == TR_STD ? sqrt(exact) : exact);
+        return;
+    }
+    const moments m = s->request->means_given ? moments_about(s, mean) : moments_about_the_mean(s, mean);
+    results[op == TR_MEAN_VAR] = mean_square(s, m, divisor, op == TR_STD);
 }
 
 static int compare(const slice *s, int64_t i, int64_t j)
@@ -81,7 +176,7 @@ static element norm(slice *s)
     if (kind == TR_NORM_0)
         return count_nonzero(s);
     if (kind == TR_NORM_2)
-        return mean_square(s, 0, 1, true);
+        return mean_square(s, moments_about(s, 0), 1, true);
 
     const size_t width = 8 * tr_dtype_size(s->work);
     const element highest = is_float(s->work)    ? element_from_double(s->work, INFINITY)
@@ -100,41 +195,57 @@ static element norm(slice *s)
                         &(element){kind == TR_NORM_INF ? 0 : highest});
 }
 
-static double exponential(const slice *s, double x, double unused)
+static double largest_term(const slice *s)
 {
-    (void)unused;
+    return s->result == TR_FLOAT64 ? 0x1p128 : 0x1p64;
+}
+
+static double scaled_exponential(const slice *s, double x)
+{
     const bool single = s->result != TR_FLOAT64;
-    if (!(x >= (single ? -80 : -700)))
+    if (!(x >= (single ? -130 : -790)))
         return 0;
-    static const double coefficients[2][12] = {
-        {1, 0.6931471805599453, 0.24022650695910097, 0.0555041086648216, 0.009618129107606888, 0.0013333558146416936,
-         0.0001540353044173605, 1.525273382983615e-05, 1.321544258792168e-06, 1.0178062445829852e-07,
-         7.07258594927111e-09, 4.4549606010172113e-10},
-        {1, 0.693147182, 0.240226507, 0.0555035695, 0.00961808302, 0.00133908633, 0.000154531634}};
+    static const double coefficients[2][12] = {{1, 1, 0.5000000000000019, 0.1666666666666668, 0.04166666666648795,
+                                                0.008333333333319589, 0.0013888888952352863, 0.00019841269890076403,
+                                                2.4801485441561313e-05, 2.755724088722987e-06, 2.763265472252779e-07,
+                                                2.5110049204818658e-08},
+                                               {1, 1, 0.5, 0.16666415, 0.04166635, 0.008375134, 0.0013941119}};
     const double *c = coefficients[single];
-    const double exponent = rounded(s, x * rounded(s, 1 / log(2)));
-    const double f = exponent - nearbyint(exponent);
+    const double high = single ? 0x1.62e4p-1 : 0x1.62e42fefa4p-1;
+    const double low = single ? 1.4286068e-06F : -1.7239444525614835e-13;
+    const double whole = nearbyint(rounded(s, x * rounded(s, 1 / log(2))));
+    const double f = rounded(s, rounded(s, x - whole * high) - rounded(s, whole * low));
     double power = 0;
     for (int n = 10; n >= 0; n -= 2) {
         const double two_terms = rounded(s, rounded(s, c[n]) + rounded(s, rounded(s, c[n + 1]) * f));
         power = rounded(s, rounded(s, power * rounded(s, f * f)) + two_terms);
     }
-    return ldexp(power, (int)nearbyint(exponent));
+    return ldexp(power * largest_term(s), (int)whole);
 }
 
-static double logarithm(double x)
+static double logarithm_of_one_plus(double x)
 {
     int exponent = 0;
-    double mantissa = frexp(x, &exponent);
+    double mantissa = frexp(1 + x, &exponent);
     if (mantissa < 0.75) {
         mantissa *= 2;
         exponent--;
     }
-    const double s = (mantissa - 1) / (mantissa + 1);
+    const double f = exponent == 0 ? x : mantissa - 1;
+    const double s = f / (1 + 0.5 * f);
     double series = 0;
     for (int n = 11; n >= 0; n--)
-        series = series * (s * s) + 2.0 / (2 * n + 1);
+        series = series * (0.25 * (s * s)) + 1.0 / (2 * n + 1);
     return exponent * log(2) + s * series;
+}
+
+static double total_of_terms(slice *s, double top, bool ties)
+{
+    for (int64_t i = 0; i < s->count; i++) {
+        const double term = scaled_exponential(s, rounded(s, value_at(s, i) - top));
+        s->pairs[i].value = (term >= largest_term(s)) == ties ? term : 0;
+    }
+    return total_of_included(s) / largest_term(s);
 }
 
 static element logsumexp(slice *s)
@@ -143,7 +254,7 @@ static element logsumexp(slice *s)
     for (int64_t i = 0; i < s->count && !isnan(top); i++)
         top = s->included[i] && !(value_at(s, i) <= top) ? value_at(s, i) : top;
     if (isfinite(top))
-        top = rounded(s, top + logarithm(sum_of(s, exponential, top, 1)));
+        top = rounded(s, top + logarithm_of_one_plus(total_of_terms(s, top, true) - 1 + total_of_terms(s, top, false)));
     return element_from_double(s->result, top);
 }
 

@@ -93,6 +93,21 @@ static void counts_past_32_bits(void **state)
     assert_int_equal(sum, 255 * count);
 }
 
+/* Each algebra of integer squares fills up on the way, and hands on to a wider one. */
+static void variances_of_counts_past_32_bits(void **state)
+{
+    (void)state;
+    double variance = 0;
+    reduce_repeats(TR_VAR, TR_UINT8, (uint8_t[]){255, 251}, 2, count / 2, &variance);
+    assert_true(variance == 4);
+    reduce_repeats(TR_VAR, TR_UINT16, (uint16_t[]){UINT16_MAX, UINT16_MAX - 4}, 2, count / 2 + 1000000, &variance);
+    assert_true(variance == 4);
+    reduce_repeats(TR_VAR, TR_INT32, (int32_t[]){INT32_MIN, INT32_MIN + 2}, 2, count / 2, &variance);
+    assert_true(variance == 1);
+    reduce_repeats(TR_VAR, TR_UINT32, (uint32_t[]){UINT32_MAX, UINT32_MAX - 2}, 2, count / 2, &variance);
+    assert_true(variance == 1);
+}
+
 static void an_exponent_past_32_bits(void **state)
 {
     (void)state;
@@ -107,6 +122,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(offsets_past_four_gibibytes), cmocka_unit_test(the_last_index_on_both_sides_of_each_packing),
-        cmocka_unit_test(counts_past_32_bits), cmocka_unit_test(an_exponent_past_32_bits)};
+        cmocka_unit_test(counts_past_32_bits), cmocka_unit_test(variances_of_counts_past_32_bits),
+        cmocka_unit_test(an_exponent_past_32_bits)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

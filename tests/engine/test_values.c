@@ -48,6 +48,38 @@ static void passing_overflow_spoils_nothing(void **state)
     EXPECT(0x1p-149, TR_PROD, TR_FLOAT32, 2, 0x1p-100, 0x1p-49);
 }
 
+static void variances_survive_their_means(void **state)
+{
+    (void)state;
+    EXPECT(0.25, TR_VAR, TR_FLOAT32, 2, 1e7, 1e7 + 1);
+    EXPECT(0, TR_STD, TR_FLOAT64, 365, 0.1);
+    EXPECT(0x1.8p127, TR_STD, TR_FLOAT32, 2, 0x1.8p127, -0x1.8p127);
+    EXPECT(0x1p127, TR_STD, TR_FLOAT32, 5, 0x1.4p127, 0x1.4p127, 0x1.4p127, 0x1.4p127, -0x1.4p127);
+}
+
+/* Such elements send a variance through its corrections, and move its centres, in Base and in Group plans. */
+static void variances_of_close_elements(void **state)
+{
+    (void)state;
+    static const tr_op ops[] = {TR_VAR, TR_NANSTD, TR_MEAN_VAR};
+    static const int64_t shapes[][2] = {{40001, 3}, {3, 40001}, {37, 3001}, {1201, 111}};
+    for (uint64_t seed = 0; seed < 192; seed++) {
+        if (!case_is_drawn())
+            continue;
+        trial t;
+        trial_init(&t, seed, ops[seed % 3], seed / 8 % 2 ? TR_FLOAT32 : TR_FLOAT64, 2, shapes[seed % 4],
+                   1 + seed / 4 % 2);
+        t.every_thread_count = true;
+        if (seed % 5 == 0) {
+            scramble_strides(&t.random, 2, t.shape, 1, true, t.mask.strides);
+            t.request.mask_strides = t.mask.strides;
+        }
+        trial_fill(&t, FILL_CLOSE);
+        trial_check(&t);
+        trial_free(&t);
+    }
+}
+
 static void zeros_keep_their_signs(void **state)
 {
     (void)state;
@@ -199,6 +231,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_floats_accumulate_in_float32),
         cmocka_unit_test(passing_overflow_spoils_nothing),
+        cmocka_unit_test(variances_survive_their_means),
+        cmocka_unit_test(variances_of_close_elements),
         cmocka_unit_test(zeros_keep_their_signs),
         cmocka_unit_test(a_column_sum_is_pairwise),
         cmocka_unit_test(nan_in_every_lane),

@@ -130,7 +130,7 @@ element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind)
     if (plain_op(op) != op && is_float(dtype) && kind != FILL_SPARSE && random_below(random, 4) == 0)
         return element_from_double(dtype, NAN) | (bits & (element)1 << (width - 1));
     op = plain_op(op);
-    if (kind == FILL_ORDINARY)
+    if (kind == FILL_ORDINARY || kind == FILL_SMALL || kind == FILL_CLOSE)
         return ordinary_element(random, op, dtype);
     if (kind == FILL_SPARSE || kind == FILL_TIES)
         return element_from_double(
@@ -148,6 +148,30 @@ element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind)
     return isfinite(value) && value != 0 ? chosen : element_from_double(dtype, 3);
 }
 
+static void shrink_integers(trial *t, element *values, int64_t count)
+{
+    const tr_dtype dtype = t->request.dtype;
+    const wide_int divisor = (wide_int)1 << random_below(&t->random, 8 * (int64_t)tr_dtype_size(dtype));
+    for (int64_t i = 0; i < count; i++)
+        if (random_below(&t->random, 4 * count))
+            values[i] = (element)(element_to_integer(dtype, values[i]) / divisor);
+}
+
+/* Replaces all but NaNs by one value, and a few of them or all by values near that. */
+static void draw_together(trial *t, element *values, int64_t count)
+{
+    const tr_dtype dtype = t->request.dtype;
+    const size_t width = 8 * tr_dtype_size(dtype);
+    const element base =
+        random_element(&t->random, TR_VAR, dtype, random_below(&t->random, 2) ? FILL_ORDINARY : FILL_EXTREME);
+    const int64_t one_in = (int64_t)1 << 3 * random_below(&t->random, 5);
+    const int64_t reach =
+        (int64_t)2 << (random_below(&t->random, 2) ? 0 : random_below(&t->random, (int64_t)width * 5 / 8));
+    for (int64_t i = 0; i < count; i++)
+        if (!is_float(dtype) || !isnan(element_to_double(dtype, values[i])))
+            values[i] = base ^ (element)(random_below(&t->random, one_in) ? 0 : random_below(&t->random, reach));
+}
+
 /* A short cycle of random values keeps large inputs quick to make; its length divides no row's. */
 static void fill_input(trial *t, filling kind)
 {
@@ -158,6 +182,10 @@ static void fill_input(trial *t, filling kind)
     static element cycle[CYCLE];
     for (int64_t i = 0; i < count && i < CYCLE; i++)
         cycle[i] = random_element(&t->random, r->op, r->dtype, kind == FILL_SPARSE ? FILL_ORDINARY : kind);
+    if (kind == FILL_SMALL && !is_float(r->dtype))
+        shrink_integers(t, cycle, count < CYCLE ? count : CYCLE);
+    if (kind == FILL_CLOSE)
+        draw_together(t, cycle, count < CYCLE ? count : CYCLE);
     for (int64_t i = 0; i < count; i++)
         element_store(tensor_at(&t->input, r->rank, r->shape, i), size, r->byte_swapped, cycle[i % CYCLE]);
     for (int64_t left = kind == FILL_SPARSE && count ? 1 + random_below(&t->random, 4) : 0; left > 0; left--)

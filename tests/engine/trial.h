@@ -30,6 +30,8 @@ typedef enum filling {
     FILL_TINY,     /* the same, but squares underflow */
     FILL_TIES,     /* only zeros, ones and infinities */
     FILL_BITS,
+    FILL_SMALL, /* integers far inside their range, but for a few of any size */
+    FILL_CLOSE, /* neighbours in the type, far from 0 */
     FILLING_COUNT
 } filling;
 

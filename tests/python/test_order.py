@@ -3,12 +3,13 @@
 import contextlib
 from functools import partial
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 import order
 import tilereduce
-from support import FLOATS, assert_same, scatter
+from support import FLOATS, INTEGERS, assert_same, scatter
 
 ORDERED = {"sum": order.ordered_sum, "mean": order.ordered_mean, "prod": order.ordered_prod}
 
@@ -34,6 +35,13 @@ def instruction_sets():
             yield name
 
 
+def assert_bits_everywhere(seed, rng, op, x, axes, expected, **keywords):
+    for isa in instruction_sets():
+        tilereduce.set_num_threads(threads := int(rng.integers(1, 6)))
+        print(f"{seed=} {op=} {x.shape=} {x.strides=} {x.dtype=} {axes=} {isa=} {threads=}")
+        assert_same(getattr(tilereduce, op)(x, axis=axes, **keywords), np.asarray(expected)[()])
+
+
 def random_case(rng, op, dtype):
     rank = rng.integers(1, 5)
     elements = np.exp(rng.uniform(0, np.log(400_000)))
@@ -57,10 +65,7 @@ def test_bits(op, dtype, cases):
         rng = np.random.default_rng([seed, FLOATS.index(dtype)])
         x, axes = random_case(rng, op, dtype)
         expected = np.asarray(ORDERED[op](x, axes)).astype(dtype)[()]
-        for isa in instruction_sets():
-            tilereduce.set_num_threads(threads := int(rng.integers(1, 6)))
-            print(f"{seed=} {x.shape=} {x.strides=} {x.dtype=} {axes=} {isa=} {threads=}")
-            assert_same(getattr(tilereduce, op)(x, axes), expected)
+        assert_bits_everywhere(seed, rng, op, x, axes, expected)
 
 
 @pytest.mark.filterwarnings("ignore:Mean of empty|Degrees of freedom")
@@ -77,10 +82,45 @@ def test_bits_of_statistics(name, dtype, cases):
         if dtype != np.float16 and op != "nanprod" and rng.random() < 0.15:  # squares underflow
             x *= dtype.type(1e-170 if dtype == np.float64 else 1e-25)
         expected = np.asarray(define(x, axes)).astype(dtype)[()]
-        for isa in instruction_sets():
-            tilereduce.set_num_threads(threads := int(rng.integers(1, 6)))
-            print(f"{seed=} {x.shape=} {x.strides=} {x.dtype=} {axes=} {isa=} {threads=}")
-            assert_same(getattr(tilereduce, op)(x, axis=axes, **keywords), expected)
+        assert_bits_everywhere(seed, rng, op, x, axes, expected, **keywords)
+
+
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")
+@pytest.mark.parametrize("cases", [24, pytest.param(300, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("dtype", FLOATS, ids=str)
+def test_bits_of_variances_far_from_zero(dtype, cases):
+    """The ratio of mean to spread runs from where no correction shows to where the centre must move."""
+    info = ml_dtypes.finfo(dtype)
+    for seed in range(cases):
+        rng = np.random.default_rng([seed, FLOATS.index(dtype)])
+        x, axes = random_case(rng, "var", dtype)
+        size = 2.0 ** rng.choice([0, 0, info.minexp + 2, info.maxexp - 4])
+        noise = rng.uniform(-1, 1, x.shape) * (rng.random(x.shape) < rng.choice([1, 1, 1e-3]))
+        x[...] = (size * (rng.uniform(1, 2) + noise * 2 ** -rng.uniform(0, info.nmant + 1))).astype(dtype)
+        where = rng.random(x.shape) < 0.7
+        mean = (size * rng.uniform(1, 2, np.delete(x.shape, axes))).astype(dtype)
+        for op, keywords in (("var", {}), ("std", {"ddof": 1}), ("std", {"where": where})):
+            expected = order.ordered_var(x, axes, root=op == "std", **keywords).astype(dtype)
+            assert_bits_everywhere(seed, rng, op, x, axes, expected, **keywords)
+        expected = order.ordered_var(x, axes, root=True, mean=mean).astype(dtype)
+        assert_bits_everywhere(seed, rng, "std", x, axes, expected, mean=np.expand_dims(mean, axes))
+        x[~where] = np.nan
+        assert_bits_everywhere(seed, rng, "nanvar", x, axes, order.ordered_var(x, axes, skip_nan=True).astype(dtype))
+
+
+@pytest.mark.filterwarnings("ignore:Degrees of freedom")
+@pytest.mark.parametrize("cases", [8, pytest.param(100, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("dtype", INTEGERS, ids=str)
+def test_bits_of_integer_variances(dtype, cases):
+    for seed in range(cases):
+        rng = np.random.default_rng([seed, INTEGERS.index(dtype)])
+        like, axes = random_case(rng, "var", np.dtype(np.float32))
+        values = rng.integers(np.iinfo(dtype).min, np.iinfo(dtype).max, like.shape, dtype, endpoint=True)
+        x = scatter(values.flat[0] * dtype.type(seed % 2) ^ values >> int(rng.integers(8 * dtype.itemsize)), rng)
+        for op, keywords in (("var", {"ddof": 0.5}), ("std", {"where": rng.random(x.shape) < 0.7})):
+            assert_bits_everywhere(
+                seed, rng, op, x, axes, order.exact_var(x, axes, root=op == "std", **keywords), **keywords
+            )
 
 
 @pytest.mark.parametrize("dtype", FLOATS, ids=str)

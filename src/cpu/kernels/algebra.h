@@ -17,10 +17,11 @@ typedef struct algebra {
     state (*settle)(state s); /* before a state is stored */
 } algebra;
 
-/* A tr_key in every lane, and the centres of the lanes at hand. */
+/* What a load needs besides its address: a tr_key in every lane, and the centres of the lanes at hand. */
 typedef struct key {
     vec keep, flip, turn, skip, infinity;
     vec centre;
+    ptrdiff_t plane_stride; /* if the input is states */
 } key;
 
 /* Loops take one of these as a constant, and compile to code for that family alone. */
@@ -28,6 +29,7 @@ typedef struct family {
     const algebra *algebra;
     state (*load)(const char *p, key k); /* NULL for the algebra's own states */
     int input_bytes;
+    int input_planes; /* that `load` reads */
     bool centred;
 } family;
 
@@ -104,13 +106,48 @@ INTEGER_MERGES(64)
 MERGE(mul_i64, VEC_INT(a, *, b, 8))
 COMPOUND(top_128, top_of_two_planes(a, b))
 
+/* All ones, which is -1, in the lanes where adding `term` wrapped round to `sum`. */
+INLINE u64v carried(u64v sum, u64v term)
+{
+    return (u64v)(sum < term);
+}
+
 INLINE state merge_add_i128(state a, state b)
 {
     const u64v low = (u64v)a.plane[0] + (u64v)b.plane[0];
-    const u64v carry = (u64v)(low < (u64v)b.plane[0]);
-    return (state){{(vec)low, (vec)((u64v)a.plane[1] + (u64v)b.plane[1] - carry)}};
+    return (state){{(vec)low, (vec)((u64v)a.plane[1] + (u64v)b.plane[1] - carried(low, (u64v)b.plane[0]))}};
 }
 UNSETTLED(add_i128)
+
+/* The exact sum of integers and the exact sum of their squares. Each algebra is named for the bits of the latter.
+ *
+ *   32, 64   the sum; the squares
+ *   96       the sum; the squares modulo 2^64; the sum of each square's upper 32 bits
+ *   192      the sum in two planes, as in add_i128; the squares in three, lowest first
+ *
+ * add_low_powers is add_powers_96 of the low halves of 64-bit integers. Its fourth plane is 0 if all fitted there. */
+INLINE state add_integers(state a, state b, int bytes)
+{
+    return (state){{VEC_INT(a.plane[0], +, b.plane[0], bytes), VEC_INT(a.plane[1], +, b.plane[1], bytes),
+                    VEC_INT(a.plane[2], +, b.plane[2], bytes), VEC_INT(a.plane[3], +, b.plane[3], bytes)}};
+}
+
+COMPOUND(add_powers_32, add_integers(a, b, 4))
+COMPOUND(add_powers_64, add_integers(a, b, 8))
+COMPOUND(add_powers_96, add_integers(a, b, 8))
+COMPOUND(add_low_powers, add_integers(a, b, 8))
+
+INLINE state merge_add_powers_192(state a, state b)
+{
+    const state sum = merge_add_i128(a, b);
+    const u64v low = (u64v)a.plane[2] + (u64v)b.plane[2];
+    const u64v uncarried = (u64v)a.plane[3] + (u64v)b.plane[3];
+    const u64v middle = uncarried - carried(low, (u64v)b.plane[2]);
+    const u64v carry = carried(uncarried, (u64v)b.plane[3]) | carried(middle, uncarried);
+    return (state){
+        {sum.plane[0], sum.plane[1], (vec)low, (vec)middle, (vec)((u64v)a.plane[4] + (u64v)b.plane[4] - carry)}};
+}
+UNSETTLED(add_powers_192)
 
 /* A sum, the count of its terms, and in a rescue the sum of the terms times 2^-64. */
 INLINE state add_counted(state a, state b, int bytes)
@@ -119,11 +156,12 @@ INLINE state add_counted(state a, state b, int bytes)
                     VEC_FLOAT(a.plane[2], +, b.plane[2], bytes)}};
 }
 
-/* The squares of the values as they are, scaled up, and scaled down. */
-INLINE state add_squares(state a, state b, int bytes)
+/* Several float sums side by side. The loads that feed them say what each plane holds. */
+INLINE state add_floats(state a, state b, int bytes)
 {
     return (state){{VEC_FLOAT(a.plane[0], +, b.plane[0], bytes), VEC_FLOAT(a.plane[1], +, b.plane[1], bytes),
-                    VEC_FLOAT(a.plane[2], +, b.plane[2], bytes)}};
+                    VEC_FLOAT(a.plane[2], +, b.plane[2], bytes), VEC_FLOAT(a.plane[3], +, b.plane[3], bytes),
+                    VEC_FLOAT(a.plane[4], +, b.plane[4], bytes)}};
 }
 
 MERGE(mul_f64, VEC_FLOAT(a, *, b, 8))
@@ -156,7 +194,8 @@ INLINE state settle_mul_split_f64(state s)
     COMPOUND(first_f##bits, first_float(a, b, (bits) / 8))                                                             \
     COMPOUND(add_counted_f##bits, add_counted(a, b, (bits) / 8))                                                       \
     COMPOUND(add_scaled_f##bits, add_counted(a, b, (bits) / 8))                                                        \
-    COMPOUND(add_squares_f##bits, add_squares(a, b, (bits) / 8))
+    COMPOUND(add_pair_f##bits, add_floats(a, b, (bits) / 8))                                                           \
+    COMPOUND(add_scaled_moments_f##bits, add_floats(a, b, (bits) / 8))
 
 FLOAT_MERGES(32)
 FLOAT_MERGES(64)

@@ -6,13 +6,16 @@
 
 #define ALGEBRA(name, lane_bytes, planes, identity, traits)                                                            \
     static const algebra algebra_##name = {lane_bytes, planes, identity, traits, merge_##name, settle_##name};         \
-    KERNELS(name, {&algebra_##name, NULL, lane_bytes, false})
+    KERNELS(name, {&algebra_##name, NULL, lane_bytes, 1, false})
 
 #define LOADING_FAMILY(name, algebra_name, load, input_bytes)                                                          \
-    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes, false})
+    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes, 1, false})
 
 #define CENTRED_FAMILY(name, algebra_name, load, input_bytes)                                                          \
-    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes, true})
+    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes, 1, true})
+
+#define WIDENING_FAMILY(name, algebra_name, load, input_bytes, input_planes)                                           \
+    KERNELS(name, {&algebra_##algebra_name, load_##load, input_bytes, input_planes, false})
 
 #define KERNELS(name, ...)                                                                                             \
     static const family family_##name = __VA_ARGS__;                                                                   \
@@ -46,10 +49,10 @@
 TR_ALGEBRAS(ALGEBRA)
 TR_LOADING_FAMILIES(LOADING_FAMILY)
 TR_CENTRED_FAMILIES(CENTRED_FAMILY)
+TR_WIDENING_FAMILIES(WIDENING_FAMILY)
 
 #define ENTRY(name, ...) [TR_FAMILY_##name] = {columns_##name, VEC_NATIVE ? fold_##name : NULL, include_##name},
-static const tr_family_kernels families[TR_FAMILY_END] = {TR_ALGEBRAS(ENTRY) TR_LOADING_FAMILIES(ENTRY)
-                                                              TR_CENTRED_FAMILIES(ENTRY)};
+static const tr_family_kernels families[TR_FAMILY_END] = {TR_FAMILIES(ENTRY)};
 
 extern tr_step_fn *const ISA_NAME(tr_steps)[];
 extern const tr_copy_kernels ISA_NAME(tr_copy);

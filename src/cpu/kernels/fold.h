@@ -17,6 +17,10 @@ INLINE state pick(const family *f, state a, state b, vec_picker picker)
         s.plane[1] = vec_pick(a.plane[1], b.plane[1], picker, bytes);
     if (f->algebra->planes > 2)
         s.plane[2] = vec_pick(a.plane[2], b.plane[2], picker, bytes);
+    if (f->algebra->planes > 3)
+        s.plane[3] = vec_pick(a.plane[3], b.plane[3], picker, bytes);
+    if (f->algebra->planes > 4)
+        s.plane[4] = vec_pick(a.plane[4], b.plane[4], picker, bytes);
     return s;
 }
 
@@ -131,7 +135,7 @@ static __attribute__((noinline, unused)) void fold_blocks(const family *f, fold_
     for (; batches * batch < blocks; batches++) {
         _Alignas(VEC_BYTES) char padded[TR_MAX_PLANES][VEC_BYTES << TR_MAX_FOLD_STEPS];
         const size_t bytes = (size_t)(tr_min(batch, blocks - batches * batch) * block_bytes);
-        for (int plane = 0; plane < (reads_states(f) ? f->algebra->planes : 1); plane++) {
+        for (int plane = 0; plane < (reads_states(f) ? f->algebra->planes : f->input_planes); plane++) {
             memcpy(padded[plane], source->data + plane * source->plane_stride + batches * batch * block_bytes, bytes);
             memset(padded[plane] + bytes, 0, (size_t)reach - bytes);
         }

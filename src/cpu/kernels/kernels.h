@@ -12,7 +12,7 @@
 
 enum {
     TR_MAX_VECTOR_BYTES = 64, /* also how far a kernel may write past its last state, so outputs are always scratch */
-    TR_MAX_PLANES = 3,
+    TR_MAX_PLANES = 5,
     TR_ORDER_LANES = 16, /* of the summation order */
     TR_LEAF_ROWS = 8,    /* merged in registers */
     TR_MAX_FOLD_STEPS = 4,
@@ -23,11 +23,9 @@ enum {
     TR_CACHE_LINE_BYTES = 64
 };
 
+#define TR_FAMILIES(X) TR_ALGEBRAS(X) TR_LOADING_FAMILIES(X) TR_CENTRED_FAMILIES(X) TR_WIDENING_FAMILIES(X)
 #define TR_FAMILY_ID(name, ...) TR_FAMILY_##name,
-typedef enum tr_family {
-    TR_NO_FAMILY,
-    TR_ALGEBRAS(TR_FAMILY_ID) TR_LOADING_FAMILIES(TR_FAMILY_ID) TR_CENTRED_FAMILIES(TR_FAMILY_ID) TR_FAMILY_END
-} tr_family;
+typedef enum tr_family { TR_NO_FAMILY, TR_FAMILIES(TR_FAMILY_ID) TR_FAMILY_END } tr_family;
 
 #define TR_STEP_ID(name) TR_STEP_##name,
 typedef enum tr_step { TR_STEPS(TR_STEP_ID) TR_STEP_END } tr_step;
@@ -44,7 +42,7 @@ typedef struct tr_states {
  * Sums add element & keep, which may drop its sign. */
 typedef struct tr_key {
     uint64_t keep, flip, turn;
-    uint64_t skip;     /* all ones to leave out NaNs */
+    uint64_t skip;     /* an element is left out if these of its bits make a NaN */
     uint64_t infinity; /* its bits */
     uint64_t limit;    /* a larger key settles the result */
 } tr_key;
@@ -75,7 +73,7 @@ typedef struct tr_tile {
     int64_t leaves_before;
     bool unfinished;
     char *cache_tree;
-    ptrdiff_t cache_tree_stride; /* between planes; a row of the tree is TR_MAX_PLANES of them */
+    ptrdiff_t cache_tree_stride; /* between planes; a row of the tree is one state's planes */
 
     /* For early exits: all columns feed one result, and `decided`, if there is only that one, tells other threads. */
     bool one_result;
@@ -122,15 +120,25 @@ typedef struct tr_step_args {
 
     double zero;            /* added to float results: +0 turns -0 into +0, and -0 changes nothing */
     double scale;           /* multiplies them */
-    double divisor;         /* the count behind a result, */
+    double count;           /* of the elements behind a result, */
+    const double *counts;   /* unless each has its own */
+    double divisor;         /* that count, or for a float variance its degrees of freedom, */
     const double *divisors; /* unless each has its own */
     double ddof;
     bool root;
+
+    bool corrects;        /* The centres are rounded means, so a variance takes out the effect of their errors. */
+    double centre_weight; /* A correction may show if the centre times this passes the root of the sum of squares. */
+    bool *inaccurate;     /* A step sets this if its states are not good enough for some result. */
 
     const int64_t *origins; /* the index of row 0 in each column */
     int64_t row_step;       /* and from one row to the next */
     uint64_t index_mask;    /* the bits of an index, below its key */
 } tr_step_args;
+
+/* The terms of a logsumexp are scaled so that the largest is this, and all that can show in a result are normal. */
+#define TR_LARGEST_TERM_F32 0x1p64F
+#define TR_LARGEST_TERM_F64 0x1p128
 
 /* What a variance divides by. */
 static inline double tr_degrees_of_freedom(double count, double ddof, bool skips_nan)

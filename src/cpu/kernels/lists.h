@@ -26,8 +26,10 @@ enum {
     X(add_counted_f64, 8, 2, 0x8000000000000000, TR_ORDERED)                                                           \
     X(add_scaled_f32, 4, 3, 0x80000000, TR_ORDERED | TR_RARE)                                                          \
     X(add_scaled_f64, 8, 3, 0x8000000000000000, TR_ORDERED | TR_RARE)                                                  \
-    X(add_squares_f32, 4, 3, 0, TR_ORDERED | TR_RARE)                                                                  \
-    X(add_squares_f64, 8, 3, 0, TR_ORDERED | TR_RARE)                                                                  \
+    X(add_pair_f32, 4, 2, 0, TR_ORDERED)                                                                               \
+    X(add_pair_f64, 8, 2, 0, TR_ORDERED)                                                                               \
+    X(add_scaled_moments_f32, 4, 5, 0, TR_ORDERED | TR_RARE)                                                           \
+    X(add_scaled_moments_f64, 8, 5, 0, TR_ORDERED | TR_RARE)                                                           \
     X(mul_f64, 8, 1, 0x3ff0000000000000, TR_ORDERED)                                                                   \
     X(mul_split_f64, 8, 2, 0x3ff0000000000000, TR_ORDERED | TR_RARE)                                                   \
     X(add_i8, 1, 1, 0, 0)                                                                                              \
@@ -35,6 +37,11 @@ enum {
     X(add_i32, 4, 1, 0, 0)                                                                                             \
     X(add_i64, 8, 1, 0, 0)                                                                                             \
     X(add_i128, 8, 2, 0, 0)                                                                                            \
+    X(add_powers_32, 4, 2, 0, 0)                                                                                       \
+    X(add_powers_64, 8, 2, 0, 0)                                                                                       \
+    X(add_powers_96, 8, 3, 0, 0)                                                                                       \
+    X(add_low_powers, 8, 4, 0, 0)                                                                                      \
+    X(add_powers_192, 8, 5, 0, 0)                                                                                      \
     X(mul_i64, 8, 1, 1, TR_ENDS_AT_ZERO)                                                                               \
     X(top_8, 1, 1, 0x80, TR_KEYED)                                                                                     \
     X(top_16, 2, 1, 0x8000, TR_KEYED)                                                                                  \
@@ -86,6 +93,8 @@ enum {
     TR_FOR_FLOATS(X, counted, add_counted)                                                                             \
     TR_FOR_WIDE_FLOATS(X, scaled, add_scaled)                                                                          \
     TR_FOR_FLOATS(X, square, add)                                                                                      \
+    X(terms_f32, add_pair_f32, terms_f32, 4)                                                                           \
+    X(terms_f64, add_pair_f64, terms_f64, 8)                                                                           \
     TR_FOR_FLOATS_AS_F64(X, factor, mul_f64)                                                                           \
     TR_FOR_FLOATS_AS_F64(X, leafwise, mul_split_f64)                                                                   \
     TR_FOR_FLOATS_AS_F64(X, leafwise_factor, mul_split_f64)                                                            \
@@ -105,6 +114,22 @@ enum {
     X(sum_u32, add_i64, u32_as_64, 4)                                                                                  \
     X(sum_i64, add_i128, i64_as_128, 8)                                                                                \
     X(sum_u64, add_i128, bits, 8)                                                                                      \
+    X(square_i8, add_f64, square_i8, 1)                                                                                \
+    X(square_u8, add_f64, square_u8, 1)                                                                                \
+    X(square_i16, add_f64, square_i16, 2)                                                                              \
+    X(square_u16, add_f64, square_u16, 2)                                                                              \
+    X(square_i32, add_f64, square_i32, 4)                                                                              \
+    X(square_u32, add_f64, square_u32, 4)                                                                              \
+    X(powers_i8, add_powers_32, powers_i8, 1)                                                                          \
+    X(powers_u8, add_powers_32, powers_u8, 1)                                                                          \
+    X(powers_i16, add_powers_64, powers_i16, 2)                                                                        \
+    X(powers_u16, add_powers_64, powers_u16, 2)                                                                        \
+    X(powers_i32, add_powers_96, powers_i32, 4)                                                                        \
+    X(powers_u32, add_powers_96, powers_u32, 4)                                                                        \
+    X(powers_i64, add_powers_192, powers_i64, 8)                                                                       \
+    X(powers_u64, add_powers_192, powers_u64, 8)                                                                       \
+    X(low_powers_i64, add_low_powers, low_powers_i64, 8)                                                               \
+    X(low_powers_u64, add_low_powers, low_powers_u64, 8)                                                               \
     X(prod_i8, mul_i64, i8_as_64, 1)                                                                                   \
     X(prod_u8, mul_i64, u8_as_64, 1)                                                                                   \
     X(prod_i16, mul_i64, i16_as_64, 2)                                                                                 \
@@ -115,13 +140,15 @@ enum {
 /* The same, for families that subtract a centre as they load. */
 #define TR_CENTRED_FAMILIES(X)                                                                                         \
     TR_FOR_FLOATS(X, spread, add)                                                                                      \
-    TR_FOR_FLOATS(X, scaled_spread, add_squares)                                                                       \
-    X(spread_i8, add_f64, spread_i8, 1)                                                                                \
-    X(spread_u8, add_f64, spread_u8, 1)                                                                                \
-    X(spread_i16, add_f64, spread_i16, 2)                                                                              \
-    X(spread_u16, add_f64, spread_u16, 2)                                                                              \
-    X(spread_i32, add_f64, spread_i32, 4)                                                                              \
-    X(spread_u32, add_f64, spread_u32, 4)
+    TR_FOR_FLOATS(X, moments, add_pair)                                                                                \
+    TR_FOR_FLOATS(X, nanmoments, add_pair)                                                                             \
+    TR_FOR_FLOATS(X, scaled_moments, add_scaled_moments)
+
+/* The same, for families that read states of several planes into a wider algebra. The count of those planes follows. */
+#define TR_WIDENING_FAMILIES(X)                                                                                        \
+    X(widen_powers_32, add_powers_64, widen_powers_32, 4, 2)                                                           \
+    X(widen_powers_64, add_powers_192, widen_powers_64, 8, 2)                                                          \
+    X(widen_powers_96, add_powers_192, widen_powers_96, 8, 3)
 
 /* A step maps elements one by one. Chains of them prepare input and turn states into results. Steps that differ only
  * in size or type follow each other, so that one can be chosen by adding. */
@@ -137,11 +164,13 @@ enum {
     X(f64_to_i64)                                                                                                      \
                                                                                                                        \
     TR_BY_SIZE(X, mask) TR_BY_SIZE(X, magnitude) TR_BY_SIZE(X, unsigned) X(fill_nan) X(is_number)                      \
-    TR_BY_FLOAT(X, deviation) TR_BY_FLOAT(X, exp)                                                                      \
+    TR_BY_SIZE(X, mask_with_nan) X(deviation_i64) X(deviation_u64) TR_BY_FLOAT(X, exp)                                 \
                                                                                                                        \
     TR_BY_FLOAT(X, total) TR_BY_FLOAT(X, mean) X(mean_f32_in_f64) X(mean_i16) X(mean_i32) TR_BY_FLOAT(X, count)        \
-    TR_BY_FLOAT(X, unscale) X(join) X(product_f32) TR_BY_FLOAT(X, root) X(degrees_of_freedom)                          \
-    TR_BY_FLOAT(X, unscale_squares) TR_BY_FLOAT(X, logsumexp)                                                          \
+    TR_BY_FLOAT(X, unscale) X(join) X(product_f32) TR_BY_FLOAT(X, root) TR_BY_FLOAT(X, logsumexp)                      \
+    X(degrees_of_freedom) TR_BY_FLOAT(X, check_offset) TR_BY_FLOAT(X, correct) TR_BY_FLOAT(X, unscale_moments)         \
+    TR_BY_FLOAT(X, unscale_root) TR_BY_FLOAT(X, recentre) TR_BY_FLOAT(X, recentre_scaled)                              \
+    X(numerator_32) X(numerator_64) X(numerator_96) X(numerator_low) X(numerator_192) X(divide_numerator)              \
     TR_BY_SIZE(X, unkey) TR_BY_SIZE(X, key_truth) TR_BY_SIZE(X, unrank) TR_BY_SIZE(X, spread_nan)                      \
     TR_BY_SIZE(X, locate) TR_BY_FLOAT(X, locate) X(locate_narrowly_8) X(locate_narrowly_16) \
     X(index_32) X(index_64) X(index_128) TR_BY_SIZE(X, row)

@@ -17,7 +17,7 @@ INLINE state push_leaf(const family *f, const tr_tile *t, int64_t index, char *t
         return s;
     }
     char *row = t->cache_tree + offset;
-    for (int level = tr_cache_tree_level(index); level > 0; level--, row += TR_MAX_PLANES * t->cache_tree_stride)
+    for (int level = tr_cache_tree_level(index); level > 0; level--, row += f->algebra->planes * t->cache_tree_stride)
         s = merge(f, load_state(f, row, t->cache_tree_stride), s);
     store_state(f, row, t->cache_tree_stride, s);
     return s;
@@ -30,7 +30,7 @@ INLINE state close_tree(const family *f, const tr_tile *t, int64_t leaves, const
     if (!(f->algebra->traits & TR_ORDERED))
         return leaves > 0 ? merge(f, load_state(f, to + offset, t->target.plane_stride), s) : s;
     for (; leaves; leaves &= leaves - 1) {
-        const ptrdiff_t row = (ptrdiff_t)__builtin_ctzll((uint64_t)leaves) * TR_MAX_PLANES;
+        const ptrdiff_t row = (ptrdiff_t)__builtin_ctzll((uint64_t)leaves) * f->algebra->planes;
         s = merge(f, load_state(f, t->cache_tree + row * t->cache_tree_stride + offset, t->cache_tree_stride), s);
     }
     return s;

@@ -50,40 +50,34 @@ STEP(count_f64, uint64_t, double, ((void)x, PLANE(int64_t, 1)))
 
 STEP(root_f32, float, float, tidy_f32(sqrtf(x)))
 STEP(root_f64, double, double, tidy_f64(sqrt(x)))
-STEP(degrees_of_freedom, double, double, tr_degrees_of_freedom(x, a.ddof, a.skips_nan))
 
-/* A variance, a standard deviation or a norm, from whichever of the three sums of squares stayed in range. */
-#define UNSCALE_SQUARES(name, type, root_of, scale, small)                                                             \
-    INLINE double name##_of(type plain, type up, type down, double divisor, bool root)                                 \
-    {                                                                                                                  \
-        const type quotient = (type)((isinf(plain) ? down : plain < (small) ? up : plain) / divisor);                  \
-        const double factor = isinf(plain) ? (scale) : plain < (small) ? 1 / (scale) : 1;                              \
-        return root ? root_of(quotient) * factor : quotient * factor * factor;                                         \
-    }                                                                                                                  \
-    STEP(name, type, type, tidy_f64(name##_of(x, PLANE(type, 1), PLANE(type, 2), DIVISOR, a.root)))
-UNSCALE_SQUARES(unscale_squares_f32, float, sqrtf, 0x1p90, 0x1p-60)
-UNSCALE_SQUARES(unscale_squares_f64, double, sqrt, 0x1p600, 0x1p-400)
-
-/* order.py's log, of a sum that is 0 or at least 1. */
-INLINE double log_of(double x)
+/* order.py's log1p, for x >= 0. */
+INLINE double log1p_of(double x)
 {
-    const uint64_t bits = BIT_CAST(uint64_t, double, x);
+    const uint64_t bits = BIT_CAST(uint64_t, double, 1 + x);
     const uint64_t biased = (bits + ((uint64_t)1 << 51)) >> 52;
     const double mantissa = BIT_CAST(double, uint64_t, bits - ((biased - 1023) << 52));
-    const double s = (mantissa - 1) / (mantissa + 1);
-    double series = 2.0 / 23;
+    const double f = 1 + x < 1.5 ? x : mantissa - 1;
+    const double s = f / (1 + 0.5 * f);
+    const double ratio = 0.25 * (s * s);
+    double series = 1.0 / 23;
     UNROLLED
     for (int n = 10; n >= 0; n--)
-        series = series * (s * s) + 2.0 / (2 * n + 1);
-    return x > 0 ? ((int32_t)biased - 1023) * 0.6931471805599453 + s * series : -(double)INFINITY;
+        series = series * ratio + 1.0 / (2 * n + 1);
+    return ((int32_t)biased - 1023) * 0.6931471805599453 + s * series;
 }
 
-INLINE double logsumexp_of(double sum, double top)
+/* `below` and `ties` are the sums of the terms that are smaller than the largest, and that equal it. Both
+ * are 0 if a mask leaves no element. */
+INLINE double logsumexp_of(double below, double ties, double largest, double top)
 {
-    return fabs(top) < (double)INFINITY ? top + log_of(sum) : top;
+    const double logarithm = ties > 0 ? log1p_of((ties - largest + below) * (1 / largest)) : -(double)INFINITY;
+    return fabs(top) < (double)INFINITY ? top + logarithm : top;
 }
 
-STEP(logsumexp_f32, float, float, tidy_f32((float)logsumexp_of(x, ((const float *)a.centres)[i])))
-STEP(logsumexp_f64, double, double, tidy_f64(logsumexp_of(x, ((const double *)a.centres)[i])))
+STEP(logsumexp_f32, float, float,
+     tidy_f32((float)logsumexp_of(x, PLANE(float, 1), TR_LARGEST_TERM_F32, ((const float *)a.centres)[i])))
+STEP(logsumexp_f64, double, double,
+     tidy_f64(logsumexp_of(x, PLANE(double, 1), TR_LARGEST_TERM_F64, ((const double *)a.centres)[i])))
 
 #endif

@@ -39,13 +39,17 @@ INLINE state load_state(const family *f, const char *p, ptrdiff_t plane_stride)
         s.plane[1] = vec_load(p + plane_stride);
     if (f->algebra->planes > 2)
         s.plane[2] = vec_load(p + 2 * plane_stride);
+    if (f->algebra->planes > 3)
+        s.plane[3] = vec_load(p + 3 * plane_stride);
+    if (f->algebra->planes > 4)
+        s.plane[4] = vec_load(p + 4 * plane_stride);
     return s;
 }
 
 /* Where input lies, and how to read it. */
 typedef struct reader {
     const char *at;
-    ptrdiff_t plane_stride, ahead;
+    ptrdiff_t ahead;
     key key;
 } reader;
 
@@ -54,14 +58,14 @@ INLINE reader reader_of(const family *f, const tr_source *source)
     const int bytes = f->algebra->lane_bytes;
     const tr_key *k = source->key;
     return (reader){source->data,
-                    source->plane_stride,
                     source->ahead,
                     {vec_splat(k->keep, bytes),
                      vec_splat(k->flip, bytes),
                      vec_splat(k->turn, bytes),
                      vec_splat(k->skip, bytes),
                      vec_splat(k->infinity, bytes),
-                     {0}}};
+                     {0},
+                     source->plane_stride}};
 }
 
 /* Readies the reader for the input behind the states `offset` bytes into the target. */
@@ -89,7 +93,7 @@ INLINE bool reads_states(const family *f)
 INLINE state load_input(const family *f, const reader *r, ptrdiff_t offset)
 {
     if (reads_states(f))
-        return load_state(f, r->at + offset, r->plane_stride);
+        return load_state(f, r->at + offset, r->key.plane_stride);
     return f->load ? f->load(r->at + offset, r->key) : plain((vec_load(r->at + offset) & r->key.keep) ^ r->key.flip);
 }
 
@@ -101,14 +105,18 @@ INLINE void store_state(const family *f, char *p, ptrdiff_t plane_stride, state 
         vec_store(p + plane_stride, s.plane[1]);
     if (f->algebra->planes > 2)
         vec_store(p + 2 * plane_stride, s.plane[2]);
+    if (f->algebra->planes > 3)
+        vec_store(p + 3 * plane_stride, s.plane[3]);
+    if (f->algebra->planes > 4)
+        vec_store(p + 4 * plane_stride, s.plane[4]);
 }
 
 /* The identity wherever `mask` is clear. */
 INLINE state only(const family *f, vec mask, state s)
 {
     const state none = identity(f);
-    return (state){
-        {vec_select(mask, s.plane[0], none.plane[0]), vec_select(mask, s.plane[1], none.plane[1]), s.plane[2] & mask}};
+    return (state){{vec_select(mask, s.plane[0], none.plane[0]), vec_select(mask, s.plane[1], none.plane[1]),
+                    s.plane[2] & mask, s.plane[3] & mask, s.plane[4] & mask}};
 }
 
 INLINE void include(const family *f, const tr_source *values, tr_states states, int64_t count)

@@ -31,6 +31,7 @@
 
 /* States live in aligned scratch memory. */
 #define PLANE(type, plane) (((const type *)(source + (plane)*a.plane_stride))[i])
+#define COUNT (a.counts ? a.counts[i] : a.count)
 #define DIVISOR (a.divisors ? a.divisors[i] : a.divisor)
 
 #define CENTRE(type) (a.one_centre ? *(const type *)a.centres : ((const type *)a.centres)[i])

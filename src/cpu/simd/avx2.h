@@ -11,6 +11,8 @@ INLINE vec vec_load_widened(const void *p, int from, int to, bool is_signed)
     }
     if (to == 4 * from) {
         const __m128i v = _mm_loadl_epi64(p);
+        if (from == 1)
+            return is_signed ? _mm256_cvtepi8_epi32(v) : _mm256_cvtepu8_epi32(v);
         return is_signed ? _mm256_cvtepi16_epi64(v) : _mm256_cvtepu16_epi64(v);
     }
     const __m128i v = _mm_loadu_si128(p);
@@ -57,6 +59,11 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
     if (bytes == 8)
         return (vec)_mm256_blendv_pd((__m256d)b, (__m256d)a, (__m256d)vec_greater(a, b, 8));
     return bytes == 1 ? _mm256_max_epi8(a, b) : bytes == 2 ? _mm256_max_epi16(a, b) : _mm256_max_epi32(a, b);
+}
+
+INLINE vec vec_multiply_halves(vec a, vec b, bool is_signed)
+{
+    return is_signed ? _mm256_mul_epi32(a, b) : _mm256_mul_epu32(a, b);
 }
 
 INLINE vec vec_min_u8(vec a, vec b)

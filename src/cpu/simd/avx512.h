@@ -9,6 +9,8 @@ INLINE vec vec_load_widened(const void *p, int from, int to, bool is_signed)
     }
     if (to == 4 * from) {
         const __m128i v = _mm_loadu_si128(p);
+        if (from == 1)
+            return is_signed ? _mm512_cvtepi8_epi32(v) : _mm512_cvtepu8_epi32(v);
         return is_signed ? _mm512_cvtepi16_epi64(v) : _mm512_cvtepu16_epi64(v);
     }
     const __m256i v = _mm256_loadu_si256(p);
@@ -59,6 +61,11 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
            : bytes == 2 ? _mm512_max_epi16(a, b)
            : bytes == 4 ? _mm512_max_epi32(a, b)
                         : _mm512_max_epi64(a, b);
+}
+
+INLINE vec vec_multiply_halves(vec a, vec b, bool is_signed)
+{
+    return is_signed ? _mm512_mul_epi32(a, b) : _mm512_mul_epu32(a, b);
 }
 
 INLINE vec vec_min_u8(vec a, vec b)

@@ -60,6 +60,12 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
                         : vec_select(vec_greater(a, b, 8), a, b);
 }
 
+INLINE vec vec_multiply_halves(vec a, vec b, bool is_signed)
+{
+    return is_signed ? (vec)vmull_s32(vmovn_s64((int64x2_t)a), vmovn_s64((int64x2_t)b))
+                     : (vec)vmull_u32(vmovn_u64((uint64x2_t)a), vmovn_u64((uint64x2_t)b));
+}
+
 INLINE vec vec_min_u8(vec a, vec b)
 {
     return (vec)vminq_u8((uint8x16_t)a, (uint8x16_t)b);

@@ -79,6 +79,13 @@ INLINE vec vec_max_int(vec a, vec b, int bytes)
     return vec_select(vec_greater(a, b, bytes), a, b);
 }
 
+INLINE vec vec_multiply_halves(vec a, vec b, bool is_signed)
+{
+    if (is_signed)
+        return (vec){(long long)(int32_t)a[0] * (int32_t)b[0], (long long)(int32_t)a[1] * (int32_t)b[1]};
+    return (vec)(((u64v)a & UINT32_MAX) * ((u64v)b & UINT32_MAX));
+}
+
 INLINE vec vec_min_u8(vec a, vec b)
 {
     return vec_select((vec)((u8v)a < (u8v)b), a, b);

@@ -7,6 +7,7 @@
  *   vec_load_f16_as_f64(p), vec_load_bf16_as_f64(p), vec_load_f32_as_f64(p)
  *   vec_max_int(a, b, bytes)                   signed
  *   vec_min_u8(a, b)
+ *   vec_multiply_halves(a, b, is_signed)       the 64-bit products of the low 32 bits of each 64-bit lane
  *   vec_extreme_float(a, b, bytes, larger)     NaN if either is; +0 is larger than -0
  *   vec_any(v)                                 is any bit set?
  *   vec_picker_load(table, bytes)              prepares byte indices into two vectors, which move whole lanes
