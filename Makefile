@@ -59,8 +59,7 @@ test-asan: $(VENV)/test.installed
 	$(call ctest,asan,-LE slow)
 	$(call pytest,asan,tests/cli tests/checker/test_check_command.py)
 
-# The bench extra comes first, so that the PyTorch tests in `test` are not skipped.
-test-full: $(VENV)/bench.installed test test-slow test-tsan test-neon test-clang fuzz
+test-full: test test-slow test-tsan test-neon test-clang fuzz
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed
 	$(call compile,release,$(every_part))

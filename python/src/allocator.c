@@ -27,11 +27,17 @@ typedef struct block {
 /* The very large block freed last. The kernel may take its pages back whenever it needs them. */
 static _Atomic(block *) spare;
 
-static void advise_whole_pages(block *b, int advice)
+static void advise_whole_pages(void *data, size_t bytes, int advice)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t skipped = -(uintptr_t)(b + 1) % page;
-    (void)madvise((char *)(b + 1) + skipped, (b->capacity - skipped) / page * page, advice);
+    const size_t skipped = -(uintptr_t)data % page;
+    (void)madvise((char *)data + skipped, (bytes - skipped) / page * page, advice);
+}
+
+void ask_for_huge_pages(void *data, size_t bytes)
+{
+    if (bytes >= HUGE_PAGES_FROM_BYTES)
+        advise_whole_pages(data, bytes, MADV_HUGEPAGE);
 }
 
 static void free_block(block *b)
@@ -53,8 +59,7 @@ static void *allocate(void *Py_UNUSED(context), size_t bytes)
         return NULL;
     b = (block *)(allocation + -(uintptr_t)(allocation + sizeof(block)) % ALIGNMENT);
     *b = (block){allocation, bytes};
-    if (bytes >= HUGE_PAGES_FROM_BYTES)
-        advise_whole_pages(b, MADV_HUGEPAGE);
+    ask_for_huge_pages(b + 1, bytes);
     return b + 1;
 }
 
@@ -69,7 +74,7 @@ static void release(void *Py_UNUSED(context), void *data, size_t Py_UNUSED(bytes
 {
     block *b = data ? (block *)data - 1 : NULL;
     if (b && b->capacity >= KEEP_SPARE_FROM_BYTES && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
-        advise_whole_pages(b, MADV_FREE);
+        advise_whole_pages(b + 1, b->capacity, MADV_FREE);
         b = atomic_exchange(&spare, b);
     }
     free_block(b);

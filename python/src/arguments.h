@@ -16,6 +16,7 @@ extern const parameter_info parameters[PARAMETER_END];
 typedef struct arguments {
     PyObject *of[PARAMETER_END];
     bool is_partial; /* for reduce_partial */
+    bool for_torch;  /* the result is to become a PyTorch tensor */
 } arguments;
 
 typedef struct axis_list {

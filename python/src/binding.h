@@ -24,7 +24,7 @@ bool check_status(tr_status status);
 
 PyObject *import_from(const char *module, const char *name);
 
-/* `format` describes two arguments or more, as for Py_BuildValue. */
+/* `format` describes a tuple of the arguments, as for Py_BuildValue. */
 PyObject *call_module(const char *module, const char *function, const char *format, ...);
 
 /* Calls a function of tilereduce._glue with one argument, or two if `second` is not NULL. */

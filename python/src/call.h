@@ -18,7 +18,7 @@ typedef struct reduction {
     element_type input_type, result_type;
     axis_list reduced;
     PyObject *mean; /* an array or a Python number */
-    bool keepdims, is_partial;
+    bool keepdims, is_partial, for_torch;
     tr_request request;
     int64_t shape[TR_MAX_RANK], strides[TR_MAX_RANK], mask_strides[TR_MAX_RANK], output_strides[TR_MAX_RANK];
     scalar initial;

@@ -72,9 +72,10 @@ static bool convert_operands(const operator_info *info, const arguments *given, 
         else if (is_tensor)
             call->for_numpy.of[role] = array;
     }
+    call->for_library.for_torch = !given->of[ARG_OUT] && is_torch_tensor(given->of[ARG_A]);
     if (!given->of[ARG_DTYPE] || call->for_numpy.of[ARG_A] == given->of[ARG_A])
         return true;
-    PyObject *dtype = call_glue("numpy_dtype", given->of[ARG_DTYPE], NULL);
+    PyObject *dtype = call_glue("numpy_dtype", given->of[ARG_DTYPE], given->of[ARG_A]);
     call->owned.of[ARG_DTYPE] = call->for_library.of[ARG_DTYPE] = call->for_numpy.of[ARG_DTYPE] = dtype;
     return dtype != NULL;
 }

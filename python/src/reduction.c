@@ -3,6 +3,7 @@
 #include "insight.h"
 #include "results.h"
 #include "slices.h"
+#include "tensors.h"
 #include "working_type.h"
 
 /* The strides that broadcast `array` to the input, if any do. Cannot fail. */
@@ -145,8 +146,8 @@ static PyObject *deliver_scalars(reduction *r, PyArray_Descr *descr)
 
 static PyObject *deliver_pair(reduction *r, PyArray_Descr *descr, const result_layout *layout)
 {
-    PyObject *first = new_result(descr, layout);
-    PyObject *second = first ? new_result(descr, layout) : NULL;
+    PyObject *first = new_result(descr, layout, r->for_torch);
+    PyObject *second = first ? new_result(descr, layout, r->for_torch) : NULL;
     if (second) {
         r->request.pair_stride =
             (intptr_t)PyArray_DATA((PyArrayObject *)second) - (intptr_t)PyArray_DATA((PyArrayObject *)first);
@@ -180,7 +181,7 @@ static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
     }
     if (r->traits & PAIRS)
         return deliver_pair(r, descr, &layout);
-    PyObject *result = fill(r, new_result(descr, &layout));
+    PyObject *result = fill(r, new_result(descr, &layout, r->for_torch));
     if (!result || !r->out)
         return result && !always_array ? PyArray_Return((PyArrayObject *)result) : result;
     PyObject *out = call_glue("store", result, (PyObject *)r->out);
@@ -195,7 +196,8 @@ static PyArray_Descr *find_result_type(reduction *r)
     tr_result_info result;
     if (!check_status(tr_describe_result(&bare, &result)))
         return NULL;
-    r->result_type = (element_type){result.dtype, r->input_type.is_complex};
+    const tr_dtype part = r->for_torch ? torch_result_type(&bare, result.dtype) : result.dtype;
+    r->result_type = (element_type){part, r->input_type.is_complex};
     return descr_of(r->result_type);
 }
 
@@ -209,6 +211,7 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     r->out = (PyArrayObject *)given->of[ARG_OUT];
     r->mean = given->of[ARG_MEAN];
     r->is_partial = given->is_partial;
+    r->for_torch = given->for_torch;
     r->request = (tr_request){.op = info->op, .axes = r->reduced.axes, .means_given = r->mean != NULL};
     bool known_norm = true;
     if (!choose_types(r, given->of[ARG_DTYPE], given->of[ARG_INITIAL] != NULL) ||

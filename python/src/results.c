@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "allocator.h"
+#include "tensors.h"
 
 void lay_out_result(const tr_request *request, const axis_list *reduced, bool keepdims, result_layout *layout)
 {
@@ -33,7 +34,7 @@ void lay_out_result(const tr_request *request, const axis_list *reduced, bool ke
     }
 }
 
-PyObject *new_result(PyArray_Descr *descr, const result_layout *layout)
+PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool for_torch)
 {
     /* Unsigned, so that a size that NumPy is about to refuse merely wraps. */
     size_t bytes = (size_t)PyDataType_ELSIZE(descr);
@@ -42,7 +43,7 @@ PyObject *new_result(PyArray_Descr *descr, const result_layout *layout)
         strides[layout->order[i]] = (npy_intp)bytes;
         bytes *= (size_t)layout->shape[layout->order[i]];
     }
-    return allocate_array(descr, layout->rank, layout->shape, strides, bytes);
+    return (for_torch ? allocate_torch_array : allocate_array)(descr, layout->rank, layout->shape, strides, bytes);
 }
 
 bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected)

@@ -1,7 +1,6 @@
 #include "tensors.h"
 
-#include <stdlib.h>
-
+#include "allocator.h"
 #include "elements.h"
 
 static const struct {
@@ -15,12 +14,14 @@ static const struct {
     {{TR_UINT64, false}, DL_UINT, 64},     {{TR_FLOAT32, true}, DL_COMPLEX, 64}, {{TR_FLOAT64, true}, DL_COMPLEX, 128}};
 enum { DL_TYPE_COUNT = sizeof dl_types / sizeof *dl_types };
 
-/* Set once the glue has met a PyTorch with the C exchange table, which saves 2 microseconds a call. */
+/* Set once the glue has met PyTorch. */
 static struct {
     PyTypeObject *type;
-    const dl_exchange_api *api;
+    const dl_exchange_api *api; /* NULL if this PyTorch has no C exchange table, which saves 2 microseconds a call */
     PyObject *forward_ad;
-    PyObject *requires_grad, *is_neg, *is_conj, *current_level; /* attribute names */
+    PyObject *watchers; /* a tuple of functions, each of which is true while something intercepts PyTorch's calls */
+    PyObject *allocators[DL_TYPE_COUNT]; /* from the glue, as each type is first needed */
+    PyObject *requires_grad, *is_neg, *is_conj, *storage_offset, *current_level; /* attribute names */
 } torch;
 
 PyArray_Descr *descr_of_tensor(const dl_tensor *tensor)
@@ -83,23 +84,27 @@ PyObject *connect_torch(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *type = NULL;
     PyObject *capsule = NULL;
     PyObject *forward_ad = NULL;
-    if (!PyArg_ParseTuple(args, "O!OO", &PyType_Type, &type, &capsule, &forward_ad))
+    PyObject *watchers = NULL;
+    if (!PyArg_ParseTuple(args, "O!OOO!", &PyType_Type, &type, &capsule, &forward_ad, &PyTuple_Type, &watchers))
         return NULL;
-    const dl_exchange_api *api = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
-    if (!api)
-        return NULL;
-    if (api->version.major != DL_MAJOR_VERSION || !api->export_borrowed)
-        Py_RETURN_NONE;
+    const dl_exchange_api *api = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
     torch.requires_grad = PyUnicode_InternFromString("requires_grad");
     torch.is_neg = PyUnicode_InternFromString("is_neg");
     torch.is_conj = PyUnicode_InternFromString("is_conj");
+    torch.storage_offset = PyUnicode_InternFromString("storage_offset");
     torch.current_level = PyUnicode_InternFromString("_current_level");
     if (PyErr_Occurred())
         return NULL;
-    torch.api = api;
+    torch.api = api && api->version.major == DL_MAJOR_VERSION && api->export_borrowed ? api : NULL;
     torch.forward_ad = Py_NewRef(forward_ad);
+    torch.watchers = Py_NewRef(watchers);
     torch.type = (PyTypeObject *)Py_NewRef(type);
     Py_RETURN_NONE;
+}
+
+bool is_torch_tensor(PyObject *value)
+{
+    return torch.type && PyObject_TypeCheck(value, torch.type);
 }
 
 /* Consumes `value`, which may be NULL. */
@@ -117,77 +122,93 @@ static bool forward_gradients_are_off(void)
     return off;
 }
 
-/* Whether the memory is all there is to a tensor: DLPack tells nothing of gradients or of pending negation. */
-static bool borrow_plain_tensor(PyObject *value, dl_tensor *tensor)
+/* Whether no tracer, dispatch mode or torch.func transform is at work on this thread. */
+static bool torch_is_unwatched(void)
 {
-    return is_false(PyObject_GetAttr(value, torch.requires_grad)) && forward_gradients_are_off() &&
-           is_false(PyObject_CallMethodObjArgs(value, torch.is_neg, NULL)) &&
-           torch.api->export_borrowed(value, tensor) == 0 && tensor->device_type == DL_CPU && tensor->data &&
-           (tensor->type_code != DL_COMPLEX || is_false(PyObject_CallMethodObjArgs(value, torch.is_conj, NULL)));
+    bool unwatched = true;
+    for (Py_ssize_t i = 0; unwatched && i < PyTuple_Size(torch.watchers); i++) {
+        PyObject *answer = PyObject_CallNoArgs(PyTuple_GetItem(torch.watchers, i));
+        unwatched = answer && PyObject_Not(answer) == 1;
+        Py_XDECREF(answer);
+    }
+    return unwatched;
+}
+
+/* A tensor whose storage has no memory, such as a functionalized one, is exported as NULL plus its storage offset. */
+static bool has_memory(PyObject *value, const dl_tensor *tensor)
+{
+    PyObject *offset = PyObject_CallMethodObjArgs(value, torch.storage_offset, NULL);
+    const size_t elements = offset ? PyLong_AsSize_t(offset) : 0;
+    Py_XDECREF(offset);
+    return !PyErr_Occurred() && (uintptr_t)tensor->data + tensor->byte_offset != elements * (tensor->type_bits / 8);
+}
+
+bool borrow_plain_tensor(PyObject *value, dl_tensor *tensor)
+{
+    if (Py_TYPE(value) != torch.type || !torch.api)
+        return false;
+    /* DLPack tells nothing of gradients, of tracing, or of a pending negation or conjugation. */
+    const bool plain =
+        is_false(PyObject_GetAttr(value, torch.requires_grad)) && forward_gradients_are_off() && torch_is_unwatched() &&
+        is_false(PyObject_CallMethodObjArgs(value, torch.is_neg, NULL)) &&
+        torch.api->export_borrowed(value, tensor) == 0 && has_memory(value, tensor) &&
+        (tensor->type_code != DL_COMPLEX || is_false(PyObject_CallMethodObjArgs(value, torch.is_conj, NULL)));
+    if (!plain)
+        PyErr_Clear();
+    return plain;
 }
 
 PyObject *view_tensor(PyObject *value)
 {
-    if (Py_TYPE(value) == torch.type) {
-        dl_tensor tensor;
-        if (borrow_plain_tensor(value, &tensor))
-            return view_memory(&tensor, value);
-        /* The glue either copes or explains. */
-        PyErr_Clear();
-    }
+    dl_tensor tensor;
+    if (borrow_plain_tensor(value, &tensor) && tensor.device_type == DL_CPU)
+        return view_memory(&tensor, value);
+    /* The glue either copes or explains. */
     return call_glue("view_tensor", value, NULL);
 }
 
-typedef struct exported_array {
-    dl_versioned_tensor managed;
-    int64_t shape_and_strides[];
-} exported_array;
-
-/* PyTorch may call this on any thread, and during shutdown. */
-static void release_array(dl_versioned_tensor *managed)
+tr_dtype torch_result_type(const tr_request *request, tr_dtype numpys)
 {
-    if (Py_IsInitialized()) {
-        const PyGILState_STATE state = PyGILState_Ensure();
-        Py_DECREF(managed->context);
-        PyGILState_Release(state);
-    }
-    free(managed);
+    return numpys == TR_UINT64 && request->dtype != TR_UINT64 && !request->cast_to ? TR_INT64 : numpys;
 }
 
-static PyObject *make_torch_tensor(PyArrayObject *array, int dl_type)
+/* A borrowed function from a shape and strides to a new CPU tensor of the type, which must be one of the library's. */
+static PyObject *torch_allocator(PyArray_Descr *descr)
 {
-    const int rank = PyArray_NDIM(array);
-    exported_array *exported = malloc(sizeof *exported + 2 * (size_t)rank * sizeof(int64_t));
-    if (!exported)
-        return PyErr_NoMemory();
-    int64_t *shape = exported->shape_and_strides;
-    int64_t *strides = shape + rank;
-    for (int axis = 0; axis < rank; axis++) {
-        shape[axis] = PyArray_DIM(array, axis);
-        strides[axis] = PyArray_STRIDE(array, axis) / PyArray_ITEMSIZE(array);
-    }
-    exported->managed = (dl_versioned_tensor){.version = {DL_MAJOR_VERSION, 0},
-                                              .context = Py_NewRef((PyObject *)array),
-                                              .deleter = release_array,
-                                              .tensor = {.data = PyArray_DATA(array),
-                                                         .device_type = DL_CPU,
-                                                         .rank = rank,
-                                                         .type_code = dl_types[dl_type].code,
-                                                         .type_bits = dl_types[dl_type].bits,
-                                                         .type_lanes = 1,
-                                                         .shape = shape,
-                                                         .strides = strides}};
-    void *tensor = NULL;
-    return torch.api->import_owned(&exported->managed, &tensor) == 0 ? tensor : NULL;
+    const element_type type = element_type_of(descr);
+    int i = 0;
+    while (!same_element_type(dl_types[i].type, type))
+        i++;
+    if (!torch.allocators[i])
+        torch.allocators[i] = call_module("tilereduce._torch", "allocator", "(O)", descr);
+    return torch.allocators[i];
+}
+
+PyObject *allocate_torch_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides,
+                               size_t bytes)
+{
+    /* A watched PyTorch may not hand out memory. make_tensor then copies the result. */
+    if (!torch.api || !torch_is_unwatched())
+        return PyErr_Occurred() ? NULL : allocate_array(descr, rank, shape, strides, bytes);
+    npy_intp steps[TR_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++)
+        steps[axis] = strides[axis] / PyDataType_ELSIZE(descr);
+    PyObject *allocator = torch_allocator(descr);
+    PyObject *shape_tuple = allocator ? PyArray_IntTupleFromIntp(rank, shape) : NULL;
+    PyObject *steps_tuple = shape_tuple ? PyArray_IntTupleFromIntp(rank, steps) : NULL;
+    PyObject *owner = steps_tuple ? PyObject_CallFunctionObjArgs(allocator, shape_tuple, steps_tuple, NULL) : NULL;
+    dl_tensor tensor;
+    PyObject *array = owner && torch.api->export_borrowed(owner, &tensor) == 0 ? view_memory(&tensor, owner) : NULL;
+    if (array)
+        ask_for_huge_pages(tensor.data, bytes);
+    Py_XDECREF(owner);
+    Py_XDECREF(steps_tuple);
+    Py_XDECREF(shape_tuple);
+    return array;
 }
 
 PyObject *make_tensor(PyObject *result, PyObject *like)
 {
-    if (torch.type && PyObject_TypeCheck(like, torch.type) && PyArray_CheckExact(result)) {
-        const element_type type = element_type_of(PyArray_DESCR((PyArrayObject *)result));
-        for (int i = 0; i < DL_TYPE_COUNT; i++)
-            if (same_element_type(dl_types[i].type, type))
-                return make_torch_tensor((PyArrayObject *)result, i);
-    }
-    return call_glue("make_tensor", result, like);
+    PyObject *owner = PyArray_CheckExact(result) ? PyArray_BASE((PyArrayObject *)result) : NULL;
+    return owner && is_torch_tensor(owner) ? Py_NewRef(owner) : call_glue("make_tensor", result, like);
 }

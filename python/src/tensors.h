@@ -7,8 +7,24 @@
 
 PyArray_Descr *descr_of_tensor(const dl_tensor *tensor);
 
+/* False until view_tensor has met its first PyTorch tensor. Cannot fail. */
+bool is_torch_tensor(PyObject *value);
+
+/* Whether `value` is a PyTorch tensor, on any device, that is no more than the elements in its memory: it needs no
+ * gradient, nothing traces it, and no negation or conjugation is pending. If so, `tensor` describes it for as long as
+ * it is unchanged. Sets no exception; the glue looks at any other tensor, and at the first. */
+bool borrow_plain_tensor(PyObject *value, dl_tensor *tensor);
+
 /* An array on a tensor's memory, or None if `value` is not a tensor. */
 PyObject *view_tensor(PyObject *value);
+
+/* The type of a request's result for PyTorch. PyTorch has almost no arithmetic on uint64, so it sums and multiplies
+ * narrower unsigned integers to int64, which has the same bits. */
+tr_dtype torch_result_type(const tr_request *request, tr_dtype numpys);
+
+/* As allocate_array, but in the memory of a new PyTorch tensor: PyTorch can resize only what it allocated. */
+PyObject *allocate_torch_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides,
+                               size_t bytes);
 
 /* A new array or NumPy scalar as a tensor of the same kind as `like`. */
 PyObject *make_tensor(PyObject *result, PyObject *like);

@@ -65,7 +65,10 @@ def view_output(out: object) -> NDArray[Any] | None:
     return out if type(out) is np.memmap else None
 
 
-def numpy_dtype(dtype: object) -> object:
+def numpy_dtype(dtype: object, like: object = None) -> object:
+    """Translate the `dtype` argument of a call that reduces the tensor `like`."""
+    if isinstance(like, getattr(sys.modules.get("jax"), "Array", ())):
+        _adapter("jax").check_dtype(dtype)
     if isinstance(dtype, getattr(sys.modules.get("torch"), "dtype", ())):
         return _adapter("torch").numpy_dtype(dtype)
     return dtype

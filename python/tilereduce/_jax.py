@@ -1,6 +1,5 @@
 """JAX arrays in and out."""
 
-import contextlib
 import functools
 from typing import Any
 
@@ -34,18 +33,22 @@ def view_output(out: jax.Array) -> NDArray[Any]:
     raise TypeError("out cannot be a JAX array, which is immutable")
 
 
+def check_dtype(dtype: Any) -> None:
+    """Refuse to round a result whose type the caller chose. An integer result is checked by its values instead."""
+    wanted = np.dtype(dtype.type if isinstance(dtype, type(np.dtype)) else dtype)
+    narrowed = jax.dtypes.canonicalize_dtype(wanted) if wanted.kind in "fc" else wanted
+    if narrowed != wanted:
+        raise TypeError(f"JAX would round this {wanted} result to {narrowed}: set jax_enable_x64")
+
+
 def _narrow(result: Any) -> Any:
-    """Do what JAX would do to a 64-bit result, unless that changes it."""
+    """Give a 64-bit result the type that JAX would, unless that wraps an integer."""
     dtype = jax.dtypes.canonicalize_dtype(result.dtype)
     if dtype == result.dtype:
         return result
-    if result.dtype.kind not in "iu":
-        remedy = f"set jax_enable_x64, or reduce x.astype(np.{dtype})"
-        raise TypeError(f"JAX would round this {result.dtype} result to {dtype}: {remedy}")
-    with contextlib.nullcontext() if isinstance(result, np.ndarray) else jax.enable_x64(True):
+    with np.errstate(over="ignore") if isinstance(result, np.ndarray) else jax.enable_x64(True):
         narrowed = result.astype(dtype)
-        lost = result[narrowed != result]
-        if lost.size:
+        if dtype.kind in "iu" and (lost := result[narrowed != result]).size:
             raise OverflowError(f"JAX would wrap the result {lost[0]} to {dtype}: set jax_enable_x64")
     return narrowed
 
@@ -54,7 +57,9 @@ def make(result: NDArray[Any], like: jax.Array) -> jax.Array:
     if result.itemsize >= 8:
         result = _narrow(result)
     device = like.device if like.committed else None
-    return _copier_to(device)(result) if result.nbytes <= _COPY_UP_TO_BYTES else jax.device_put(result, device)
+    if result.nbytes > _COPY_UP_TO_BYTES or jax.config.jax_disable_jit:  # under which the copier returns its argument
+        return jax.device_put(result, device)
+    return _copier_to(device)(result)
 
 
 @functools.cache

@@ -1,8 +1,9 @@
 """PyTorch tensors that the C extension cannot take as they are."""
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -11,24 +12,49 @@ from torch.autograd import forward_ad
 from tilereduce import _core
 from tilereduce._gpu import LEGACY_STREAM, SAME_STREAM, Loan
 
-if hasattr(torch.Tensor, "__dlpack_c_exchange_api__"):
-    _core._connect_torch(torch.Tensor, torch.Tensor.__dlpack_c_exchange_api__, forward_ad)
+# While one of these is true, something intercepts PyTorch's calls, and the extension leaves every tensor to this
+# module. PyTorch has no public tests that are as quick: each takes about 30 nanoseconds.
+_WATCHERS = (
+    torch._C._len_torch_dispatch_stack,
+    functools.partial(torch._C._dispatch_tls_is_dispatch_key_included, torch._C.DispatchKey.PreDispatch),
+    torch._C._are_functorch_transforms_active,
+    torch._C._is_tracing,
+)
+
+_core._connect_torch(torch.Tensor, getattr(torch.Tensor, "__dlpack_c_exchange_api__", None), forward_ad, _WATCHERS)
+
+
+def _is_traced() -> bool:
+    """Whether PyTorch is recording a graph, or running on fake tensors. A mode that only looks on does no harm."""
+    if not any(is_watching() for is_watching in _WATCHERS):
+        return False
+    from torch.fx.experimental.proxy_tensor import get_proxy_mode
+
+    fake_mode = torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.FAKE)
+    return torch.jit.is_tracing() or get_proxy_mode() is not None or fake_mode is not None
 
 
 def _check(tensor: torch.Tensor) -> None:
     if (tensor.requires_grad and torch.is_grad_enabled()) or forward_ad.unpack_dual(tensor).tangent is not None:
         raise RuntimeError("tilereduce computes no gradients, and this tensor needs one: pass tensor.detach()")
+    if _is_traced():
+        raise TypeError("tilereduce cannot be traced, as by make_fx or torch.export: its result would be a constant")
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
+        raise TypeError("tilereduce needs concrete values, so it cannot run on the argument of a torch.func transform")
     if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
         raise TypeError(f"cannot reduce a {type(tensor).__name__}, which defines its own operations")
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized:
         raise TypeError("cannot reduce a sparse, nested or quantized tensor")
+    if tensor.numel() and not tensor.is_meta and tensor.data_ptr() == tensor.storage_offset() * tensor.element_size():
+        raise TypeError("the tensor has no memory of its own to read")
 
 
 def view(tensor: torch.Tensor) -> NDArray[Any]:
     _check(tensor)
     if not tensor.is_cpu:
         raise TypeError(f"the tensor is on {tensor.device}, not on the CPU")
-    return _core._view_capsule(tensor.detach().resolve_conj().resolve_neg().__dlpack__())
+    with torch._C._DisableFuncTorch():  # or else a transform that is at work would wrap what detach returns
+        return _core._view_capsule(tensor.detach().resolve_conj().resolve_neg().__dlpack__())
 
 
 def lend(tensor: torch.Tensor) -> Loan | None:
@@ -58,11 +84,24 @@ def view_output(out: torch.Tensor) -> NDArray[Any]:
     return array
 
 
+def allocator(dtype: np.dtype[Any]) -> Callable[[tuple[int, ...], tuple[int, ...]], torch.Tensor]:
+    """A method takes less time than torch.empty_strided with keywords, and ignores the default device."""
+    method: Callable[..., torch.Tensor] = torch.empty(
+        0, dtype=getattr(torch, dtype.name), device="cpu"
+    ).new_empty_strided
+    return method
+
+
 def make(result: NDArray[Any], like: torch.Tensor) -> torch.Tensor:
-    if result.dtype == ml_dtypes.bfloat16:
-        return torch.from_numpy(result.view(np.int16)).view(torch.bfloat16)
-    return torch.from_numpy(result)
+    """Copy the result, as PyTorch can resize only the memory that it allocated."""
+    if result.dtype.name == "bfloat16":
+        return torch.from_numpy(result.view(np.int16)).view(torch.bfloat16).clone()
+    return torch.from_numpy(result).clone()
 
 
 def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
+    if dtype == torch.bfloat16:
+        import ml_dtypes  # which is slow to import, and needed for no other type
+
+        return np.dtype(ml_dtypes.bfloat16)
     return np.dtype(str(dtype).removeprefix("torch."))

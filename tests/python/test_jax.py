@@ -51,17 +51,21 @@ def test_64_bit_results_are_never_narrowed_silently():
     with pytest.raises(OverflowError, match=r"2147483648.*jax_enable_x64"):
         tr.sum(big)
     with pytest.raises(TypeError, match=r"float64.*jax_enable_x64"):
-        tr.mean(big)
+        tr.mean(big, dtype=np.float64)
     with pytest.raises(TypeError, match="complex128"):
         tr.sum(jnp.ones(2, jnp.complex64), dtype=np.complex128)
 
 
-@pytest.mark.parametrize("op", ["mean", "var", "vector_norm", "logsumexp"])
-def test_the_remedy_for_a_float64_result_works(op):
-    x = jnp.arange(4)
-    with pytest.raises(TypeError, match=r"reduce x\.astype\(np\.float32\)$"):
-        getattr(tr, op)(x)
-    assert getattr(tr, op)(x.astype(np.float32)).dtype == np.float32
+@pytest.mark.parametrize("op", ["mean", "var", "nanstd", "vector_norm", "logsumexp"])
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int32])
+def test_statistics_of_integers_are_float32_as_in_jax(op, dtype):
+    x = np.array([0, 1, 5], dtype)
+    assert_jax(getattr(tr, op)(jnp.asarray(x)), np.float32(getattr(tr, op)(x)))
+
+
+def test_results_are_jax_arrays_without_jit():
+    with jax.disable_jit():
+        assert_jax(tr.sum(jnp.ones((3, 2)), 0), np.float32([3, 3]))
 
 
 @pytest.mark.parametrize("transform", [jax.jit, jax.grad, jax.vmap])
