@@ -15,7 +15,9 @@ enum {
     HUGE_PAGES_FROM_BYTES = 1 << 22, /* as in NumPy */
     /* glibc reuses smaller blocks itself. Larger ones come from the kernel each time, and on Zen 5 writing 64 MiB of
      * fresh huge pages took 4.0 ms, against 1.8 ms for a spare block. */
-    KEEP_SPARE_FROM_BYTES = (1 << 25) - (1 << 16)
+    KEEP_SPARE_FROM_BYTES = (1 << 25) - (1 << 16),
+    /* A spare block stays resident after its array is deleted. glibc's own heap may keep this much too. */
+    KEEP_SPARE_UP_TO_BYTES = 1 << 26
 };
 
 /* Lies just before the data. */
@@ -24,7 +26,7 @@ typedef struct block {
     size_t capacity;
 } block;
 
-/* The very large block freed last. The kernel may take its pages back whenever it needs them. */
+/* The block of a size worth keeping that was freed last. The kernel may take its pages back whenever it needs them. */
 static _Atomic(block *) spare;
 
 static void advise_whole_pages(void *data, size_t bytes, int advice)
@@ -73,7 +75,8 @@ static bool is_capped(int resource)
 static void release(void *Py_UNUSED(context), void *data, size_t Py_UNUSED(bytes))
 {
     block *b = data ? (block *)data - 1 : NULL;
-    if (b && b->capacity >= KEEP_SPARE_FROM_BYTES && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
+    const bool is_worth_keeping = b && b->capacity >= KEEP_SPARE_FROM_BYTES && b->capacity <= KEEP_SPARE_UP_TO_BYTES;
+    if (is_worth_keeping && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
         advise_whole_pages(b + 1, b->capacity, MADV_FREE);
         b = atomic_exchange(&spare, b);
     }

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tilereduce
+from support import run_python
 
 
 def filled(value, count):
@@ -21,6 +22,22 @@ def test_a_large_result_is_an_ordinary_aligned_array(count):
     assert not result[count:].any()
     result.resize(2, refcheck=False)
     assert result.tolist() == [3, 3]
+
+
+def test_no_more_than_64_mib_stays_resident():
+    code = """
+        import resource
+        import numpy as np, tilereduce
+
+        def resident_mib():
+            return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() >> 20
+
+        before = resident_mib()
+        for mib in (40, 64, 512, 80):
+            tilereduce.max(np.broadcast_to(1.0, (1, mib << 17)), axis=0)
+            print(resident_mib() - before)
+    """
+    assert max(map(int, run_python(code).split())) < 72
 
 
 def test_only_freed_memory_is_reused():
