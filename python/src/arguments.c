@@ -3,7 +3,7 @@
 #include <math.h>
 
 const parameter_info parameters[PARAMETER_END] = {
-    [ARG_A] = {"a", NULL, "array_like, Dask array, or a PyTorch or JAX tensor on the CPU\n    The elements to reduce."},
+    [ARG_A] = {"a", NULL, "array_like, or a pandas, xarray, Dask, PyTorch or JAX object\n    The elements to reduce."},
     [ARG_AXIS] = {"axis", "None", "int or sequence of ints, optional\n    The axes to reduce; by default, all."},
     [ARG_DTYPE] = {"dtype", "None", "dtype, optional\n    Cast each element to this type first, and return it."},
     [ARG_OUT] = {"out", "None",
@@ -14,7 +14,7 @@ const parameter_info parameters[PARAMETER_END] = {
     [ARG_DDOF] = {"ddof", "0", "float, optional\n    The divisor is the count of elements less this."},
     [ARG_MEAN] = {"mean", "None", "array_like, optional\n    The centres to measure from, shaped as with `keepdims`."},
     [ARG_CORRECTION] = {"correction", "None", "float, optional\n    The array API's name for `ddof`."},
-    [ARG_ORD] = {"ord", "2", "{0, 1, 2, inf, -inf}, optional\n    The order of the norm. NumPy computes any other."},
+    [ARG_ORD] = {"ord", "2", "float, optional\n    The order of the norm, which may be 0, negative or infinite."},
 };
 
 static PyObject *names[PARAMETER_END];
@@ -178,18 +178,20 @@ bool parse_ddof(const arguments *given, double *ddof)
     return read_number(given, ARG_CORRECTION, ddof);
 }
 
-bool parse_ord(const arguments *given, tr_norm *norm, bool *known)
+bool parse_order(const arguments *given, double *order)
+{
+    *order = 2;
+    return !given->of[ARG_ORD] || given->of[ARG_ORD] == Py_None || read_number(given, ARG_ORD, order);
+}
+
+bool find_norm(double order, tr_norm *norm)
 {
     static const double orders[] = {
         [TR_NORM_2] = 2, [TR_NORM_0] = 0, [TR_NORM_1] = 1, [TR_NORM_INF] = INFINITY, [TR_NORM_MINUS_INF] = -INFINITY};
-    double order = 2;
-    if (given->of[ARG_ORD] != Py_None && !read_number(given, ARG_ORD, &order))
-        return false;
-    *known = false;
     for (tr_norm candidate = TR_NORM_2; candidate <= TR_NORM_MINUS_INF; candidate++)
         if (orders[candidate] == order) {
             *norm = candidate;
-            *known = true;
+            return true;
         }
-    return true;
+    return false;
 }

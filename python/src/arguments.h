@@ -42,7 +42,10 @@ bool parse_keepdims(PyObject *value, bool *keepdims);
 /* From `ddof` or `correction`. */
 bool parse_ddof(const arguments *given, double *ddof);
 
-/* `ord` must have been given. `known` says whether the library has that norm. */
-bool parse_ord(const arguments *given, tr_norm *norm, bool *known);
+/* From `ord`. */
+bool parse_order(const arguments *given, double *order);
+
+/* Whether the library has a norm of that order. Cannot fail. */
+bool find_norm(double order, tr_norm *norm);
 
 #endif

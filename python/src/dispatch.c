@@ -1,5 +1,6 @@
 #include "dispatch.h"
 
+#include "composed.h"
 #include "gpu.h"
 #include "reduction.h"
 #include "tensors.h"
@@ -41,6 +42,8 @@ static PyObject *as_array(const operator_info *info, parameter role, PyObject *v
     if (*is_tensor)
         return view;
     Py_DECREF(view);
+    if (role != ARG_A)
+        return call_glue("convert_operand", value, NULL);
     PyObject *name = PyUnicode_FromString(info->name);
     view = name ? call_glue("convert", value, name) : NULL;
     Py_XDECREF(name);
@@ -91,7 +94,7 @@ static PyObject *make_tensors(PyObject *result, PyObject *like)
 static PyObject *reduce_or_fall_back(const operator_info *info, const arguments *for_library,
                                      const arguments *for_numpy, bool always_array)
 {
-    PyObject *result = reduce_array(info, for_library, always_array);
+    PyObject *result = reduce_or_compose(info, for_library, always_array);
     if (result != Py_NotImplemented)
         return result;
     Py_DECREF(result);
@@ -142,7 +145,7 @@ PyObject *reduce_partial(PyObject *Py_UNUSED(module), PyObject *const *values, P
     operands call = {.for_library = given, .for_numpy = given};
     PyObject *result = NULL;
     if (convert_operands(info, &given, &call))
-        result = call.needs_numpy ? Py_NewRef(Py_NotImplemented) : reduce_array(info, &call.for_library, true);
+        result = call.needs_numpy ? Py_NewRef(Py_NotImplemented) : reduce_or_compose(info, &call.for_library, true);
     release(&call);
     return result;
 }
@@ -157,5 +160,6 @@ PyObject *dispatch_explanation(const operator_info *info, const arguments *given
     if (result != Py_NotImplemented)
         return result;
     Py_DECREF(result);
-    return PyErr_Format(PyExc_TypeError, "this call has no plan: its types would send it to numpy.%s", info->name);
+    return PyErr_Format(PyExc_TypeError,
+                        "this call of %s has no plan: it is not one call of the engine on a plain array", info->name);
 }

@@ -14,6 +14,11 @@ static inline bool same_element_type(element_type a, element_type b)
     return a.part == b.part && a.is_complex == b.is_complex;
 }
 
+static inline bool is_whole(element_type type)
+{
+    return type.part >= TR_BOOL && type.part <= TR_UINT64;
+}
+
 /* Ignores byte order, and cannot fail. */
 element_type element_type_of(PyArray_Descr *descr);
 

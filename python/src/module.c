@@ -1,5 +1,6 @@
 /* tilereduce._core: the module's definition and its settings. */
 #define DEFINES_NUMPY_API
+#include "chunks.h"
 #include "dispatch.h"
 #include "insight.h"
 #include "tensors.h"
@@ -72,7 +73,7 @@ PyMODINIT_FUNC PyInit__core(void)
         return NULL;
     numpy_module = PyImport_ImportModule("numpy");
     PyObject *module = numpy_module && init_arguments() ? PyModule_Create(&definition) : NULL;
-    if (module && (!add_operators(module) || !add_insight(module) ||
+    if (module && (!add_operators(module) || !add_insight(module) || !add_chunk_functions(module) ||
                    PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
         Py_CLEAR(module);
     return module;

@@ -51,6 +51,11 @@ const operator_info *find_operator(const char *name)
     return NULL;
 }
 
+const char *plain_name(const operator_info *info)
+{
+    return info->name + (info->traits & SKIPS_NAN ? strlen("nan") : 0);
+}
+
 /* The first line is the form from which inspect.signature reads a C function's parameters. */
 static PyObject *make_docstring(const operator_info *info)
 {
@@ -68,8 +73,7 @@ static PyObject *make_docstring(const operator_info *info)
         append(&text, " : ", parameters[list[i]].description);
     }
     append(&text, "\n\nReturns\n-------\n", info->traits & PAIRS ? "pair of " : "");
-    append(&text, "ndarray, NumPy scalar, tensor or Dask array\n    ",
-           "Of the same kind as `a`; a scalar for an ndarray when no axis is left.");
+    append(&text, "array or scalar\n    ", "Of the same kind as `a`; a scalar for an ndarray when no axis is left.");
     append(&text, "\n\nExamples\n--------\n", info->examples);
     return text;
 }

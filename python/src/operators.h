@@ -76,6 +76,9 @@ typedef struct operator_info {
 
 const operator_info *find_operator(const char *name);
 
+/* The operator's name, or that of its plain form if it skips NaN. */
+const char *plain_name(const operator_info *info);
+
 /* Adds a function for each operator. */
 bool add_operators(PyObject *module);
 

@@ -6,27 +6,31 @@
 #include "tensors.h"
 #include "working_type.h"
 
-/* The strides that broadcast `array` to the input, if any do. Cannot fail. */
-static bool broadcast(const reduction *r, PyArrayObject *array, int64_t *strides)
+/* The strides that broadcast `array` to `input`, if any do. Cannot fail. */
+static bool broadcast(PyArrayObject *array, PyArrayObject *input, int64_t *strides)
 {
-    const int missing = r->request.rank - PyArray_NDIM(array);
+    const int missing = PyArray_NDIM(input) - PyArray_NDIM(array);
     bool fits = missing >= 0;
-    for (int axis = 0; fits && axis < r->request.rank; axis++) {
+    for (int axis = 0; fits && axis < PyArray_NDIM(input); axis++) {
         const npy_intp size = axis < missing ? 1 : PyArray_DIM(array, axis - missing);
-        fits = size == 1 || size == r->shape[axis];
+        fits = size == 1 || size == PyArray_DIM(input, axis);
         strides[axis] = size == 1 ? 0 : PyArray_STRIDE(array, axis - missing);
     }
     return fits;
 }
 
-static bool describe_mask(reduction *r)
+static bool describe_mask(PyArrayObject *mask, PyArrayObject *input, int64_t *strides)
 {
-    if (PyArray_TYPE(r->mask) != NPY_BOOL)
-        return FAIL(PyExc_TypeError, "where must hold bools, not %S", PyArray_DESCR(r->mask));
-    r->request.mask_strides = r->mask_strides;
-    return broadcast(r, r->mask, r->mask_strides) ||
-           fail_on_shape("where has shape %R, which does not broadcast to %R", r->mask, PyArray_NDIM(r->input),
-                         PyArray_DIMS(r->input));
+    if (PyArray_TYPE(mask) != NPY_BOOL)
+        return FAIL(PyExc_TypeError, "where must hold bools, not %S", PyArray_DESCR(mask));
+    return broadcast(mask, input, strides) || fail_on_shape("where has shape %R, which does not broadcast to %R", mask,
+                                                            PyArray_NDIM(input), PyArray_DIMS(input));
+}
+
+bool check_where(PyObject *where, PyObject *array)
+{
+    int64_t strides[TR_MAX_RANK];
+    return describe_mask((PyArrayObject *)where, (PyArrayObject *)array, strides);
 }
 
 /* NumPy subtracts whatever broadcasts against the input, but the library takes one mean a result. Cannot fail. */
@@ -34,7 +38,7 @@ static bool has_one_mean_a_result(const reduction *r)
 {
     PyArrayObject *mean = (PyArrayObject *)r->mean;
     int64_t strides[TR_MAX_RANK];
-    bool fits = broadcast(r, mean, strides);
+    bool fits = broadcast(mean, r->input, strides);
     for (int i = 0; fits && i < r->reduced.count; i++) {
         const int axis = r->reduced.axes[i] - (r->request.rank - PyArray_NDIM(mean));
         fits = axis < 0 || PyArray_DIM(mean, axis) == 1;
@@ -213,18 +217,19 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     r->is_partial = given->is_partial;
     r->for_torch = given->for_torch;
     r->request = (tr_request){.op = info->op, .axes = r->reduced.axes, .means_given = r->mean != NULL};
-    bool known_norm = true;
-    if (!choose_types(r, given->of[ARG_DTYPE], given->of[ARG_INITIAL] != NULL) ||
-        (given->of[ARG_ORD] && !parse_ord(given, &r->request.norm, &known_norm)))
+    double order = 2;
+    if (!choose_types(r, given->of[ARG_DTYPE], given->of[ARG_INITIAL] != NULL) || !parse_order(given, &order))
         return NULL;
-    if (!r->request.dtype || !known_norm)
+    if (!r->request.dtype || !find_norm(order, &r->request.norm))
         return Py_NewRef(Py_NotImplemented);
     describe_array(r->input, r->shape, r->strides, &r->request);
     if (!parse_axes(info, given->of[ARG_AXIS], r->request.rank, &r->reduced) ||
-        !parse_keepdims(given->of[ARG_KEEPDIMS], &r->keepdims) || (r->mask && !describe_mask(r)) ||
+        !parse_keepdims(given->of[ARG_KEEPDIMS], &r->keepdims) ||
+        (r->mask && !describe_mask(r->mask, r->input, r->mask_strides)) ||
         ((r->traits & DEVIATES) && !parse_ddof(given, &r->request.ddof)))
         return NULL;
     r->request.axis_count = r->reduced.count;
+    r->request.mask_strides = r->mask ? r->mask_strides : NULL;
     if (r->mean && PyArray_Check(r->mean) && !has_one_mean_a_result(r))
         return Py_NewRef(Py_NotImplemented);
 

@@ -11,4 +11,7 @@ PyObject *reduce_array(const operator_info *info, const arguments *given, bool a
 /* Takes the same arguments, and returns what explain_request says of the call. Reads and writes no element. */
 PyObject *explain_array(const operator_info *info, const arguments *given, int cores);
 
+/* Whether the array `where` holds bools and broadcasts to `array`. */
+bool check_where(PyObject *where, PyObject *array);
+
 #endif

@@ -47,7 +47,7 @@ bool check_slices_before(const reduction *r)
 {
     if ((r->traits & INDEXES) && reduced_count(r) == 0)
         return FAIL(PyExc_ValueError, "attempt to get %s of an empty sequence: a reduced axis has size 0",
-                    r->info->name + (r->info->traits & SKIPS_NAN ? strlen("nan") : 0));
+                    plain_name(r->info));
     const bool takes_least = r->request.norm == TR_NORM_MINUS_INF;
     if (r->is_partial || result_may_show_short_slices(r) || !(takes_least || (r->traits & AVERAGES)))
         return true;
@@ -110,7 +110,9 @@ bool check_slices_after(const reduction *r, PyObject *result)
         return false;
     if ((r->traits & INDEXES) && extreme < 0)
         return FAIL(PyExc_ValueError, "%s, so %s has no index to give",
-                    r->mask ? "`where` leaves a slice with no element to choose" : "All-NaN slice encountered",
+                    !r->mask                ? "All-NaN slice encountered"
+                    : r->traits & SKIPS_NAN ? "All-NaN or fully excluded slice encountered"
+                                            : "`where` leaves a slice with no element to choose",
                     r->info->name);
     if (r->traits & SELECTS)
         return !isnan(extreme) || warn("All-NaN slice encountered");

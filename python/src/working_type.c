@@ -22,11 +22,6 @@ static bool read_dtype(PyObject *dtype, element_type *type)
     return ok;
 }
 
-static bool is_whole(element_type type)
-{
-    return type.part >= TR_BOOL && type.part <= TR_UINT64;
-}
-
 /* Takes in the type of `operand`, if it is an array. A type that the library lacks leaves none. */
 static bool widen(element_type *working, PyObject *operand)
 {
@@ -39,14 +34,19 @@ static bool widen(element_type *working, PyObject *operand)
     return true;
 }
 
-static bool check_out_type(const reduction *r)
+bool find_working_type(PyObject *dtype, PyObject *out, PyObject *mean, element_type *working)
 {
-    PyArray_Descr *descr = PyArray_DESCR(r->out);
-    if ((r->traits & INDEXES) && !PyArray_CanCastSafely(descr->type_num, NPY_INT64))
-        return FAIL(PyExc_TypeError, "%s gives indices, so out cannot hold %S", r->info->name, descr);
-    const bool needs_floats = (r->traits & ROOTS) || ((r->traits & SKIPS_NAN) && (r->traits & AVERAGES));
+    return dtype ? read_dtype(dtype, working) : widen(working, out) && widen(working, mean);
+}
+
+bool check_out_type(const operator_info *info, unsigned traits, PyArrayObject *out)
+{
+    PyArray_Descr *descr = PyArray_DESCR(out);
+    if ((traits & INDEXES) && !PyArray_CanCastSafely(descr->type_num, NPY_INT64))
+        return FAIL(PyExc_TypeError, "%s gives indices, so out cannot hold %S", info->name, descr);
+    const bool needs_floats = (traits & ROOTS) || ((traits & SKIPS_NAN) && (traits & AVERAGES));
     if (needs_floats && is_whole(element_type_of(descr)))
-        return FAIL(PyExc_TypeError, "%s gives floats, so out cannot hold %S", r->info->name, descr);
+        return FAIL(PyExc_TypeError, "%s gives floats, so out cannot hold %S", info->name, descr);
     return true;
 }
 
@@ -57,7 +57,7 @@ static bool choose_cast(reduction *r, PyObject *dtype, bool has_initial)
     /* An average of integers is float64 already, and a cast would lose their exact sum. */
     const bool exact = !dtype && (r->traits & AVERAGES) && is_whole(input);
     element_type working = exact ? (element_type){TR_FLOAT64, false} : input;
-    if (!(dtype ? read_dtype(dtype, &working) : widen(&working, (PyObject *)r->out) && widen(&working, r->mean)))
+    if (!find_working_type(dtype, (PyObject *)r->out, r->mean, &working))
         return false;
     if ((r->traits & SKIPS_NAN) && (r->traits & AVERAGES) && is_whole(working))
         return FAIL(PyExc_TypeError, "%s of floats needs a float dtype, not %R", r->info->name, dtype);
@@ -78,7 +78,7 @@ bool choose_types(reduction *r, PyObject *dtype, bool has_initial)
     r->traits = r->info->traits & ~(is_whole(input) ? (unsigned)SKIPS_NAN : 0);
     if (!input.part || (input.is_complex && (r->traits & (ADDS | SKIPS_NAN)) != ADDS))
         return true;
-    if (r->out && !check_out_type(r))
+    if (r->out && !check_out_type(r->info, r->traits, r->out))
         return false;
     if ((dtype || r->out || r->mean) && !(r->traits & (TESTS | INDEXES)))
         return choose_cast(r, dtype, has_initial);

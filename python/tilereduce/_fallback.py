@@ -1,5 +1,6 @@
-"""Calls that the library cannot take as they are: Dask arrays, and what is left to NumPy."""
+"""Calls that the extension cannot take as they are: arrays in containers, and what is left to NumPy."""
 
+import importlib
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +8,21 @@ from typing import Any
 import numpy as np
 
 from tilereduce import _core
+from tilereduce._glue import takes_over_numpy
+
+# The module of ours that reduces each kind of container, by the module and names of its classes. The first that fits
+# is taken. No library is imported here: if its objects exist, it already is.
+_CONTAINERS = [
+    ("_masked", "numpy.ma", ["MaskedArray"]),
+    ("_subclasses", "numpy", ["ndarray"]),
+    ("_dask", "dask.array", ["Array"]),
+    ("_xarray", "xarray", ["DataArray", "Variable"]),
+    ("_pandas", "pandas", ["Series", "DataFrame", "Index"]),
+    ("_pandas", "pandas.api.extensions", ["ExtensionArray"]),
+]
+_PAIRS = ("minmax", "mean_var")
+# For the other operators, NumPy converts an object that has __array_ufunc__ but no method of their name.
+_ASK_THE_OBJECT = ("sum", "prod", "max", "min", "any", "all", "argmax", "argmin", "logsumexp", *_PAIRS)
 
 
 def _only(where: Any, a: Any, neutral: float) -> Any:
@@ -30,12 +46,12 @@ def _logsumexp(a: Any, axis: Any = None, **keywords: Any) -> Any:
 
 
 def _minmax(a: Any, **keywords: Any) -> tuple[Any, Any]:
-    return np.min(a, **keywords), np.max(a, **keywords)
+    return _core.min(a, **keywords), _core.max(a, **keywords)
 
 
 def _mean_var(a: Any, **keywords: Any) -> tuple[Any, Any]:
     shared = {name: value for name, value in keywords.items() if name not in ("ddof", "correction")}
-    return np.mean(a, **shared), np.var(a, **keywords)
+    return _core.mean(a, **shared), _core.var(a, **keywords)
 
 
 _UNDER_OTHER_NAMES: dict[str, Callable[..., Any]] = {
@@ -45,32 +61,27 @@ _UNDER_OTHER_NAMES: dict[str, Callable[..., Any]] = {
     "minmax": _minmax,
     "mean_var": _mean_var,
 }
-# NumPy would count the masked elements of a masked array in these.
-_BLIND_TO_MASKS = ("count_nonzero", "vector_norm", "logsumexp")
 
 
-def _reduce_masked(name: str, a: Any, where: Any = True, **keywords: Any) -> Any:
-    axis = keywords.get("axis")
-    mask = np.ma.getmaskarray(a)
-    all_masked = _core.all(mask, axis, keepdims=True)
-    # A slice whose result will be masked keeps its elements, as some norms need one.
-    result = getattr(_core, name)(a.data, where=(~mask & where) | all_masked, **keywords)
-    return np.ma.array(result, mask=all_masked.reshape(result.shape))[()]
+def _reduce_container(name: str, a: Any, keywords: dict[str, Any]) -> Any:
+    """Return NotImplemented for a call that is left to NumPy."""
+    if type(a) in (np.ndarray, np.memmap):
+        return NotImplemented
+    for adapter, library, classes in _CONTAINERS:
+        if isinstance(a, tuple(getattr(sys.modules.get(library), each, ()) for each in classes)):
+            if name in _PAIRS and adapter not in ("_subclasses", "_dask"):
+                return _UNDER_OTHER_NAMES[name](a, **keywords)
+            return importlib.import_module(f"tilereduce.{adapter}").reduce(name, a, keywords)
+    if hasattr(a, "__array__") and not (takes_over_numpy(a) or name in _ASK_THE_OBJECT or hasattr(a, name)):
+        return getattr(_core, name)(np.asanyarray(a), **keywords)
+    return NotImplemented
 
 
 def reduce(name: str, keywords: dict[str, Any]) -> object:
     a = keywords.pop("a")
     if isinstance(keywords.get("axis"), list):
         keywords["axis"] = tuple(keywords["axis"])
-    if isinstance(a, getattr(sys.modules.get("dask.array"), "Array", ())):
-        from tilereduce import _dask
-
-        if (lazy := _dask.reduce(name, a, keywords)) is not NotImplemented:
-            return lazy
-        if name == "vector_norm":  # for which NumPy would load the whole array
-            raise TypeError("a lazy vector_norm needs plain chunks of real numbers, and ord 0, 1, 2, inf or -inf")
-        if name == "logsumexp":
-            raise TypeError("a lazy logsumexp needs plain chunks of real numbers, of at most 64 bits")
-    if name in _BLIND_TO_MASKS and isinstance(a, np.ma.MaskedArray):
-        return _reduce_masked(name, a, **keywords)
+    result = _reduce_container(name, a, keywords)
+    if result is not NotImplemented:
+        return result
     return (_UNDER_OTHER_NAMES.get(name) or getattr(np, name))(a, **keywords)

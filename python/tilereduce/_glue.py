@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import operator
 import sys
 from types import ModuleType
 from typing import Any
@@ -29,6 +30,12 @@ def _overrides_numpy(value: object) -> bool:
     return hasattr(type(value), "__array_function__") or hasattr(type(value), "__array_ufunc__")
 
 
+def takes_over_numpy(value: object) -> bool:
+    """Whether NumPy's functions leave the whole call to the value's class. ndarray's own hooks do not count."""
+    hooks = ["__array_function__", "__array_ufunc__"] if isinstance(value, np.ndarray) else ["__array_function__"]
+    return any(getattr(type(value), hook, None) not in (None, getattr(np.ndarray, hook)) for hook in hooks)
+
+
 def view_tensor(value: object) -> NDArray[Any] | None:
     adapter = _adapter_for(value)
     return adapter.view(value) if adapter else None
@@ -45,14 +52,20 @@ def lend_gpu_array(value: object) -> object:
     return adapter.lend(value) if adapter else None
 
 
-def convert(value: object, operator: str) -> NDArray[Any] | None:
-    """Return the value as an array, or None if NumPy would let it decide the result."""
+def convert(value: object, name: str) -> NDArray[Any] | None:
+    """Return the input as an array, or None if its class has a say in the result."""
     if type(value) is np.memmap:  # the one subclass whose reductions are plain arrays
         return value
-    if _overrides_numpy(value) or hasattr(value, operator):
+    if _overrides_numpy(value) or hasattr(value, name):
         return None
     array = np.asanyarray(value)
     return array if type(array) is np.ndarray else None
+
+
+def convert_operand(value: object) -> NDArray[Any] | None:
+    """Return `where` or `mean` as an array, or None if NumPy would let it decide the result."""
+    is_opaque = _overrides_numpy(value) and not hasattr(value, "__array__")
+    return None if is_opaque or takes_over_numpy(value) else np.asarray(value)
 
 
 def view_output(out: object) -> NDArray[Any] | None:
@@ -62,7 +75,7 @@ def view_output(out: object) -> NDArray[Any] | None:
         return view
     if not _overrides_numpy(out):
         raise TypeError(f"out must be an array, not {type(out).__name__}")
-    return out if type(out) is np.memmap else None
+    return out if isinstance(out, np.ndarray) and not takes_over_numpy(out) else None
 
 
 def numpy_dtype(dtype: object, like: object = None) -> object:
@@ -80,9 +93,16 @@ def store(result: NDArray[Any], out: NDArray[Any]) -> NDArray[Any]:
     return out
 
 
+@np.errstate(all="ignore")
+def apply(name: str, call: tuple[tuple[Any, ...], dict[str, Any]]) -> object:
+    """Call a function of NumPy. One result is always an array, and never a scalar."""
+    result = operator.attrgetter(name)(np)(*call[0], **call[1])
+    return np.asarray(result) if isinstance(result, np.generic) else result
+
+
 def axes_in(bits: int, rank: int) -> tuple[int, ...]:
     return tuple(axis for axis in range(rank) if bits >> axis & 1)
 
 
 def store_means(means: NDArray[Any], target: NDArray[Any], dropped_axes: int, rank: int) -> None:
-    store(means, np.expand_dims(target, axes_in(dropped_axes, rank)))
+    store(means, np.expand_dims(np.asarray(target), axes_in(dropped_axes, rank)))

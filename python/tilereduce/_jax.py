@@ -35,7 +35,7 @@ def view_output(out: jax.Array) -> NDArray[Any]:
 
 def check_dtype(dtype: Any) -> None:
     """Refuse to round a result whose type the caller chose. An integer result is checked by its values instead."""
-    wanted = np.dtype(dtype.type if isinstance(dtype, type(np.dtype)) else dtype)
+    wanted = np.empty(0, dtype).dtype  # np.dtype would not take a class such as np.dtypes.Float64DType
     narrowed = jax.dtypes.canonicalize_dtype(wanted) if wanted.kind in "fc" else wanted
     if narrowed != wanted:
         raise TypeError(f"JAX would round this {wanted} result to {narrowed}: set jax_enable_x64")

@@ -103,5 +103,6 @@ def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
     if dtype == torch.bfloat16:
         import ml_dtypes  # which is slow to import, and needed for no other type
 
-        return np.dtype(ml_dtypes.bfloat16)
+        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return bfloat16
     return np.dtype(str(dtype).removeprefix("torch."))

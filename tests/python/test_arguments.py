@@ -229,6 +229,9 @@ def test_calls_leak_no_references():
             tr.mean(x, axis, out=out, where=mask)
             tr.sum(x, dtype=BFLOAT16, initial=None)
             tr.prod(x, axis, dtype=complex)
+            tr.nanstd(x * 1j, axis, out=out, where=mask[1], mean=x)
+            tr.vector_norm(x, axis=axis, ord=3, where=mask)
+            tr.mean(x.astype("m8[s]"), axis, where=mask[1])
             with pytest.raises(ValueError, match="shape"):
                 tr.sum(x, 1, out=out, where=mask)
         gc.collect()

@@ -84,7 +84,7 @@ def test_mistakes_show_at_once():
     with pytest.raises(ValueError, match="size 0"):
         tr.max(x, axis=1)
     with pytest.raises(TypeError, match="lazy vector_norm"):
-        tr.vector_norm(x, ord=3)
+        tr.vector_norm(x.astype(np.longdouble))
     with pytest.raises(TypeError, match="lazy logsumexp"):
         tr.logsumexp(x.astype(np.longdouble))
     with pytest.raises(TypeError, match="float dtype"):
@@ -112,8 +112,10 @@ def test_given_means_and_complex_numbers():
     lazy = da.from_array(x, 3)
     for mean in (1, x[:1], lazy[:1]):
         np.testing.assert_allclose(tr.std(lazy, 0, mean=mean).compute(), np.std(x, 0, mean=np.asarray(mean)))
-    for op in ("sum", "mean", "var"):
-        np.testing.assert_allclose(getattr(tr, op)(lazy * (1 + 2j)).compute(), getattr(np, op)(x * (1 + 2j)))
+    z = x + 1j * x[::-1]
+    for op in ("sum", "mean", "var", "nanstd"):
+        np.testing.assert_allclose(getattr(tr, op)(da.from_array(z, 3)).compute(), getattr(np, op)(z), strict=True)
+    np.testing.assert_allclose(tr.var(da.from_array(z, 3), 0, mean=z[:1]).compute(), np.var(z, 0, mean=z[:1]))
 
 
 def test_unknown_chunk_sizes():
@@ -124,9 +126,98 @@ def test_unknown_chunk_sizes():
         tr.argmax(x)
 
 
-def test_masked_chunks_keep_their_masks():
-    x = da.ma.masked_array(da.from_array(np.array([1.0, 3, 99]), 2), [False, False, True])
-    assert tr.mean(x).compute() == 2
+def test_indices_of_many_results():
+    x = np.zeros((10000, 2))
+    x[-1, -1] = 1
+    assert tr.argmax(da.from_array(x), axis=1).compute()[-1] == 1
+    x = np.random.default_rng(0).random((100_000, 10))
+    assert_same(tr.argmin(da.from_array(x, (50_000, 4)), axis=1).compute(), x.argmin(axis=1))
+
+
+def undeclared(*chunks):
+    """As a reader of netCDF files makes them: the meta says nothing of masks."""
+    return da.concatenate([da.from_delayed(dask.delayed(chunk), chunk.shape, chunk.dtype) for chunk in chunks])
+
+
+def test_a_mask_that_the_meta_does_not_show():
+    assert tr.mean(undeclared(np.ma.masked_equal([1.0, 3, -9999, 2], -9999))).compute() == 2
+    x = undeclared(np.array([[1.0, 2]]), np.ma.array([[3.0, 4], [5, 6]], mask=[[0, 1], [1, 1]]))
+    assert tr.sum(x, axis=1).compute().tolist() == [3, 3, None]
+    assert tr.nansum(x, axis=0, dtype=int).compute().tolist() == [4, 2]
+    assert tr.var(x, axis=0, mean=x[:1]).compute().tolist() == [2, 0]
+    assert tr.max(x[2]).compute() is np.ma.masked
+
+
+@pytest.mark.parametrize("op", OPERATORS + STATISTICS)
+@pytest.mark.parametrize("dtype", [np.float64, np.int16])
+@pytest.mark.parametrize("is_declared", [False, True])
+def test_masked_chunks_give_what_a_masked_array_gives(op, dtype, is_declared):
+    rng = np.random.default_rng(4)
+    x = np.ma.array(rng.integers(-3, 4, (12, 3)), dtype, mask=rng.random((12, 3)) < 0.6)
+    x[0] = np.ma.masked
+    lazy = da.from_array(x, (5, 2)) if is_declared else undeclared(x[:5], x[5:])
+    function = getattr(tr, op)
+    options = {"ddof": 1} if op.endswith(("var", "std")) else {"ord": -np.inf} if op == "vector_norm" else {}
+    for axis in (0, 1, None):
+        actual = dask.compute(*outputs(function(lazy, axis=axis, **options)))
+        for ours, expected in zip(actual, outputs(function(x, axis=axis, **options)), strict=True):
+            assert (type(ours), ours.dtype) == (type(expected), expected.dtype)
+            np.testing.assert_array_equal(np.ma.getmaskarray(ours), np.ma.getmaskarray(expected))
+            np.testing.assert_allclose(np.ma.filled(ours, 0), np.ma.filled(expected, 0), 1e-14, 1e-15)
+
+
+def test_a_chunk_with_operations_of_its_own_is_not_stripped_of_them():
+    class WithUnits(np.ndarray):
+        def __array_function__(self, *arguments):
+            return super().__array_function__(*arguments)
+
+    with pytest.raises(TypeError, match="a chunk is a WithUnits"):
+        tr.sum(undeclared(np.ones(2).view(WithUnits))).compute()
+
+
+@pytest.mark.parametrize("chunks", [1, 2, 3])
+@pytest.mark.parametrize(
+    ("op", "x", "keywords", "expected"),
+    [
+        ("sum", [1e308, 1e308, -1e308, -1e308, 1e308], {}, 1e308),
+        ("nansum", [1e308, 1e308, np.nan], {"initial": -1e308}, 1e308),
+        ("sum", [1e308j, 1e308j, 1 - 1e308j], {}, 1 + 1e308j),
+        ("sum", [np.inf, 1, -1e308, -1e308], {}, np.inf),
+        ("prod", [1e200, 1e200, 1e-200, 1e-150], {}, 1e50),
+        ("nanprod", [1e-200, 1e-200, np.nan, 1e200], {"initial": 1e250}, 1e50),
+        ("prod", [1e200, 1e200, 1e200, -0.0], {}, -0.0),
+        ("prod", [np.inf, 1, 0], {}, np.nan),
+        ("var", [2e154, -2e154, 0, 0, 0, 0, 0, 0], {}, 1e308),
+        ("std", [1.5e308, -1.5e308, 1.5e308, -1.5e308], {}, 1.5e308),
+        ("std", [1e-300, -1e-300, 1e-300, -1e-300], {}, 1e-300),
+        ("std", [0.1] * 7, {}, 0),
+        ("var", 1_700_000_000_000_000_000 + np.array([0, 10, 20, 30]), {}, 125),
+        ("var", 2.0**53 + np.array([0, 2, 2, 4, 6, 10]), {}, 32 / 3),
+        ("vector_norm", [1e300, 1e300, 0], {"ord": 3}, 2 ** (1 / 3) * 1e300),
+        ("logsumexp", [-50, -np.inf, 0], {}, np.exp(-50)),
+    ],
+)
+def test_no_range_or_digits_are_lost_between_chunks(op, x, keywords, expected, chunks):
+    actual = getattr(tr, op)(da.from_array(np.array(x), chunks), **keywords).compute()
+    np.testing.assert_allclose(actual, expected, 1e-15)
+
+
+def test_products_whose_chunks_are_far_out_of_range():
+    x = np.repeat(np.float32([2, 0.5]), 60_000).reshape(-1, 3)
+    assert_same(tr.prod(da.from_array(x, (20_000, 2))).compute(), np.float32(1))
+    assert_same(tr.prod(da.arange(10_000.0, chunks=3000)).compute(), np.float64(0))
+
+
+def test_the_mean_of_timedeltas_is_exact():
+    x = np.random.default_rng(5).integers(2**62, 2**63, (40, 3)).view("m8[ns]")
+    x[3, 1] = "NaT"
+    assert_same(tr.mean(da.from_array(x, 2), axis=0).compute(), tr.mean(x, axis=0))
+
+
+def test_a_lazy_out():
+    out = da.zeros(2)
+    assert tr.sum(da.ones((3000, 2), dtype=np.float16), axis=0, out=out) is out
+    assert out.compute().tolist() == [3000, 3000]
 
 
 def test_different_calls_have_different_keys():

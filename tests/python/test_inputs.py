@@ -50,7 +50,7 @@ def test_array_likes_and_memory_maps_reach_the_library(tmp_path):
     [
         ("sum", np.array([[1, 2], [3, 4]], object)),
         ("sum", np.ones((2, 2), np.longdouble)),
-        ("mean", np.array([[1, 2], [3, 4]], "m8[s]")),
+        ("sum", np.array([[1, 2], [3, 4]], "m8[s]")),
         ("max", np.array([["2020-01-01", "NaT"], ["2021-01-01", "2022-01-01"]], "M8[D]")),
         ("prod", np.array([[1j, 2], [3, 4j]])),
         ("max", np.ones((2, 2), ml_dtypes.float8_e4m3fn)),
@@ -96,10 +96,21 @@ def test_types_that_override_numpy_decide_the_result():
     assert tr.sum(Method(np.ones(2))) == "mine"
 
 
+def test_what_numpy_would_convert_reaches_the_library():
+    class Ufunc(HasArray):
+        def __array_ufunc__(self, *arguments, **keywords):
+            return "mine"
+
+    value = Ufunc(np.ones((3000, 2), np.float16))
+    assert tr.sum(value) == "mine"
+    assert_same(tr.nansum(value, axis=0), np.float16([3000, 3000]))
+
+
 def test_numpy_is_all_that_is_imported():
     code = """
-        import sys, tilereduce
+        import sys, numpy, tilereduce
         tilereduce.sum(range(3))
-        print({"torch", "jax", "ml_dtypes"} & set(sys.modules))
+        tilereduce.sum(numpy.ma.ones(3))
+        print({"torch", "jax", "ml_dtypes", "pandas", "xarray", "dask"} & set(sys.modules))
     """
     assert run_python(code) == "set()"

@@ -83,8 +83,8 @@ def test_explain_needs_neither_the_memory_nor_the_cores():
         ((X, "sum", 2), {}, np.exceptions.AxisError, "axis 2"),
         ((X, "max"), {"dtype": float}, TypeError, "unexpected keyword argument 'dtype'"),
         ((X,), {"cores": -1}, ValueError, "-1"),
-        ((np.ma.array([1.0]),), {}, TypeError, "send it to numpy.sum"),
-        ((np.ones(3, object), "max"), {}, TypeError, "send it to numpy.max"),
+        ((np.ma.array([1.0]),), {}, TypeError, "this call of sum has no plan"),
+        ((np.ones(3, object), "max"), {}, TypeError, "this call of max has no plan"),
     ],
 )
 def test_explain_refuses(arguments, keywords, error, words):

@@ -1,13 +1,12 @@
 import os
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 
 import tilereduce as tr
 from support import COMPLEXES, OPERATORS, REALS, assert_same, run_python
-
-jax = pytest.importorskip("jax")
-jnp = jax.numpy
 
 
 def assert_jax(actual, expected):

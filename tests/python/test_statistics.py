@@ -1,5 +1,6 @@
 """The rules of the operators beyond the basic seven, a case at a time."""
 
+import importlib
 import math
 import re
 import warnings
@@ -217,8 +218,8 @@ def test_a_wider_out_widens_the_work():
     assert tr.var(np.float32([2**24, 2**24 + 2]), out=np.zeros(())) == 1
 
 
-@pytest.mark.parametrize("op", [op for op in STATISTICS if hasattr(np, op)])
-def test_complex_numbers_go_to_numpy(op):
+@pytest.mark.parametrize("op", [op for op in STATISTICS if hasattr(np, op) and op.endswith(("max", "min", "prod"))])
+def test_ordering_and_multiplying_complex_numbers_go_to_numpy(op):
     x = np.array([[1 + 2j, complex(nan, 1)], [3j, 2]], np.complex64)
     assert_same(getattr(tr, op)(x, axis=1), getattr(np, op)(x, axis=1))
 
@@ -226,8 +227,7 @@ def test_complex_numbers_go_to_numpy(op):
 def test_other_calls_that_go_to_numpy():
     x = np.array([[1, 2], [4, 8]], np.longdouble)
     assert_same(tr.var([1, 2, 6], dtype=int), np.var([1, 2, 6], dtype=int))
-    assert_same(tr.vector_norm([1, 2], ord=3), np.linalg.vector_norm([1, 2], ord=3))
-    assert_same(tr.vector_norm([3j, 4]), np.float64(5))
+    assert_same(tr.vector_norm(x, ord=3), np.linalg.vector_norm(x, ord=3))
     assert_same(tr.logsumexp(x), np.logaddexp.reduce(x, axis=None))
     assert np.array(tr.minmax(x, 0)).tolist() == [[1, 2], [4, 8]]
     assert np.array(tr.mean_var(x, 1, ddof=1)).tolist() == [[1.5, 6], [0.5, 8]]
@@ -246,12 +246,13 @@ def test_a_masked_array_keeps_its_mask(op):
     ("op", "values", "keywords"),
     [
         ("count_nonzero", ["a", "", "c"], {}),
+        ("vector_norm", np.longdouble([3, 4, 1]), {}),
         ("vector_norm", [3j, 4, 1], {}),
         ("vector_norm", [3.0, 4, 1], {"ord": 3}),
         ("vector_norm", [3, 4, 1], {"ord": -1}),
     ],
 )
-def test_masks_hold_in_what_goes_to_numpy(op, values, keywords):
+def test_masks_hold_beyond_the_engines_own_operators(op, values, keywords):
     function = getattr(tr, op)
     expected = function(values[:2], **keywords)
     assert function(values, where=[True, True, False], **keywords) == expected
@@ -263,7 +264,7 @@ def test_masks_hold_in_what_goes_to_numpy(op, values, keywords):
 @pytest.mark.parametrize("framework", ["torch", "jax.numpy"])
 def test_tensors_give_tensors(framework, op, axis):
     x = np.float32([[1, 5, 2], [7, 3, 4]])
-    tensor = pytest.importorskip(framework).asarray(x)
+    tensor = importlib.import_module(framework).asarray(x)
     function = getattr(tr, op)
     for actual, expected in zip(outputs(function(tensor, axis=axis)), outputs(function(x, axis=axis)), strict=True):
         assert type(actual) is type(tensor)
@@ -272,7 +273,7 @@ def test_tensors_give_tensors(framework, op, axis):
 
 @pytest.mark.parametrize("framework", ["torch", "jax.numpy"])
 def test_a_tensor_of_means(framework):
-    x = pytest.importorskip(framework).asarray(np.float32([[1, 5], [7, 3]]))
+    x = importlib.import_module(framework).asarray(np.float32([[1, 5], [7, 3]]))
     assert tr.var(x, 1, mean=tr.mean(x, 1, keepdims=True)).tolist() == [4, 4]
 
 

@@ -1,0 +1,86 @@
+#include "composition.h"
+
+#include "reduction.h"
+
+bool begin_composition(composition *c)
+{
+    c->held = PyList_New(0);
+    return c->held != NULL;
+}
+
+PyObject *end_composition(composition *c, PyObject *result)
+{
+    result = PyErr_Occurred() ? NULL : Py_XNewRef(result);
+    Py_DECREF(c->held);
+    return result;
+}
+
+PyObject *hold(composition *c, PyObject *object)
+{
+    const bool held = object && PyList_Append(c->held, object) == 0;
+    Py_XDECREF(object);
+    return held ? object : NULL;
+}
+
+PyObject *hold_descr(composition *c, tr_dtype part, bool is_complex)
+{
+    return PyErr_Occurred() ? NULL : hold(c, (PyObject *)descr_of((element_type){part, is_complex}));
+}
+
+PyObject *apply(composition *c, const char *function, const char *format, ...)
+{
+    if (PyErr_Occurred())
+        return NULL;
+    va_list values;
+    va_start(values, format);
+    PyObject *call = Py_VaBuildValue(format, values);
+    va_end(values);
+    return call ? hold(c, call_module("tilereduce._glue", "apply", "sN", function, call)) : NULL;
+}
+
+PyObject *cast(composition *c, PyObject *array, PyObject *descr)
+{
+    return apply(c, "asarray", "(OO){}", array, descr);
+}
+
+PyObject *reduce_with(composition *c, const char *name, PyObject *array, const arguments *keywords)
+{
+    const operator_info *info = PyErr_Occurred() ? NULL : find_operator(name);
+    if (!info)
+        return NULL;
+    arguments call = *keywords;
+    call.of[ARG_A] = array;
+    call.of[ARG_KEEPDIMS] = Py_True;
+    PyObject *result = hold(c, reduce_array(info, &call, true));
+    return result == Py_NotImplemented ? PyErr_Format(PyExc_SystemError, "a step of %s has no kernel", name) : result;
+}
+
+arguments same_slices(const arguments *given)
+{
+    return (arguments){.of = {[ARG_AXIS] = given->of[ARG_AXIS], [ARG_WHERE] = given->of[ARG_WHERE]},
+                       .is_partial = true};
+}
+
+/* Whether an element near one of `centres` may be an integer that float64 would round. */
+static bool outgrows_float64(composition *c, PyObject *array, PyObject *centres)
+{
+    const tr_dtype part = type_of_array(array).part;
+    if (part != TR_INT64 && part != TR_UINT64)
+        return false;
+    PyObject *are_large = apply(c, "greater", "(Od){}", apply(c, "absolute", "(O){}", centres), 0x1p52);
+    PyObject *any = reduce_with(c, "any", are_large, &(arguments){0});
+    return any && PyObject_IsTrue(any) == 1;
+}
+
+PyObject *deviations(composition *c, PyObject *array, PyObject *centres)
+{
+    centres = apply(c, "asarray", "(O){}", centres);
+    if (!centres)
+        return NULL;
+    const bool is_complex = type_of_array(array).is_complex || type_of_array(centres).is_complex;
+    PyObject *wide = hold_descr(c, TR_FLOAT64, is_complex);
+    if (is_complex || !outgrows_float64(c, array, centres))
+        return apply(c, "subtract", "(OO){sO}", array, centres, "dtype", wide);
+    /* A long double holds every 64-bit integer. */
+    return cast(c, apply(c, "subtract", "(OO){ss}", array, centres, "dtype", "longdouble"), wide);
+}

@@ -1,0 +1,45 @@
+"""xarray's DataArray and Variable, whose methods skip NaN and keep the labels."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+
+from tilereduce import _core
+from tilereduce._missing import skip_missing
+from tilereduce._subclasses import overrides
+
+_SKIPS_NAN = ("sum", "prod", "mean", "max", "min", "var", "std", "argmax", "argmin")
+_KEEPS_LABELS = (*_SKIPS_NAN, "any", "all", "logsumexp")
+
+
+def _along(operand: Any, a: Any) -> Any:
+    """A labelled `where` or `mean` lines up with `a` by the names of its dimensions."""
+    if isinstance(operand, xr.DataArray):
+        operand = operand.variable
+    if not isinstance(operand, xr.Variable):
+        return operand
+    operand = operand.set_dims(a.dims)
+    return operand.values if a.chunks is None else operand.data
+
+
+def reduce(name: str, a: Any, keywords: dict[str, Any]) -> Any:
+    if overrides(name, type(a), xr.DataArray if isinstance(a, xr.DataArray) else xr.Variable):
+        return NotImplemented
+    data = a.data
+    # The other arrays that xarray can hold, such as CuPy's or those with units, decide for themselves.
+    if type(getattr(data, "_meta", data)) is not np.ndarray:
+        return NotImplemented
+    if data.dtype.kind not in "biufcV" and (data.dtype.kind, name) != ("m", "mean"):
+        return NotImplemented
+    keywords = keywords | {key: _along(keywords[key], a) for key in keywords.keys() & {"where", "mean"}}
+
+    is_labelled = name in _KEEPS_LABELS and "out" not in keywords
+    # xarray puts the reduced dimensions back itself.
+    keepdims = is_labelled and keywords.pop("keepdims", False)
+    result = skip_missing(name, data, keywords) if name in _SKIPS_NAN else getattr(_core, name)(data, **keywords)
+    if result is NotImplemented or "out" in keywords:
+        return result
+    if is_labelled:
+        return a.reduce(lambda *_, **__: result, axis=keywords.get("axis"), keepdims=keepdims)
+    return result if a.chunks is None else result.compute()
