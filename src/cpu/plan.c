@@ -153,7 +153,7 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
     int64_t most_states = plan->piece;
     int planes = 1;
     for (tr_pipeline *p = plan->pipelines; p < plan->pipelines + plan->pipeline_count; p++) {
-        /* A worker is in one pipeline at a time. */
+        /* A worker is in one pipeline at a time, and those that have slots run one after another. */
         plan->worker_bytes = tr_max(plan->worker_bytes, tr_pipeline_place_buffers(p, demand));
         planes = (int)tr_max(planes, p->planes);
         if (p->shared_level < 0)
@@ -162,9 +162,8 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
         most_states = tr_max(most_states, tr_min(shared->outputs, demand.longest_strip / 4));
         p->shared_bytes = 0;
         for (int i = 0; i < p->shared_count; i++)
-            p->shared[i].slots =
-                plan->shared_bytes + take(&p->shared_bytes, tr_padded(shared[i].outputs * tr_state_bytes(&shared[i])));
-        plan->shared_bytes += p->shared_bytes * p->planes;
+            p->shared[i].slots = take(&p->shared_bytes, tr_padded(shared[i].outputs * tr_state_bytes(&shared[i])));
+        plan->shared_bytes = tr_max(plan->shared_bytes, p->shared_bytes * p->planes);
     }
     plan->states_bytes = tr_padded(most_states * 8);
     plan->states = take(&plan->worker_bytes, plan->states_bytes * planes);

@@ -99,7 +99,7 @@ INLINE bool is_off_centre(moments m)
         const uint64_t taken = BIT_CAST(uint64_t, double, correction(m)) & -(uint64_t)corrects;                        \
         const type squares = (type)(m.squares - BIT_CAST(double, uint64_t, taken));                                    \
         const type quotient = (type)(squares / divisor);                                                               \
-        const double deviation = isinf(quotient) ? sqrt(squares) / sqrt(divisor) : root_of(quotient);                  \
+        const double deviation = isinf(quotient) ? sqrt((double)squares) / sqrt(divisor) : root_of(quotient);          \
         return tidy_f64(root ? deviation * m.unit : quotient * m.unit * m.unit);                                       \
     }                                                                                                                  \
                                                                                                                        \
