@@ -53,8 +53,7 @@ static double centre_weight(int64_t count, tr_dtype work)
 }
 
 /* The kernel subtracts the centres, so what a mask excludes must reach it as NaNs that it leaves out. Where the input's
- * own NaNs count, they lose their payloads, and the kernel leaves out only NaNs with the bit below the quiet bit set.
- */
+ * own NaNs count, they lose their payloads, and the kernel leaves out only NaNs whose payload has its top bit. */
 static void stage_mask_as_nans(tr_recipe *recipe, const tr_pass *pass, tr_dtype work)
 {
     if (pass->skips_nan) {
@@ -96,8 +95,7 @@ void tr_pass_deviations(tr_recipe *recipe, const tr_pass *pass)
         stage_cast(recipe, work);
     stage_mask_as_nans(recipe, pass, work);
 
-    /* The squares alone give the same bits unless the mean is far larger than the spread, so short sums try them first.
-     */
+    /* The squares alone give the same bits unless the mean is far above the spread, so short sums try them first. */
     const bool squares_first = pass->means_given || pass->count < TR_LONG_VARIANCE;
     recipe->family = for_float(recipe->divisors_vary ? F(nanmoments_f16)
                                : squares_first       ? F(spread_f16)

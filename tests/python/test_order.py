@@ -108,6 +108,17 @@ def test_bits_of_variances_far_from_zero(dtype, cases):
         assert_bits_everywhere(seed, rng, "nanvar", x, axes, order.ordered_var(x, axes, skip_nan=True).astype(dtype))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("length", [2, 5, 100])
+def test_the_correction_of_a_short_variance_is_skipped_only_where_it_changes_no_bit(dtype, length):
+    """All rows of a call have nearly one ratio of mean to spread, so that none has the others corrected with it."""
+    rng = np.random.default_rng(length)
+    for bits in np.arange(4, np.finfo(dtype).nmant * 0.6, 0.5):
+        deviations = (-1) ** np.arange(length) * rng.uniform(0.9, 1, (500, length))
+        x = (rng.uniform(1, 2, (500, 1)) * (1 + deviations * 2**-bits)).astype(dtype)
+        assert_same(tilereduce.var(x, 1), order.ordered_var(x, (1,)))
+
+
 @pytest.mark.filterwarnings("ignore:Degrees of freedom")
 @pytest.mark.parametrize("cases", [8, pytest.param(100, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("dtype", INTEGERS, ids=str)
