@@ -27,6 +27,8 @@ endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*.c)
 tilereduce_extension(_core ${core_sources})
+# Many packages have a file named _core.abi3.so. threadpoolctl tells ours from theirs by this symbol.
+target_link_options(tilereduce_python_core PRIVATE LINKER:--defsym=tilereduce_core_module=PyInit__core)
 tilereduce_extension(_ascend ascend/module.c)
 
 if(SKBUILD)

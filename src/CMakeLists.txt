@@ -43,7 +43,7 @@ foreach(library tilereduce_shared tilereduce_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME tilereduce)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE Threads::Threads m)
+  target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
 endforeach()
 
 include(cuda/Cuda.cmake)

@@ -202,7 +202,7 @@ TR_API tr_status tr_plan_execute_with_progress(const tr_plan *plan, const void *
 TR_API void tr_plan_free(tr_plan *plan);
 
 /* The process-wide thread count, 1 to TR_MAX_THREADS. Setting 0 restores the default: TILEREDUCE_NUM_THREADS, or
- * else the cores that CPU affinity and the container's quota allow. */
+ * else OMP_NUM_THREADS, or else the cores that CPU affinity and the container's quota allow. */
 TR_API tr_status tr_set_num_threads(int threads);
 TR_API int tr_get_num_threads(void);
 
@@ -211,8 +211,8 @@ TR_API tr_status tr_set_schedule(tr_schedule schedule);
 TR_API tr_schedule tr_get_schedule(void);
 
 /* The instruction set of plans made from now on: "portable", "avx2", "avx512" or "neon". Setting NULL restores the
- * default: TILEREDUCE_ISA, or else the best that this CPU has. A bad value in either variable fails every request
- * that relies on it. */
+ * default: TILEREDUCE_ISA, or else the best that this CPU has. A bad value in either TILEREDUCE_ variable fails
+ * every request that relies on it. */
 TR_API tr_status tr_set_isa(const char *name);
 TR_API const char *tr_get_isa(void);
 

@@ -4,7 +4,7 @@
 [3000.0, 3000.0]
 """
 
-from tilereduce import ascend
+from tilereduce import _threadpoolctl, ascend
 from tilereduce._core import (
     __version__,
     all,
@@ -40,6 +40,8 @@ from tilereduce._core import (
     vector_norm,
 )
 from tilereduce._insight import Event, Explanation, Trace, explain
+
+_threadpoolctl.connect()
 
 __all__ = [
     "Event",

@@ -29,6 +29,22 @@ static struct {
     const tr_isa *usable[MAX_ISAS + 1];
 } defaults;
 
+static int openmp_threads; /* 0 if OMP_NUM_THREADS gives no count */
+
+/* OMP_NUM_THREADS lists a count for each level of nesting, as in "4,2", and the first is ours. The variable belongs to
+ * other libraries, so a value that makes no sense here is ignored. It is read at loading, as GNU's OpenMP reads it,
+ * because later values are meant for child processes: Dask sets it to 1 in the process that starts a cluster. */
+__attribute__((constructor(101))) static void read_openmp_threads(void)
+{
+    const char *text = getenv("OMP_NUM_THREADS"); // NOLINT(concurrency-mt-unsafe)
+    char *rest = NULL;
+    const long threads = strtol(text ? text : "", &rest, 10);
+    while (isspace((unsigned char)*rest))
+        rest++;
+    if (threads > 0 && (*rest == '\0' || *rest == ','))
+        openmp_threads = (int)tr_min(threads, TR_MAX_THREADS);
+}
+
 static void read_variable(const char *name, char *text)
 {
     const char *value = getenv(name); // NOLINT(concurrency-mt-unsafe)
@@ -58,7 +74,9 @@ static void read_defaults(void)
     read_variable("TILEREDUCE_NUM_THREADS", defaults.threads_text);
     char *rest = NULL;
     const long threads = strtol(defaults.threads_text, &rest, 10);
-    if (*rest == '\0' && threads >= 0 && threads <= TR_MAX_THREADS)
+    if (!*defaults.threads_text && openmp_threads > 0)
+        defaults.threads = openmp_threads;
+    else if (*rest == '\0' && threads >= 0 && threads <= TR_MAX_THREADS)
         defaults.threads = threads > 0 ? (int)threads : defaults.cores;
 }
 

@@ -1,7 +1,6 @@
 #include "runtime/cores.h"
 
 #include <limits.h>
-#include <sched.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/arithmetic.h"
+#include "runtime/openmp.h"
 
 enum { PATH_BYTES = 1024 };
 
@@ -77,9 +77,9 @@ int tr_quota_cores(const char *membership, const char *root)
 
 int tr_usable_cores(void)
 {
-    cpu_set_t allowed;
-    const int64_t cores =
-        sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    tr_affinity allowed;
+    const bool known = tr_openmp_cores(&allowed) || tr_get_affinity(0, &allowed);
+    const int64_t cores = known ? tr_count_cores(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
     const int quota = tr_quota_cores("/proc/self/cgroup", "/sys/fs/cgroup");
     return (int)tr_max(1, quota > 0 ? tr_min(cores, quota) : cores);
 }

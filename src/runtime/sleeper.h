@@ -34,6 +34,12 @@ static inline bool tr_claim(tr_sleeper *s)
     return atomic_load(&s->asleep) && atomic_exchange(&s->asleep, false);
 }
 
+static inline void tr_wake(tr_sleeper *s)
+{
+    if (tr_claim(s))
+        sem_post(&s->alarm);
+}
+
 /* Returns false if `ready` is still not true after TR_SPIN_NS. */
 static inline bool tr_spin(bool (*ready)(const void *), const void *context)
 {
@@ -52,23 +58,11 @@ static inline bool tr_spin(bool (*ready)(const void *), const void *context)
     return true;
 }
 
-static inline bool tr_rings_within(sem_t *alarm, int64_t ns)
-{
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    ns += end.tv_nsec;
-    end = (struct timespec){end.tv_sec + ns / 1000000000, ns % 1000000000};
-    return sem_timedwait(alarm, &end) == 0;
-}
-
-/* Sleeps for at most `ns`, unless that is 0. Whoever makes `ready` true must then try to claim the sleeper. */
-static inline void tr_doze(tr_sleeper *s, bool (*ready)(const void *), const void *context, int64_t ns)
+/* Sleeps unless `ready` is true. Whoever makes it true must then call tr_wake. */
+static inline void tr_doze(tr_sleeper *s, bool (*ready)(const void *), const void *context)
 {
     atomic_store(&s->asleep, true);
-    const bool is_ready = ready(context);
-    if (!is_ready && ns > 0 && tr_rings_within(&s->alarm, ns))
-        return;
-    if ((is_ready || ns > 0) && tr_claim(s))
+    if (ready(context) && tr_claim(s))
         return;
     while (sem_wait(&s->alarm) != 0)
         continue;

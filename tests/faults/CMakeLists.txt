@@ -15,6 +15,8 @@ target_link_options(failing_calls INTERFACE ${wrapped})
 tilereduce_test(faults_shortages test_shortages.c)
 target_link_libraries(test_faults_shortages PRIVATE failing_memory failing_calls)
 tilereduce_test(faults_guest test_guest.c)
+tilereduce_test(faults_cores test_cores.c)
+target_link_options(test_faults_cores PRIVATE LINKER:--wrap=sched_getaffinity)
 
 add_library(faults_plugin MODULE plugin.c)
 target_link_libraries(faults_plugin PRIVATE tilereduce_static)

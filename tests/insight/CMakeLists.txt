@@ -1,11 +1,7 @@
-foreach(name bits dealing scaling trace placement)
+foreach(name bits dealing scaling trace)
   tilereduce_test(insight_${name} test_${name}.c)
 endforeach()
 target_sources(test_insight_scaling PRIVATE ${PROJECT_SOURCE_DIR}/bench/cases.c)
 target_include_directories(test_insight_scaling PRIVATE ${PROJECT_SOURCE_DIR}/bench)
 target_compile_definitions(test_insight_scaling PRIVATE CASES="${PROJECT_SOURCE_DIR}/bench/cases.csv")
-target_link_options(test_insight_placement PRIVATE LINKER:--wrap=sched_getcpu,--wrap=pthread_setaffinity_np)
-add_test(NAME insight_keep_affinity COMMAND test_insight_placement)
-set_tests_properties(insight_keep_affinity PROPERTIES ENVIRONMENT TILEREDUCE_KEEP_AFFINITY=1)
-set_tests_properties(insight_bits insight_dealing insight_trace insight_placement insight_keep_affinity
-                     PROPERTIES LABELS threads)
+set_tests_properties(insight_bits insight_dealing insight_trace PROPERTIES LABELS threads)

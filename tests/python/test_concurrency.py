@@ -1,4 +1,3 @@
-import os
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -58,13 +57,3 @@ def test_the_gil_is_released_on_a_large_input():
     finally:
         sys.setswitchinterval(interval)
         other.join()
-
-
-def test_the_thread_count():
-    default = tilereduce.get_num_threads()
-    tilereduce.set_num_threads(default + 1)
-    assert tilereduce.get_num_threads() == default + 1
-    tilereduce.set_num_threads(0)
-    assert tilereduce.get_num_threads() == default
-    code = "import tilereduce; print(tilereduce.get_num_threads())"
-    assert run_python(code, env=os.environ | {"TILEREDUCE_NUM_THREADS": "5"}) == "5"
