@@ -16,6 +16,7 @@
 
 enum {
     CACHE_LINE = 128, /* or the pair that a prefetcher fetches together */
+    CHILDREN = 4,     /* that each thread wakes: posting an alarm takes a fraction of the time that waking does */
     TASK_BITS = 20
 };
 
@@ -28,6 +29,7 @@ typedef struct worker {
     _Alignas(CACHE_LINE) _Atomic queue tasks;
     atomic_int threads;
     _Atomic tr_schedule schedule;
+    _Atomic uint32_t woke_children_for; /* a job's number */
     const tr_job *job;
     _Alignas(CACHE_LINE) tr_sleeper sleeper;
 } worker;
@@ -62,11 +64,12 @@ static int64_t take(worker *from, uint32_t job, bool own)
     }
 }
 
-/* Waking spreads down a binary tree, so that the caller pays for only one. */
-static void wake_children(int index, int threads)
+/* Waking spreads down a tree: the caller wakes workers 1 to 4, worker 1 wakes 5 to 8, and so on. */
+static void wake_children(int index, uint32_t job_number, int threads)
 {
-    for (int child = index ? 2 * index : 1; child <= 2 * index + 1 && child < threads; child++)
+    for (int child = CHILDREN * index + 1; child <= CHILDREN * (index + 1) && child < threads; child++)
         tr_wake(&pool.workers[child].sleeper);
+    atomic_store_explicit(&pool.workers[index].woke_children_for, job_number, memory_order_relaxed);
 }
 
 static void finished(int64_t tasks)
@@ -89,15 +92,27 @@ static void run_task(const tr_job *job, int64_t task, int index, int owner, int 
                                        .end_ns = tr_now_ns()};
 }
 
+static bool all_finished(const void *context)
+{
+    (void)context;
+    return atomic_load(&pool.unfinished) == 0;
+}
+
 /* The schedules differ only in how the queues are filled, and in which of them a worker visits. */
 static void work(int index, uint32_t job_number, int threads, tr_schedule schedule)
 {
     const bool steals = schedule == TR_STEAL || schedule == TR_DEFAULT_SCHEDULE;
-    int64_t done = 0;
     for (int turn = 0; turn < (steals ? threads : 1); turn++) {
+        /* Each queue that is visited costs a cache miss, which the caller need not pay once the job is over. */
+        if (index == 0 && turn > 0 && all_finished(NULL))
+            return;
         const int owner = (index + turn) % threads;
         worker *holder = &pool.workers[schedule == TR_DYNAMIC ? 0 : owner];
+        int64_t done = 0;
         for (int64_t task = 0; (task = take(holder, job_number, turn == 0)) >= 0;) {
+            /* A worker that is waiting for a core must not keep its whole branch of the tree asleep. */
+            if (turn > 0 && atomic_load_explicit(&holder->woke_children_for, memory_order_relaxed) != job_number)
+                wake_children(owner, job_number, threads);
             const tr_job *job = holder->job;
             run_task(job, schedule == TR_CYCLIC ? task * threads + index : task, index, owner, threads);
             done++;
@@ -108,8 +123,8 @@ static void work(int index, uint32_t job_number, int threads, tr_schedule schedu
             finished(done);
             done = 0;
         }
+        finished(done);
     }
-    finished(done);
 }
 
 typedef struct watch {
@@ -134,7 +149,7 @@ static void *worker_main(void *argument)
             tr_doze(&self->sleeper, has_new_job, &w);
         w.last_job = job_of(atomic_load(&self->tasks));
         const int threads = atomic_load_explicit(&self->threads, memory_order_relaxed);
-        wake_children(index, threads);
+        wake_children(index, w.last_job, threads);
         work(index, w.last_job, threads, atomic_load_explicit(&self->schedule, memory_order_relaxed));
     }
     return NULL;
@@ -193,12 +208,6 @@ static bool should_share(const tr_job *job)
     return pool.declined_ns - before < TR_SPIN_NS;
 }
 
-static bool all_finished(const void *context)
-{
-    (void)context;
-    return atomic_load(&pool.unfinished) == 0;
-}
-
 static void deal(const tr_job *job, int threads, int index)
 {
     worker *w = &pool.workers[index];
@@ -210,8 +219,10 @@ static void deal(const tr_job *job, int threads, int index)
     w->job = job;
     atomic_store_explicit(&w->threads, threads, memory_order_relaxed);
     atomic_store_explicit(&w->schedule, job->schedule, memory_order_relaxed);
-    atomic_store(&w->tasks, (queue)pool.jobs << 2 * TASK_BITS | (queue)(range.first + range.count) << TASK_BITS |
-                                (queue)range.first);
+    const queue tasks =
+        (queue)pool.jobs << 2 * TASK_BITS | (queue)(range.first + range.count) << TASK_BITS | (queue)range.first;
+    /* A stronger order would make the caller wait for each worker's cache line before it asks for the next. */
+    atomic_store_explicit(&w->tasks, tasks, memory_order_release);
 }
 
 static void share(const tr_job *job, int threads)
@@ -225,7 +236,7 @@ static void share(const tr_job *job, int threads)
     deal(job, threads, 0);
     for (int index = threads - 1; index > 0; index--)
         deal(job, threads, index);
-    wake_children(0, threads);
+    wake_children(0, pool.jobs, threads);
     work(0, pool.jobs, threads, job->schedule);
     if (!tr_spin(all_finished, NULL))
         while (!all_finished(NULL))

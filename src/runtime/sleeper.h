@@ -28,10 +28,11 @@ static inline void tr_relax(void)
 #endif
 }
 
-/* If this returns true, the alarm must be posted. */
+/* If this returns true, the alarm must be posted. The waker and the sleeper both exchange the flag, so whichever comes
+ * second sees what the other wrote before: either the sleeper finds its work, or the waker finds it asleep. */
 static inline bool tr_claim(tr_sleeper *s)
 {
-    return atomic_load(&s->asleep) && atomic_exchange(&s->asleep, false);
+    return atomic_exchange(&s->asleep, false);
 }
 
 static inline void tr_wake(tr_sleeper *s)
@@ -61,7 +62,7 @@ static inline bool tr_spin(bool (*ready)(const void *), const void *context)
 /* Sleeps unless `ready` is true. Whoever makes it true must then call tr_wake. */
 static inline void tr_doze(tr_sleeper *s, bool (*ready)(const void *), const void *context)
 {
-    atomic_store(&s->asleep, true);
+    atomic_exchange(&s->asleep, true);
     if (ready(context) && tr_claim(s))
         return;
     while (sem_wait(&s->alarm) != 0)
