@@ -25,8 +25,7 @@ static inline void tr_fp_leave(tr_fp_state before)
         _mm_setcsr(before);
 }
 
-/* Whether any of the flags was raised. Clears them. */
-static inline bool tr_fp_take_flags(int flags)
+static inline bool tr_fp_test_and_clear(int flags)
 {
     const unsigned state = flags ? _mm_getcsr() : 0;
     if (state & (unsigned)flags)
@@ -53,7 +52,7 @@ static inline void tr_fp_leave(tr_fp_state before)
     fesetenv(&before);
 }
 
-static inline bool tr_fp_take_flags(int flags)
+static inline bool tr_fp_test_and_clear(int flags)
 {
     const bool raised = fetestexcept(flags);
     if (raised)
@@ -61,5 +60,15 @@ static inline bool tr_fp_take_flags(int flags)
     return raised;
 }
 #endif
+
+/* True on a simulated CPU that never raises a flag, such as Valgrind's. */
+extern bool tr_fp_flags_are_missing;
+
+/* Whether any of the flags may have been raised. Clears them. Where flags are missing the answer is always yes, so
+ * every reduction that has a rescue takes it, which is slower but gives the same bits. */
+static inline bool tr_fp_take_flags(int flags)
+{
+    return tr_fp_test_and_clear(flags) || (flags && tr_fp_flags_are_missing);
+}
 
 #endif

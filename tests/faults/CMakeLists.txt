@@ -18,6 +18,12 @@ tilereduce_test(faults_guest test_guest.c)
 tilereduce_test(faults_cores test_cores.c)
 target_link_options(test_faults_cores PRIVATE LINKER:--wrap=sched_getaffinity)
 
+tilereduce_test(faults_valgrind test_valgrind.c)
+find_program(VALGRIND valgrind)
+if(VALGRIND AND NOT TILEREDUCE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME faults_under_valgrind COMMAND ${VALGRIND} -q --error-exitcode=1 $<TARGET_FILE:test_faults_valgrind>)
+endif()
+
 add_library(faults_plugin MODULE plugin.c)
 target_link_libraries(faults_plugin PRIVATE tilereduce_static)
 add_executable(test_faults_unloading test_unloading.c)
