@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <tilereduce/cuda.h>
 
@@ -49,9 +50,30 @@ static bool check_indices(tr_op op, const cli_tensor *result)
     return true;
 }
 
+/* float16 ends at 65504, which an ordinary total passes. Like progress, this is only for a person at a terminal. */
+static void suggest_cast(const tr_request *request, const cli_tensor *result)
+{
+    enum { MAGNITUDE_BITS = 0x7fff, INFINITY_BITS = 0x7c00 };
+    tr_request widened = *request;
+    widened.cast_to = TR_FLOAT32;
+    if (result->dtype != TR_FLOAT16 || request->cast_to || !isatty(STDERR_FILENO) ||
+        tr_describe_result(&widened, &(tr_result_info){0}) != TR_OK)
+        return;
+    const uint16_t *const values = result->data;
+    const int64_t count = cli_tensor_bytes(result) / (int64_t)sizeof *values;
+    for (int64_t i = 0; i < count; i++) {
+        if ((values[i] & MAGNITUDE_BITS) == INFINITY_BITS) {
+            cli_report("note: a float16 result beyond 65504 is inf; --cast float32 widens it");
+            return;
+        }
+    }
+}
+
 bool cli_compute(const tr_request *request, bool on_gpu, const cli_input *input, const cli_result *result)
 {
     const bool done = on_gpu ? cli_check(tr_cuda_reduce_from_host(request, input->tensor.data, result->values))
                              : reduce_on_cpu(request, input, result->values);
+    if (done)
+        suggest_cast(request, &result->tensor);
     return done && cli_source_check_unchanged(&input->source) && check_indices(request->op, &result->tensor);
 }

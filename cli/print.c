@@ -5,7 +5,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "number_text.h"
+#include "support/number_text.h"
 
 /* As NumPy: past MAX_SHOWN values, EDGE of them at each end of an axis. */
 enum { MAX_SHOWN = 1000, EDGE = 3, BUFFER_BYTES = 1 << 16 };
@@ -22,35 +22,6 @@ typedef struct printer {
     size_t used;
     char *buffer;
 } printer;
-
-static uint64_t load(const char *item, size_t bytes)
-{
-    uint64_t bits = 0;
-    memcpy((char *)&bits + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof bits - bytes : 0), item, bytes);
-    return bits;
-}
-
-static char *format_item(char *text, tr_dtype dtype, const char *item, size_t bytes)
-{
-    const uint64_t bits = load(item, bytes);
-    const uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
-    switch (dtype) {
-    case TR_BOOL:
-        return stpcpy(text, bits ? "True" : "False");
-    case TR_INT8:
-    case TR_INT16:
-    case TR_INT32:
-    case TR_INT64:
-        return bits & sign ? cli_format_unsigned(stpcpy(text, "-"), 2 * sign - bits) : cli_format_unsigned(text, bits);
-    case TR_UINT8:
-    case TR_UINT16:
-    case TR_UINT32:
-    case TR_UINT64:
-        return cli_format_unsigned(text, bits);
-    default:
-        return cli_format_float(text, dtype, bits);
-    }
-}
 
 static void flush(printer *out)
 {
@@ -74,7 +45,7 @@ static void put_item(printer *out, int64_t index)
 {
     char text[CLI_NUMBER_BYTES];
     const char *const item = (const char *)out->tensor->data + (size_t)index * out->item_bytes;
-    const int length = (int)(format_item(text, out->tensor->dtype, item, out->item_bytes) - text);
+    const int length = (int)(cli_format_item(text, out->tensor->dtype, item, out->item_bytes) - text);
     if (out->measuring && length > out->number_width)
         out->number_width = length;
     put(out, length < out->number_width ? out->number_width - length : 0, text, (size_t)length);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/formats.h"
 #include "support/output.h"
 #include "support/report.h"
 
@@ -53,6 +54,9 @@ bool cli_recording_check(const cli_recording *recording, const char *input, cons
         return CLI_FAIL("--trace: '%s' is the input; choose another file", path);
     if (path && collides(path, output, STDOUT_FILENO))
         return CLI_FAIL("--trace: the result also goes to '%s'; choose another file", path);
+    const cli_format *const format = path ? cli_format_of_name(path) : NULL;
+    if (format && !strcasestr(".json .txt", strrchr(path, '.')))
+        return CLI_FAIL("--trace: '%s' promises %s, but a trace is JSON; end the name in .json", path, format->name);
     return true;
 }
 

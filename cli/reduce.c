@@ -18,6 +18,7 @@ typedef struct arguments {
     const char *axes;
     const char *ddof;
     const char *ord;
+    const char *cast;
     const char *threads;
     const char *schedule;
     const char *device;
@@ -58,7 +59,11 @@ void cli_print_reduce_help(void)
            "  -k, --keepdims     keep the reduced axes, with size 1\n"
            "      --ddof N       a variance divides by the count less N (default: 0)\n"
            "      --ord P        vector_norm's order: 0, 1, 2 (default), inf or -inf\n"
-           "  -o, --output FILE  save as .npy, with - for standard output (default: print);\n"
+           "      --cast TYPE    convert each element to TYPE first, and give a result of\n"
+           "                     that type; for sums, products, means and variances\n"
+           "  -o, --output FILE  save the result (default: print): a table if FILE ends in\n"
+           "                     .csv, .tsv or .txt, raw data if in .bin or .raw, and else\n"
+           "                     .npy; - is standard output\n"
            "                     minmax and mean_var save a first axis of size 2\n"
            "      --full         print every value of a large result on a terminal too\n"
            "  -j, --threads N    use at most N threads (default: every core allowed)\n"
@@ -81,6 +86,7 @@ void cli_print_reduce_help(void)
            "\n"
            "Environment:\n"
            "  TILEREDUCE_NUM_THREADS  the default for --threads\n"
+           "  OMP_NUM_THREADS         the same, if that is not set\n"
            "  TILEREDUCE_ISA          portable, avx2, avx512 or neon (default: the best)\n"
            "\n"
            "Exit status: 0 for success, 1 if a file or the work failed, 2 for bad usage.\n",
@@ -98,6 +104,7 @@ static bool read_arguments(int argc, char **argv, arguments *given)
         {"ddof", 0, &given->ddof, NULL},
         {"correction", 0, &given->ddof, NULL},
         {"ord", 0, &given->ord, NULL},
+        {"cast", 0, &given->cast, NULL},
         {"output", 'o', &given->output, NULL},
         {"full", 0, NULL, &given->full},
         {"threads", 'j', &given->threads, NULL},
@@ -130,6 +137,7 @@ static bool parse_operator_options(const arguments *given, tr_request *request)
     if (given->ord && op != TR_VECTOR_NORM)
         return CLI_FAIL("--ord is for vector_norm, not for %s", tr_op_name(op));
     return (!given->ddof || cli_parse_real("--ddof", given->ddof, &request->ddof)) &&
+           (!given->cast || cli_parse_dtype("--cast", given->cast, &request->cast_to, NULL)) &&
            (!given->ord || cli_parse_norm("--ord", given->ord, &request->norm));
 }
 
@@ -152,6 +160,8 @@ static int reduce_input(const arguments *given, tr_request request, const cli_in
     const int status = cli_describe_result(&request, given->keepdims, &layout);
     if (status != CLI_OK)
         return status;
+    if (given->output && !cli_check_save(given->output, &layout.shape))
+        return CLI_USAGE;
     cli_recording recording = given->recording;
     if (!cli_recording_start(&recording))
         return CLI_FAILED;
@@ -174,7 +184,8 @@ int cli_reduce(tr_op op, int argc, char **argv)
     tr_request request = {.op = op};
     if (!parse_request(&given, axes, &request) || !check_terminals(&given) ||
         !cli_parse_device(given.device, &given.recording, &given.on_gpu) ||
-        !cli_recording_check(&given.recording, given.input, given.output))
+        !cli_recording_check(&given.recording, given.input, given.output) ||
+        (given.output && !cli_check_save(given.output, NULL)))
         return CLI_USAGE;
     cli_input input;
     int status = cli_open_input(given.input ? given.input : "-", given.dtype, given.shape, &input);

@@ -5,24 +5,32 @@
 #include <sys/mman.h>
 
 #include "print.h"
-#include "support/npy.h"
 #include "support/report.h"
 
 /* A result this large is computed straight into its file, so that it too may exceed memory. */
 enum { MAPPED_BYTES = 64 << 20 };
 
-static bool allocate_image(cli_result *result)
+static bool map_file(cli_result *result, size_t value_bytes)
 {
-    result->image_is_file =
-        !result->printed && cli_output_is_file(&result->output) && result->image_bytes >= MAPPED_BYTES;
-    if (result->image_is_file) {
-        result->image = cli_output_map(&result->output, result->image_bytes);
-        return result->image;
-    }
-    result->image = mmap(NULL, result->image_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (result->image == MAP_FAILED)
+    cli_text header;
+    const size_t header_bytes = cli_make_header(result->path, &result->tensor, &header);
+    result->memory_bytes = header_bytes + value_bytes;
+    result->memory = cli_output_map(&result->output, result->memory_bytes);
+    if (!result->memory)
+        return false;
+    memcpy(result->memory, header.text, header_bytes);
+    result->values = result->memory + header_bytes;
+    return true;
+}
+
+static bool allocate(cli_result *result, size_t value_bytes)
+{
+    result->memory_bytes = value_bytes ? value_bytes : 1; /* a mapping cannot be empty */
+    result->memory = mmap(NULL, result->memory_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (result->memory == MAP_FAILED)
         return CLI_FAIL("out of memory for a result of shape %s", cli_shape_text(&result->tensor.shape).text);
-    madvise(result->image, result->image_bytes, MADV_HUGEPAGE);
+    madvise(result->memory, result->memory_bytes, MADV_HUGEPAGE);
+    result->values = result->memory;
     return true;
 }
 
@@ -56,32 +64,27 @@ bool cli_result_open(const cli_tensor *layout, tr_op op, const char *path, bool 
     const int64_t value_bytes = cli_tensor_bytes(layout);
     if (value_bytes < 0)
         return CLI_FAIL("a result of shape %s is too large", cli_shape_text(&layout->shape).text);
-    cli_text header;
-    const size_t header_bytes = cli_npy_format_header(layout, &header);
-    *result = (cli_result){.tensor = *layout,
-                           .labels = pair_labels(op),
-                           .printed = !path,
-                           .print_all = print_all,
-                           .image_bytes = header_bytes + (size_t)value_bytes};
+    *result = (cli_result){.tensor = *layout, .labels = pair_labels(op), .path = path, .print_all = print_all};
     if (path && !cli_output_open(path, &result->output))
         return false;
-    if (!allocate_image(result)) {
+    result->memory_is_file =
+        path && value_bytes >= MAPPED_BYTES && cli_output_is_file(&result->output) && !cli_saves_text(path);
+    if (!(result->memory_is_file ? map_file : allocate)(result, (size_t)value_bytes)) {
         if (path)
             cli_output_finish(&result->output, false);
         return false;
     }
-    memcpy(result->image, header.text, header_bytes);
-    result->tensor.data = result->values = result->image + header_bytes;
+    result->tensor.data = result->values;
     return true;
 }
 
 bool cli_result_finish(cli_result *result, bool computed)
 {
     bool sound = computed;
-    if (sound && result->printed)
+    if (sound && !result->path)
         print(result);
-    else if (sound && !result->image_is_file)
-        sound = cli_output_write(&result->output, result->image, result->image_bytes);
-    munmap(result->image, result->image_bytes);
-    return result->printed ? sound : cli_output_finish(&result->output, sound);
+    else if (sound && !result->memory_is_file)
+        sound = cli_write_tensor(result->path, &result->tensor, &result->output);
+    munmap(result->memory, result->memory_bytes);
+    return result->path ? cli_output_finish(&result->output, sound) : sound;
 }

@@ -1,23 +1,24 @@
-/* Where a result is computed, and its way from there to a .npy file or the screen. */
+/* Where a result is computed, and its way from there to a file or the screen. */
 #ifndef TR_CLI_RESULT_H
 #define TR_CLI_RESULT_H
 
-#include "support/output.h"
+#include "support/save.h"
 
 typedef struct cli_result {
     void *values; /* for the caller to fill */
 
     cli_tensor tensor;
     const char *const *labels; /* for the halves of a pair, or NULL */
-    bool printed;
+    const char *path;          /* NULL to print */
     bool print_all;
     cli_output output;
-    char *image; /* the whole .npy file: its header, then the values */
-    size_t image_bytes;
-    bool image_is_file;
+    char *memory; /* the values, or if they are computed straight into their file, all of that file */
+    size_t memory_bytes;
+    bool memory_is_file;
 } cli_result;
 
-/* `path` is NULL to print. A bad path or a lack of room shows here, before any work is spent. */
+/* `path` is NULL to print, or has passed cli_check_save. A bad path or a lack of room shows here, before any work is
+ * spent. */
 bool cli_result_open(const cli_tensor *layout, tr_op op, const char *path, bool print_all, cli_result *result);
 
 /* Delivers the values if they were `computed`, and frees everything. Returns whether they were delivered. */

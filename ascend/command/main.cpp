@@ -4,9 +4,9 @@
 #include "support/ascend_options.h"
 #include "support/input.h"
 #include "support/options.h"
-#include "support/output.h"
 #include "support/parse.h"
 #include "support/report.h"
+#include "support/save.h"
 
 #include <cinttypes>
 #include <cstdio>
@@ -41,7 +41,7 @@ Options:
       --cores N      vector cores (default: the chip's usual count)
       --ub-bytes N   size of the Unified Buffer (default: the chip's)
   -k, --keepdims     keep the reduced axes in the output, with size 1
-  -o, --output FILE  save the kernel's result as .npy, if there is no error
+  -o, --output FILE  save the kernel's result, if there is no error
       --dtype TYPE   element type of a raw file or of random data
       --shape LIST   shape of a raw file or of random data
       --seed N       seed of the random data, or of a sweep (default there: 1)
@@ -186,7 +186,7 @@ int check_tensor(const Arguments &given, const Choices &choices, const cli_tenso
         given.output && (std::strcmp(given.output, "-") == 0 || std::strcmp(given.output, "/dev/stdout") == 0);
     print_outcome(stdout_taken ? stderr : stdout, job, plan, outcome.report);
     result.data = outcome.output.data();
-    return outcome.report.ok() && (!given.output || cli_write_npy(given.output, &result)) ? CLI_OK : CLI_FAILED;
+    return outcome.report.ok() && (!given.output || cli_save(given.output, &result)) ? CLI_OK : CLI_FAILED;
 }
 
 bool check_single_usage(const Arguments &given, const Choices &choices)
@@ -203,7 +203,7 @@ bool check_single_usage(const Arguments &given, const Choices &choices)
         return CLI_FAIL("no input: name a file, pipe one in, or give --seed for random data");
     if (given.output && std::strcmp(given.output, "-") == 0 && isatty(STDOUT_FILENO))
         return CLI_FAIL("a .npy file is not for a terminal; redirect it");
-    return true;
+    return !given.output || cli_check_save(given.output, nullptr);
 }
 
 int check_single(const Arguments &given, const Choices &choices, uint64_t seed)

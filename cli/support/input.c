@@ -1,9 +1,8 @@
 #include "support/input.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <string.h>
 
+#include "support/formats.h"
 #include "support/npy.h"
 #include "support/parse.h"
 #include "support/report.h"
@@ -11,43 +10,31 @@
 /* What --dtype and --shape say: TR_NO_DTYPE and NO_RANK where they are absent. One size may be UNKNOWN_SIZE. */
 enum { NO_RANK = -1, UNKNOWN_SIZE = -1 };
 
-static const struct {
-    const char *magic;
-    const char *advice;
-} foreign_formats[] = {
-    {"PK\x03\x04", "is a zip archive (.npz or .pt), not a .npy file; try: unzip -p FILE.npz NAME.npy | tilereduce ..."},
-    {"\x1f\x8b\x08", "is compressed with gzip, not a .npy file; pipe it in through zcat"},
-    {"\x28\xb5\x2f\xfd", "is compressed with zstd, not a .npy file; pipe it in through zstdcat"},
-    {"\xfd\x37zXZ", "is compressed with xz, not a .npy file; pipe it in through xzcat"},
-    {"\x89HDF", "is an HDF5 file, not a .npy file"},
-    {"\x89PNG", "is a PNG image, not a .npy file"},
-    {"\xff\xd8\xff", "is a JPEG image, not a .npy file"},
-    {"\xff\xfe", "looks like UTF-16 text, not a .npy file; convert it with numpy.loadtxt and numpy.save"},
-    {"version https://git-lfs", "is a Git LFS pointer, not a .npy file; run git lfs pull"},
-};
-
-static bool starts_as_text(const cli_source *source)
-{
-    const size_t size = source->size < 256 ? source->size : 256;
-    for (size_t i = 0; i < size; i++)
-        if (iscntrl((unsigned char)source->bytes[i]) && !isspace((unsigned char)source->bytes[i]))
-            return false;
-    return isprint((unsigned char)source->bytes[0]) || memchr(source->bytes, '\n', size);
-}
-
 static bool refuse_foreign(const cli_source *source)
 {
+    const cli_format *const format = cli_format_of_bytes(source);
     if (source->size == 0)
         return CLI_FAIL("%s is empty, not a .npy file", source->name);
-    for (size_t i = 0; i < sizeof foreign_formats / sizeof *foreign_formats; i++) {
-        const char *const magic = foreign_formats[i].magic;
-        if (source->size >= strlen(magic) && memcmp(source->bytes, magic, strlen(magic)) == 0)
-            return CLI_FAIL("%s %s", source->name, foreign_formats[i].advice);
-    }
-    if (starts_as_text(source))
-        return CLI_FAIL("%s looks like text, not a .npy file; convert it with numpy.loadtxt and numpy.save",
+    if (format)
+        return CLI_FAIL("%s is %s, not a .npy file%s%s", source->name, format->name, format->advice ? "; " : "",
+                        format->advice ? format->advice : "");
+    if (cli_looks_like_text(source))
+        return CLI_FAIL("%s looks like text, not a .npy file; convert it with numpy.loadtxt and numpy.save, or for raw "
+                        "data, give both --dtype and --shape",
                         source->name);
     return CLI_FAIL("%s is not a .npy file; for raw data, give both --dtype and --shape", source->name);
+}
+
+/* Raw data may begin with any bytes and have any name, but where both speak of another format, it is that format. Its
+ * header or its digits would be taken for values. */
+static bool check_raw(const cli_source *source)
+{
+    const cli_format *const named = cli_format_of_name(source->name);
+    const cli_format *const found = cli_format_of_bytes(source);
+    if (!named || named->may_be_raw || !(found || (named->is_text && cli_looks_like_text(source))))
+        return true;
+    return CLI_FAIL("%s is %s, not raw data; to reduce its bytes all the same, redirect it with <", source->name,
+                    (found ? found : named)->name);
 }
 
 /* Reads one byte more than the data, so that the caller can tell whether anything follows it. */
@@ -80,8 +67,8 @@ static bool check_agreement(const char *name, const cli_tensor *given, const cli
     if (found->dtype == TR_BFLOAT16 && given->dtype != TR_BFLOAT16)
         return CLI_FAIL("%s holds 2-byte values of no stated type; if ml_dtypes saved it, add --dtype bfloat16", name);
     if (given->dtype && given->dtype != found->dtype)
-        return CLI_FAIL("%s holds %s, but --dtype says %s; that option converts nothing", name,
-                        tr_dtype_name(found->dtype), tr_dtype_name(given->dtype));
+        return CLI_FAIL("%s holds %s, but --dtype says %s; to convert, use --cast", name, tr_dtype_name(found->dtype),
+                        tr_dtype_name(given->dtype));
     if (given->shape.rank != NO_RANK && !shape_matches(&given->shape, &found->shape))
         return CLI_FAIL("%s has shape %s, but --shape says %s", name, cli_shape_text(&found->shape).text,
                         cli_shape_text(&given->shape).text);
@@ -145,10 +132,12 @@ static int read_tensor(cli_source *source, const cli_tensor *given, cli_tensor *
         return CLI_FAILED;
     if (cli_npy_has_magic(source->bytes, source->size))
         return read_npy(source, given, tensor) ? CLI_OK : CLI_FAILED;
+    if (!cli_source_fill(source, CLI_FORMAT_PREFIX_BYTES))
+        return CLI_FAILED;
     const bool has_shape = given->shape.rank != NO_RANK;
     if (given->dtype && has_shape)
-        return read_raw(source, given, tensor) ? CLI_OK : CLI_FAILED;
-    if (!given->dtype && !has_shape) {
+        return check_raw(source) && read_raw(source, given, tensor) ? CLI_OK : CLI_FAILED;
+    if ((!given->dtype && !has_shape) || cli_format_of_bytes(source)) {
         refuse_foreign(source);
         return CLI_FAILED;
     }

@@ -10,23 +10,47 @@
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = 6, LENGTH_OFFSET = 8, ALIGNMENT = 64, MAX_HEADER_BYTES = 1 << 20, WORD_BYTES = 32 };
 
-static const char *const type_codes[] = {
-    [TR_BOOL] = "b1",     [TR_INT8] = "i1",    [TR_INT16] = "i2",   [TR_INT32] = "i4",  [TR_INT64] = "i8",
-    [TR_UINT8] = "u1",    [TR_UINT16] = "u2",  [TR_UINT32] = "u4",  [TR_UINT64] = "u8", [TR_FLOAT16] = "f2",
-    [TR_BFLOAT16] = "V2", [TR_FLOAT32] = "f4", [TR_FLOAT64] = "f8",
+/* How numpy.dtype spells each type on 64-bit Linux, besides our own name for it. */
+static const struct {
+    const char *code; /* the one that is written */
+    const char *letters;
+    const char *names[5];
+} types[] = {
+    [TR_BOOL] = {"b1", "?", {"bool_"}},
+    [TR_INT8] = {"i1", "b", {"byte"}},
+    [TR_INT16] = {"i2", "h", {"short"}},
+    [TR_INT32] = {"i4", "i", {"intc"}},
+    [TR_INT64] = {"i8", "lqnp", {"int", "int_", "long", "longlong", "intp"}},
+    [TR_UINT8] = {"u1", "B", {"ubyte"}},
+    [TR_UINT16] = {"u2", "H", {"ushort"}},
+    [TR_UINT32] = {"u4", "I", {"uintc"}},
+    [TR_UINT64] = {"u8", "LQNP", {"uint", "ulong", "ulonglong", "uintp"}},
+    [TR_FLOAT16] = {"f2", "e", {"half"}},
+    [TR_BFLOAT16] = {"V2", "", {NULL}},
+    [TR_FLOAT32] = {"f4", "f", {"single"}},
+    [TR_FLOAT64] = {"f8", "d", {"float", "double"}},
 };
-enum { TYPE_CODE_END = sizeof type_codes / sizeof *type_codes };
+enum { TYPE_END = sizeof types / sizeof *types, MAX_NAMES = sizeof types->names / sizeof *types->names };
 
 static char order_mark(bool byte_swapped)
 {
     return (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) != byte_swapped ? '>' : '<';
 }
 
+static bool spells(const char *code, tr_dtype dtype)
+{
+    for (int i = 0; i < MAX_NAMES && types[dtype].names[i]; i++)
+        if (strcmp(code, types[dtype].names[i]) == 0)
+            return true;
+    const char *const kind = code + (strspn(code, "<>|=") == 1);
+    return strcmp(code, tr_dtype_name(dtype)) == 0 || strcmp(kind, types[dtype].code) == 0 ||
+           (strlen(kind) == 1 && strchr(types[dtype].letters, *kind));
+}
+
 tr_dtype cli_npy_dtype(const char *code, bool *byte_swapped)
 {
-    const char *const kind = code + (strspn(code, "<>|=") == 1);
-    for (tr_dtype dtype = TR_NO_DTYPE + 1; (int)dtype < TYPE_CODE_END; dtype++) {
-        if (strcmp(kind, type_codes[dtype]) == 0 || strcmp(code, tr_dtype_name(dtype)) == 0) {
+    for (tr_dtype dtype = TR_NO_DTYPE + 1; (int)dtype < TYPE_END; dtype++) {
+        if (spells(code, dtype)) {
             *byte_swapped = *code == order_mark(true) && tr_dtype_size(dtype) > 1;
             return dtype;
         }
@@ -110,8 +134,12 @@ static const char *describe_kind(const char *code)
 {
     switch (code[strspn(code, "<>|=")]) {
     case 'c':
+    case 'F':
+    case 'D':
+    case 'G':
         return "complex numbers";
     case 'f':
+    case 'g':
         return "floats";
     case 'O':
         return "pickled Python objects";
@@ -218,7 +246,7 @@ size_t cli_npy_format_header(const cli_tensor *tensor, cli_text *header)
     const size_t offset = dictionary_offset(1);
     *header = (cli_text){""};
     cli_append(header, "%-*s{'descr': '%c%s', 'fortran_order': %s, 'shape': %s, }", (int)offset, magic,
-               tr_dtype_size(tensor->dtype) == 1 ? '|' : order_mark(tensor->byte_swapped), type_codes[tensor->dtype],
+               tr_dtype_size(tensor->dtype) == 1 ? '|' : order_mark(tensor->byte_swapped), types[tensor->dtype].code,
                tensor->fortran_order ? "True" : "False", cli_shape_text(&tensor->shape).text);
     cli_append(header, "%*s\n", (int)(ALIGNMENT - 1 - strlen(header->text) % ALIGNMENT), "");
     const size_t bytes = strlen(header->text);

@@ -22,7 +22,7 @@ bool cli_npy_parse_header(const char *name, const char *bytes, size_t header_byt
 /* Writes a version 1 header, and returns its length: a multiple of 64. */
 size_t cli_npy_format_header(const cli_tensor *tensor, cli_text *header);
 
-/* The type of a code such as "<f4" or of a name such as "float32", or TR_NO_DTYPE. */
+/* The type of a code such as "<f4", "<f" or "?", or of a name such as "float32" or "intc", or TR_NO_DTYPE. */
 tr_dtype cli_npy_dtype(const char *code, bool *byte_swapped);
 
 #ifdef __cplusplus

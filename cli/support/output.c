@@ -10,7 +10,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "support/npy.h"
 #include "support/report.h"
 #include "support/signals.h"
 
@@ -162,14 +161,4 @@ bool cli_output_finish(cli_output *output, bool keep)
         unlink(output->temporary);
     cli_remove_on_signal(NULL);
     return keep;
-}
-
-bool cli_write_npy(const char *path, const cli_tensor *tensor)
-{
-    cli_text header;
-    const size_t header_bytes = cli_npy_format_header(tensor, &header);
-    cli_output output;
-    return cli_output_open(path, &output) &&
-           cli_output_finish(&output, cli_output_write(&output, header.text, header_bytes) &&
-                                          cli_output_write(&output, tensor->data, (size_t)cli_tensor_bytes(tensor)));
 }

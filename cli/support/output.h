@@ -34,9 +34,6 @@ void *cli_output_map(cli_output *output, size_t size);
 /* Puts the file in place if `keep`, and else discards it. Returns whether it is in place. */
 bool cli_output_finish(cli_output *output, bool keep);
 
-/* All three steps, for a tensor in memory. */
-bool cli_write_npy(const char *path, const cli_tensor *tensor);
-
 #ifdef __cplusplus
 }
 #endif

@@ -30,7 +30,7 @@ bool cli_parse_shape(const char *option, const char *text, bool allow_unknown, c
 /* A list of axes, or "all". Sets the request's `axes`, pointing into `storage`, and its `axis_count`. */
 bool cli_parse_axes(const char *option, const char *text, int storage[TR_MAX_RANK], tr_request *request);
 
-/* float16, Float16, fp16, half, torch.float16, DT_FLOAT16, <f2. With `byte_swapped`, which may be NULL, also >f2. */
+/* float16, Float16, fp16, half, torch.float16, DT_FLOAT16, <f2, e. With `byte_swapped`, which may be NULL, also >f2. */
 bool cli_parse_dtype(const char *option, const char *text, tr_dtype *dtype, bool *byte_swapped);
 
 /* sum, Sum, ReduceSum, reduce_sum; also amax, avg, product and the like. */

@@ -1,6 +1,7 @@
 #include "support/parse.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <string.h>
 
 #include <tilereduce/insight.h>
@@ -27,11 +28,9 @@ static const synonym op_synonyms[] = {
 };
 
 static const synonym dtype_synonyms[] = {
-    {"boolean", "bool"}, {"i16", "int16"},       {"i32", "int32"},    {"i64", "int64"},      {"u16", "uint16"},
-    {"u32", "uint32"},   {"u64", "uint64"},      {"fp16", "float16"}, {"f16", "float16"},    {"half", "float16"},
-    {"f2", "float16"},   {"bf16", "bfloat16"},   {"fp32", "float32"}, {"f32", "float32"},    {"single", "float32"},
-    {"f4", "float32"},   {"fp64", "float64"},    {"f64", "float64"},  {"double", "float64"}, {"short", "int16"},
-    {"long", "int64"},   {"bfloat", "bfloat16"},
+    {"boolean", "bool"}, {"i16", "int16"},   {"i32", "int32"},    {"i64", "int64"},   {"u16", "uint16"},
+    {"u32", "uint32"},   {"u64", "uint64"},  {"fp16", "float16"}, {"f16", "float16"}, {"bf16", "bfloat16"},
+    {"fp32", "float32"}, {"f32", "float32"}, {"fp64", "float64"}, {"f64", "float64"}, {"bfloat", "bfloat16"},
 };
 
 /* NumPy reads each of these one way, and C, PyTorch or Rust another. */
@@ -102,15 +101,31 @@ static const char *dtype_spelling(char *folded)
     return look_up(dtype_synonyms, COUNT(dtype_synonyms), name, name);
 }
 
+/* Whether a value is spelled as only NumPy would spell it, so that case counts and nothing is ambiguous: "B" is uint8
+ * and "b" int8, "<U4" is no number, and "np.uint" has 64 bits. Stores it without spaces or the module's name. */
+static bool is_numpys(const char *text, char name[NAME_BYTES])
+{
+    char extra = 0;
+    if (sscanf(text, " %47s %c", name, &extra) != 1)
+        return false;
+    const size_t module = strncmp(name, "np.", 3) == 0 ? 3 : strncmp(name, "numpy.", 6) == 0 ? 6 : 0;
+    memmove(name, name + module, strlen(name + module) + 1);
+    if (module)
+        return strlen(name) > 2 && cli_npy_dtype(name, &(bool){false});
+    return strlen(name) == 1 || strchr("<>|=", *name) || strcmp(name, "int_") == 0;
+}
+
 bool cli_parse_dtype(const char *option, const char *text, tr_dtype *dtype, bool *byte_swapped)
 {
     char folded[NAME_BYTES];
-    const char *const name = dtype_spelling(fold(text, folded));
-    const char *const choices = look_up(ambiguous_dtypes, COUNT(ambiguous_dtypes), name, NULL);
+    const bool exact = is_numpys(text, folded);
+    const char *const name = exact ? folded : dtype_spelling(fold(text, folded));
+    const char *const choices = exact ? NULL : look_up(ambiguous_dtypes, COUNT(ambiguous_dtypes), name, NULL);
     if (choices)
         return CLI_FAIL("%s: '%s' is ambiguous; write %s", option, text, choices);
     bool swapped = false;
-    *dtype = cli_npy_dtype(name, &swapped);
+    /* Folding has lost the case that gives a letter its meaning. */
+    *dtype = exact || strlen(name) > 1 ? cli_npy_dtype(name, &swapped) : TR_NO_DTYPE;
     if (!*dtype || (swapped && !byte_swapped))
         return CLI_FAIL("%s: '%s' is not a supported type; choose from %s", option, text, cli_dtype_names().text);
     if (byte_swapped)

@@ -78,6 +78,13 @@ def test_any_layout_of_a_file_gives_the_same_result():
     assert b"ok: " in piped.stderr
 
 
+def test_the_outputs_name_chooses_its_format():
+    np.save("x.npy", np.ones((2, 3), np.float32))
+    check("sum x.npy --axes 1 --chip a2 -o y.csv")
+    assert np.loadtxt("y.csv").tolist() == [3, 3]
+    assert b"promises a zip archive" in check("sum x.npy --chip a2 -o y.npz", status=2).stderr
+
+
 def test_scalars_and_tensors_without_results():
     assert result(np.array(2.5, np.float32), "sum --chip a2")[0] == 2.5
     assert result(np.zeros((0, 3), np.float32), "max --axes 1 --chip a2")[0].shape == (0,)

@@ -14,11 +14,11 @@ OLD = b"old"
 CAUSES = ("memory", "No space left", "quota", "Input/output error", "Too many open files")
 
 
-def attempts(*arguments, **options):
-    """Every run with one failure, or with failures from some call on. y.npy is OLD before each."""
+def attempts(*arguments, saved="y.npy", **options):
+    """Every run with one failure, or with failures from some call on. The file `saved` is OLD before each."""
     for first in itertools.count():
         for count in (1, 10**9):
-            Path("y.npy").write_bytes(OLD)
+            Path(saved).write_bytes(OLD)
             environment = os.environ | {"TILEREDUCE_TEST_FAIL": f"{first},{count}"}
             done = run(*arguments, executable=FAILING_COMMAND, env=environment, **options)
             if not Path("reached").exists():
@@ -60,9 +60,15 @@ def test_a_mapped_result():
     os.remove("y.npy")
 
 
+def test_a_table():
+    zeros = npy(np.zeros((0, 50_000)))
+    for done in attempts("sum", "--axes", "0", "-o", "y.csv", saved="y.csv", input=zeros):
+        assert Path("y.csv").read_bytes() == (OLD if done.returncode else b"0.0\n" * 50_000)
+
+
 def test_a_trace():
-    for done in attempts("sum", "x.npy", "--trace", "y.npy"):
-        saved = Path("y.npy").read_bytes()
+    for done in attempts("sum", "x.npy", "--trace", "t.json", saved="t.json"):
+        saved = Path("t.json").read_bytes()
         assert saved == OLD if done.returncode else json.loads(saved)
 
 

@@ -1,6 +1,6 @@
 /* printf has no "as few digits as identify the value", and searching with it takes microseconds a value. So: scale the
  * range of reals that round to the value by a power of ten, and drop digits while a whole number stays inside. */
-#include "number_text.h"
+#include "support/number_text.h"
 
 #include <string.h>
 
@@ -82,7 +82,7 @@ static char *put(char *text, const char *from, int length)
     return text + length;
 }
 
-char *cli_format_unsigned(char *text, uint64_t value)
+static char *format_unsigned(char *text, uint64_t value)
 {
     char digits[20];
     int start = sizeof digits;
@@ -96,7 +96,7 @@ char *cli_format_unsigned(char *text, uint64_t value)
 static char *format_decimal(char *text, decimal value)
 {
     char digits[CLI_NUMBER_BYTES];
-    const int length = (int)(cli_format_unsigned(digits, value.digits) - digits);
+    const int length = (int)(format_unsigned(digits, value.digits) - digits);
     const int point = length + value.exponent;
     if (point > -4 && point <= 0)
         return put(put(text, "0.000", 2 - point), digits, length);
@@ -107,7 +107,7 @@ static char *format_decimal(char *text, decimal value)
         text = put(put(text, ".", 1), digits + 1, length - 1);
     const int magnitude = point > 0 ? point - 1 : 1 - point;
     text = put(text, point > 0 ? "e+0" : "e-0", magnitude < 10 ? 3 : 2);
-    return cli_format_unsigned(text, (uint64_t)magnitude);
+    return format_unsigned(text, (uint64_t)magnitude);
 }
 
 /* The value if it is a whole number under 10^16, or else 0. */
@@ -119,7 +119,7 @@ static uint64_t as_whole_number(uint64_t mantissa, int exponent)
     return whole < 10000000000000000 ? (uint64_t)whole : 0;
 }
 
-char *cli_format_float(char *text, tr_dtype dtype, uint64_t bits)
+static char *format_float(char *text, tr_dtype dtype, uint64_t bits)
 {
     const int exponent_bits = dtype == TR_FLOAT64 ? 11 : dtype == TR_FLOAT16 ? 5 : 8;
     const int fraction_bits = 8 * (int)tr_dtype_size(dtype) - 1 - exponent_bits;
@@ -140,6 +140,35 @@ char *cli_format_float(char *text, tr_dtype dtype, uint64_t bits)
     /* Whole numbers are written in full: float16's 65504 would otherwise read 65500.0. */
     const uint64_t whole = as_whole_number(mantissa, exponent);
     if (whole)
-        return put(cli_format_unsigned(text, whole), ".0", 2);
+        return put(format_unsigned(text, whole), ".0", 2);
     return format_decimal(text, shortest(mantissa, exponent, !fraction && biased > 1));
+}
+
+static uint64_t load(const char *item, size_t bytes)
+{
+    uint64_t bits = 0;
+    memcpy((char *)&bits + (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? sizeof bits - bytes : 0), item, bytes);
+    return bits;
+}
+
+char *cli_format_item(char *text, tr_dtype dtype, const char *item, size_t bytes)
+{
+    const uint64_t bits = load(item, bytes);
+    const uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+    switch (dtype) {
+    case TR_BOOL:
+        return stpcpy(text, bits ? "True" : "False");
+    case TR_INT8:
+    case TR_INT16:
+    case TR_INT32:
+    case TR_INT64:
+        return bits & sign ? format_unsigned(stpcpy(text, "-"), 2 * sign - bits) : format_unsigned(text, bits);
+    case TR_UINT8:
+    case TR_UINT16:
+    case TR_UINT32:
+    case TR_UINT64:
+        return format_unsigned(text, bits);
+    default:
+        return format_float(text, dtype, bits);
+    }
 }
