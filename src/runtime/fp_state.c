@@ -10,7 +10,7 @@ __attribute__((constructor(101))) static void try_flags(void)
     const tr_fp_state callers = tr_fp_enter();
     tr_fp_test_and_clear(TR_FP_OVERFLOW);
     volatile float largest = FLT_MAX;
-    largest *= 2;
+    largest = largest * 2;
     tr_fp_flags_are_missing = !tr_fp_test_and_clear(TR_FP_OVERFLOW);
     tr_fp_leave(callers);
 }
