@@ -54,8 +54,8 @@ typedef enum tr_dtype {
 } tr_dtype;
 
 /* NaN spreads through every result, and is true; the operators named for it leave it out instead. max prefers +0 to
- * -0, and min the reverse. Integer sums and products wrap; an integer mean divides the exact sum. docs/numerics.md
- * has the result types, and the results over no elements. */
+ * -0, and min the reverse. Integer sums and products wrap; an integer mean or variance comes from exact sums. Floats
+ * are multiplied in float64. docs/numerics.md has the result types, and the results over no elements. */
 typedef enum tr_op {
     TR_NO_OP = 0,
     TR_SUM,
@@ -148,7 +148,8 @@ typedef struct tr_request {
     /* A variance divides by the count less this. If that is not above 0 it divides by 0, and a nan form is NaN. */
     double ddof;
 
-    /* For var, std and their nan forms: the output holds the means to measure from when the call begins. */
+    /* For var, std and their nan forms: the output holds the means to measure from when the call begins.
+     * They are used as they are, with no correction for their rounding. */
     bool means_given;
 
     /* For vector_norm. */
@@ -202,7 +203,7 @@ TR_API tr_status tr_plan_execute_with_progress(const tr_plan *plan, const void *
 TR_API void tr_plan_free(tr_plan *plan);
 
 /* The process-wide thread count, 1 to TR_MAX_THREADS. Setting 0 restores the default: TILEREDUCE_NUM_THREADS, or
- * else the cores that CPU affinity and the container's quota allow. */
+ * else OMP_NUM_THREADS, or else the cores that CPU affinity and the container's quota allow. */
 TR_API tr_status tr_set_num_threads(int threads);
 TR_API int tr_get_num_threads(void);
 
@@ -211,8 +212,8 @@ TR_API tr_status tr_set_schedule(tr_schedule schedule);
 TR_API tr_schedule tr_get_schedule(void);
 
 /* The instruction set of plans made from now on: "portable", "avx2", "avx512" or "neon". Setting NULL restores the
- * default: TILEREDUCE_ISA, or else the best that this CPU has. A bad value in either variable fails every request
- * that relies on it. */
+ * default: TILEREDUCE_ISA, or else the best that this CPU has. A bad value in either TILEREDUCE_ variable fails
+ * every request that relies on it. */
 TR_API tr_status tr_set_isa(const char *name);
 TR_API const char *tr_get_isa(void);
 

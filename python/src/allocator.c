@@ -15,7 +15,9 @@ enum {
     HUGE_PAGES_FROM_BYTES = 1 << 22, /* as in NumPy */
     /* glibc reuses smaller blocks itself. Larger ones come from the kernel each time, and on Zen 5 writing 64 MiB of
      * fresh huge pages took 4.0 ms, against 1.8 ms for a spare block. */
-    KEEP_SPARE_FROM_BYTES = (1 << 25) - (1 << 16)
+    KEEP_SPARE_FROM_BYTES = (1 << 25) - (1 << 16),
+    /* A spare block stays resident after its array is deleted. glibc's own heap may keep this much too. */
+    KEEP_SPARE_UP_TO_BYTES = 1 << 26
 };
 
 /* Lies just before the data. */
@@ -24,14 +26,20 @@ typedef struct block {
     size_t capacity;
 } block;
 
-/* The very large block freed last. The kernel may take its pages back whenever it needs them. */
+/* The block of a size worth keeping that was freed last. The kernel may take its pages back whenever it needs them. */
 static _Atomic(block *) spare;
 
-static void advise_whole_pages(block *b, int advice)
+static void advise_whole_pages(void *data, size_t bytes, int advice)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t skipped = -(uintptr_t)(b + 1) % page;
-    (void)madvise((char *)(b + 1) + skipped, (b->capacity - skipped) / page * page, advice);
+    const size_t skipped = -(uintptr_t)data % page;
+    (void)madvise((char *)data + skipped, (bytes - skipped) / page * page, advice);
+}
+
+void ask_for_huge_pages(void *data, size_t bytes)
+{
+    if (bytes >= HUGE_PAGES_FROM_BYTES)
+        advise_whole_pages(data, bytes, MADV_HUGEPAGE);
 }
 
 static void free_block(block *b)
@@ -53,8 +61,7 @@ static void *allocate(void *Py_UNUSED(context), size_t bytes)
         return NULL;
     b = (block *)(allocation + -(uintptr_t)(allocation + sizeof(block)) % ALIGNMENT);
     *b = (block){allocation, bytes};
-    if (bytes >= HUGE_PAGES_FROM_BYTES)
-        advise_whole_pages(b, MADV_HUGEPAGE);
+    ask_for_huge_pages(b + 1, bytes);
     return b + 1;
 }
 
@@ -68,8 +75,9 @@ static bool is_capped(int resource)
 static void release(void *Py_UNUSED(context), void *data, size_t Py_UNUSED(bytes))
 {
     block *b = data ? (block *)data - 1 : NULL;
-    if (b && b->capacity >= KEEP_SPARE_FROM_BYTES && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
-        advise_whole_pages(b, MADV_FREE);
+    const bool is_worth_keeping = b && b->capacity >= KEEP_SPARE_FROM_BYTES && b->capacity <= KEEP_SPARE_UP_TO_BYTES;
+    if (is_worth_keeping && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
+        advise_whole_pages(b + 1, b->capacity, MADV_FREE);
         b = atomic_exchange(&spare, b);
     }
     free_block(b);

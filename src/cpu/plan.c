@@ -153,7 +153,7 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
     int64_t most_states = plan->piece;
     int planes = 1;
     for (tr_pipeline *p = plan->pipelines; p < plan->pipelines + plan->pipeline_count; p++) {
-        /* A worker is in one pipeline at a time. */
+        /* A worker is in one pipeline at a time, and those that have slots run one after another. */
         plan->worker_bytes = tr_max(plan->worker_bytes, tr_pipeline_place_buffers(p, demand));
         planes = (int)tr_max(planes, p->planes);
         if (p->shared_level < 0)
@@ -162,9 +162,8 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
         most_states = tr_max(most_states, tr_min(shared->outputs, demand.longest_strip / 4));
         p->shared_bytes = 0;
         for (int i = 0; i < p->shared_count; i++)
-            p->shared[i].slots =
-                plan->shared_bytes + take(&p->shared_bytes, tr_padded(shared[i].outputs * tr_state_bytes(&shared[i])));
-        plan->shared_bytes += p->shared_bytes * p->planes;
+            p->shared[i].slots = take(&p->shared_bytes, tr_padded(shared[i].outputs * tr_state_bytes(&shared[i])));
+        plan->shared_bytes = tr_max(plan->shared_bytes, p->shared_bytes * p->planes);
     }
     plan->states_bytes = tr_padded(most_states * 8);
     plan->states = take(&plan->worker_bytes, plan->states_bytes * planes);
@@ -213,7 +212,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     for (int i = 0; i < TR_MAX_PASSES; i++)
         recipes[i] = &plan->pipelines[i].recipe;
     TR_TRY(tr_write_recipes(request, problem, recipes, &plan->pipeline_count));
-    const tr_pipeline *last = tr_main_pipeline(plan);
+    tr_pipeline *last = &plan->pipelines[plan->pipeline_count - 1];
     tr_walk walk;
     tr_walk_init(&walk, request, problem, tr_families[last->recipe.family].traits);
     plan->results = walk.results;
@@ -224,6 +223,9 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     choose_strips(&demand, last->input.highest - last->input.lowest, plan->threads);
     for (int i = 0; i < plan->pipeline_count; i++)
         plan_pipeline(plan, &plan->pipelines[i], &walk, demand);
+    /* Here tasks may move their centres in shared memory while others are still reading theirs. */
+    if (plan->group && last->shared_level < 0 && last->recipe.args.corrects)
+        tr_layout_read_exactly(&last->companion);
     plan->piece = choose_piece(plan, demand);
     plan_workspace(plan, demand);
     return TR_OK;
