@@ -1,5 +1,8 @@
 find_package(Threads REQUIRED)
 
+# Assertions guard the library's own invariants. They are active exactly when the tests are built.
+add_compile_options($<IF:$<BOOL:${TILEREDUCE_TESTS}>,-UNDEBUG,-DNDEBUG>)
+
 set(isas portable)
 if(NOT TILEREDUCE_SIMD)
   set_source_files_properties(cpu/isa.c PROPERTIES COMPILE_DEFINITIONS TR_PORTABLE_ONLY)

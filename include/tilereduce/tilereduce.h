@@ -96,6 +96,73 @@ TR_API const char *tr_op_name(tr_op op);
 /* Bytes in one element, or 0 for an unknown type. */
 TR_API size_t tr_dtype_size(tr_dtype dtype);
 
+typedef enum tr_dtype_kind { TR_BOOLEAN = 1, TR_SIGNED, TR_UNSIGNED, TR_FLOATING } tr_dtype_kind;
+
+/* All that a front end needs to know of an element type. */
+typedef struct tr_dtype_info {
+    const char *name;
+    tr_dtype_kind kind;
+    size_t size;
+
+    /* A float is laid out as in IEEE 754: a sign, then these two fields. Both are 0 for other kinds. */
+    int exponent_bits, fraction_bits;
+
+    /* The type itself, unless it has no kernels of its own and is cast to this wider one as it is read. */
+    tr_dtype computed_as;
+
+    const char *numpy_module; /* the Python module whose attribute `name` is this type for NumPy */
+    const char *npy_code;     /* in the header of a .npy file, without the byte order: "f4", or "V2" for opaque bytes */
+    int dlpack_code;          /* a DLDataTypeCode */
+} tr_dtype_info;
+
+/* The type of an operator's results, when the request has no `cast_to`. */
+typedef enum tr_result_rule {
+    TR_GIVES_ELEMENT = 1, /* the input's type */
+    TR_GIVES_TOTAL,       /* that of a float input; otherwise uint64 for an unsigned input, and int64 for any other */
+    TR_GIVES_FLOAT,       /* that of a float input; otherwise float64 */
+    TR_GIVES_BOOL,
+    TR_GIVES_INT64
+} tr_result_rule;
+
+/* The bits of tr_op_info's `traits`. */
+enum {
+    /* The optional fields of a request that the operator accepts. */
+    TR_TAKES_MASK = 1 << 0,
+    TR_TAKES_CAST = 1 << 1,
+    TR_TAKES_INITIAL = 1 << 2,
+    TR_TAKES_DDOF = 1 << 3, /* which marks the variances */
+    TR_TAKES_MEANS = 1 << 4,
+    TR_TAKES_NORM = 1 << 5,
+
+    TR_CASTS_TO_FLOAT = 1 << 6, /* `cast_to` must be a float type */
+    TR_NEEDS_ELEMENTS = 1 << 7, /* an axis of size 0 is an error, unless there is an initial value */
+    TR_SKIPS_NAN = 1 << 8,
+    TR_ADDS = 1 << 9,      /* it is linear, so the parts of complex numbers can be reduced separately */
+    TR_AVERAGES = 1 << 10, /* it divides by the number of elements */
+    TR_ROOTS = 1 << 11,    /* it is the square root of a variance */
+    TR_INDEXES = 1 << 12,  /* each result is the position of an element */
+
+    /* The targets besides the CPU that have the operator. */
+    TR_ON_CUDA = 1 << 13,
+    TR_ON_ASCEND = 1 << 14
+};
+
+/* All that a front end needs to know of an operator. */
+typedef struct tr_op_info {
+    const char *name;
+    const char *summary;       /* a phrase for help texts, such as "Arithmetic mean" */
+    const char *signature;     /* the names of its parameters in Python, such as "a, axis, *, keepdims" */
+    const char *pair_names[2]; /* of its two outputs, such as "min" and "max"; both NULL if it has one */
+    tr_op plain;               /* the operator itself, or for a nan form the one that lets NaN spread */
+    tr_result_rule result;
+    unsigned traits;
+} tr_op_info;
+
+/* A row of the library's tables, which lasts for good, or NULL if there is none. Counting up from 1 until NULL lists
+ * them all. */
+TR_API const tr_dtype_info *tr_describe_dtype(tr_dtype dtype);
+TR_API const tr_op_info *tr_describe_op(tr_op op);
+
 /* How tasks reach threads. No schedule changes a bit of any result. */
 typedef enum tr_schedule {
     TR_DEFAULT_SCHEDULE = 0,
@@ -134,8 +201,8 @@ typedef struct tr_request {
      * follows the first, both being dense. */
     int64_t pair_stride;
 
-    /* For sums, means, products and variances: cast each element to this type first, and return this type (NumPy's
-     * `dtype`). A variance, and a nanmean of floats, needs a float type. */
+    /* For sums, means, products, variances and norms: cast each element to this type first, and return this type
+     * (NumPy's `dtype`). A variance, a norm and a nanmean of floats need a float type. */
     tr_dtype cast_to;
 
     /* For sum, prod, max, min and their nan forms: one value of the result's type, included once in every result. */

@@ -14,7 +14,7 @@ tr_status tr_describe_result(const tr_request *request, tr_result_info *result)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the place for the result's description is NULL");
     result->dtype = problem.result_dtype;
     result->count = problem.kept_count;
-    result->outputs = tr_ops[request->op].traits & TR_GIVES_PAIR ? 2 : 1;
+    result->outputs = tr_output_count(request->op);
     result->rank = 0;
     for (int axis = 0; axis < request->rank; axis++)
         if (!tr_has_axis(problem.reduced, axis))

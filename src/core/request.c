@@ -114,21 +114,22 @@ tr_status tr_check_schedule(tr_schedule schedule)
 static tr_status check_options(const tr_request *request)
 {
     const tr_op op = request->op;
-    const int traits = tr_ops[op].traits;
-    const bool pair = traits & TR_GIVES_PAIR;
-    const char *unwanted = request->cast_to && !(traits & TR_TAKES_CAST)                 ? "type to cast to"
-                           : request->initial && !(traits & TR_TAKES_INITIAL)            ? "initial value"
-                           : request->ddof != 0 && !(traits & TR_TAKES_DDOF)             ? "ddof"
-                           : request->means_given && (pair || !(traits & TR_TAKES_DDOF)) ? "means"
-                           : request->norm && op != TR_VECTOR_NORM                       ? "norm"
-                           : request->pair_stride && !pair                               ? "pair stride"
-                           : request->mask_strides && op == TR_MINMAX                    ? "mask"
-                                                                                         : NULL;
+    const unsigned traits = tr_ops[op].traits;
+    const bool pair = tr_output_count(op) == 2;
+    const char *unwanted = request->cast_to && !(traits & TR_TAKES_CAST)        ? "type to cast to"
+                           : request->initial && !(traits & TR_TAKES_INITIAL)   ? "initial value"
+                           : request->ddof != 0 && !(traits & TR_TAKES_DDOF)    ? "ddof"
+                           : request->means_given && !(traits & TR_TAKES_MEANS) ? "means"
+                           : request->norm && !(traits & TR_TAKES_NORM)         ? "norm"
+                           : request->pair_stride && !pair                      ? "pair stride"
+                           : request->mask_strides && !(traits & TR_TAKES_MASK) ? "mask"
+                                                                                : NULL;
     if (unwanted)
         return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no %s", tr_op_name(op), unwanted);
     if (request->cast_to && !tr_dtype_name(request->cast_to))
         return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not an element type to cast to", (int)request->cast_to);
-    const bool needs_float = traits & TR_TAKES_DDOF || (op == TR_NANMEAN && tr_is_float(request->dtype));
+    const bool needs_float =
+        traits & TR_CASTS_TO_FLOAT || (traits & TR_AVERAGES && traits & TR_SKIPS_NAN && tr_is_float(request->dtype));
     if (request->cast_to && needs_float && !tr_is_float(request->cast_to))
         return TR_FAIL(TR_INVALID_ARGUMENT, "%s needs a float type to cast to, not %s", tr_op_name(op),
                        tr_dtype_name(request->cast_to));

@@ -1,39 +1,40 @@
-/* What the element types and operators are, apart from any back end. */
+/* The tables of element types and operators, as the library itself reads them. */
 #ifndef TR_CORE_TYPES_H
 #define TR_CORE_TYPES_H
 
 #include <tilereduce/tilereduce.h>
 
-enum { TR_DTYPE_END = TR_FLOAT64 + 1, TR_OP_END = TR_NANARGMIN + 1 };
+#include "core/operator_table.h"
+#include "core/type_table.h"
+
+/* Each END is one more than the last enumerator, and so is the length of an array indexed by them. */
+#define TR_TYPE_ROW(id, ...) TR_TYPE_ROW_##id,
+#define TR_OPERATOR_ROW(id, ...) TR_OPERATOR_ROW_##id,
+enum { TR_NO_TYPE_ROW, TR_TYPE_TABLE(TR_TYPE_ROW) TR_DTYPE_END };
+enum { TR_NO_OPERATOR_ROW, TR_OPERATOR_TABLE(TR_OPERATOR_ROW) TR_OP_END };
+
+extern const tr_dtype_info tr_dtypes[TR_DTYPE_END];
+extern const tr_op_info tr_ops[TR_OP_END];
 
 static inline bool tr_is_float(tr_dtype dtype)
 {
-    return dtype >= TR_FLOAT16;
+    return tr_dtypes[dtype].kind == TR_FLOATING;
 }
 
 static inline bool tr_is_unsigned(tr_dtype dtype)
 {
-    return dtype >= TR_UINT8 && dtype <= TR_UINT64;
+    return tr_dtypes[dtype].kind == TR_UNSIGNED;
 }
 
-enum {
-    TR_TAKES_CAST = 1,
-    TR_TAKES_INITIAL = 2,
-    TR_TAKES_DDOF = 4,
-    TR_NEEDS_ELEMENTS = 8, /* or else an initial value */
-    TR_GIVES_FLOAT = 16,
-    TR_GIVES_PAIR = 32
-};
+static inline int tr_output_count(tr_op op)
+{
+    return tr_ops[op].pair_names[0] ? 2 : 1;
+}
 
-typedef struct tr_op_facts {
-    const char *name;
-    tr_op plain; /* the same operator, but for one that leaves out NaNs */
-    int traits;
-} tr_op_facts;
+/* Returns the integer type of this kind and size, which must exist. */
+tr_dtype tr_integer_dtype(tr_dtype_kind kind, size_t size);
 
-extern const tr_op_facts tr_ops[TR_OP_END];
-
-/* The type that NumPy returns by default. */
+/* Returns the type of an operator's results when the request has no cast. */
 tr_dtype tr_result_dtype(tr_op op, tr_dtype dtype);
 
 #endif

@@ -200,7 +200,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     plan->means_given = request->means_given;
     plan->results = problem->kept_count;
     plan->reduced_count = problem->reduced_count;
-    plan->outputs = tr_ops[request->op].traits & TR_GIVES_PAIR ? 2 : 1;
+    plan->outputs = tr_output_count(request->op);
     plan->pipeline_count = 0;
     plan->group = false;
     plan->threads = 1;

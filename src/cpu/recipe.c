@@ -87,6 +87,9 @@ static void add_variance(program *p, tr_pass pass)
 static void add_norm(program *p, tr_pass pass, tr_norm norm)
 {
     pass.magnitudes = true;
+    const tr_dtype input = pass.dtype;
+    pass.dtype = pass.cast_to ? pass.cast_to : input;
+    pass.cast_to = TR_NO_DTYPE;
     if (norm == TR_NORM_0)
         add(p, tr_pass_count, pass, TR_COUNT_NONZERO);
     else if (norm == TR_NORM_1)
@@ -95,6 +98,13 @@ static void add_norm(program *p, tr_pass pass, tr_norm norm)
         add(p, tr_pass_squares, pass, TR_VECTOR_NORM);
     else
         add(p, tr_pass_extreme, pass, norm == TR_NORM_INF ? TR_MAX : TR_MIN);
+
+    tr_chain *staging = &p->recipes[0]->staging;
+    const tr_chain rest = *staging;
+    staging->length = 0;
+    tr_chain_add_cast(staging, input, pass.dtype);
+    for (int i = 0; i < rest.length; i++)
+        tr_chain_add(staging, (tr_step)rest.steps[i]);
 }
 
 static void add_passes(program *p, tr_pass pass, const tr_request *request)

@@ -26,8 +26,10 @@ static bool cast_is_free(const tr_request *request)
 
 static tr_status check_support(const tr_request *request)
 {
-    if (request->op > TR_ALL)
+    if (!(tr_ops[request->op].traits & TR_ON_CUDA))
         return TR_FAIL(TR_UNSUPPORTED, "the GPU does not do %s", tr_op_name(request->op));
+    if (tr_dtypes[request->dtype].computed_as != request->dtype)
+        return TR_FAIL(TR_UNSUPPORTED, "the GPU does not take %s", tr_dtype_name(request->dtype));
     if (request->mask_strides)
         return TR_FAIL(TR_UNSUPPORTED, "the GPU does not take a mask");
     if (request->byte_swapped && tr_dtype_size(request->dtype) > 1)
