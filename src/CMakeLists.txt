@@ -5,7 +5,7 @@ add_compile_options($<IF:$<BOOL:${TILEREDUCE_TESTS}>,-UNDEBUG,-DNDEBUG>)
 
 set(isas portable)
 if(NOT TILEREDUCE_SIMD)
-  set_source_files_properties(cpu/isa.c PROPERTIES COMPILE_DEFINITIONS TR_PORTABLE_ONLY)
+  set_source_files_properties(cpu/plan/isa.c PROPERTIES COMPILE_DEFINITIONS TR_PORTABLE_ONLY)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   list(APPEND isas avx2 avx512)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
@@ -15,14 +15,16 @@ set(flags_avx2 -mavx2 -mf16c -mbmi -mbmi2)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mprefer-vector-width=512)
 
 # The kernels are written once and compiled for each instruction set. They rely on inlining, so even a debug build
-# optimises them. Only the element-wise steps are left to the compiler's vectoriser.
+# optimises them. Only the element-wise maps are left to the compiler's vectoriser.
 file(GLOB kernels CONFIGURE_DEPENDS cpu/kernels/*.c)
+file(GLOB loops CONFIGURE_DEPENDS cpu/kernels/*_kernels.c)
+file(GLOB maps CONFIGURE_DEPENDS cpu/kernels/*_maps.c)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree-vectorize")
-set_source_files_properties(cpu/kernels/steps.c PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
+set_source_files_properties(${maps} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
 if(TILEREDUCE_SANITIZE MATCHES "address|undefined")
   # Checks on locals and on pointer arithmetic keep the loops' states out of registers, and multiply the build time.
   # Every load and store through a pointer is still checked.
-  set_property(SOURCE cpu/kernels/families.c APPEND PROPERTY COMPILE_OPTIONS
+  set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS
                -fno-sanitize=pointer-overflow,null,alignment,object-size,nonnull-attribute
                "$<$<C_COMPILER_ID:GNU>:--param=asan-stack=0;-fno-sanitize-address-use-after-scope>")
 endif()
@@ -34,7 +36,8 @@ foreach(isa IN LISTS isas)
   list(APPEND objects $<TARGET_OBJECTS:tilereduce_${isa}>)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/*.c insight/*.c runtime/*.c)
+file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/ops/*.c cpu/plan/*.c cpu/run/*.c
+     insight/*.c runtime/*.c)
 list(FILTER sources EXCLUDE REGEX /api/cuda[^/]*$)
 add_library(tilereduce_objects OBJECT ${sources})
 target_include_directories(tilereduce_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})

@@ -56,10 +56,11 @@ static void append(key *k, const int64_t *words, int count)
         k->words[k->length++] = words[i];
 }
 
-static void make_key(key *k, const tr_request *r, const tr_problem *problem, const tr_machine *machine)
+static void make_key(key *k, const tr_request *r, const tr_problem *problem, const tr_machine *machine, tr_goal goal)
 {
     const int64_t present = (r->strides != NULL) | (r->output_strides != NULL) << 1 | (r->mask_strides != NULL) << 2 |
-                            (r->initial != NULL) << 3 | r->byte_swapped << 4 | r->means_given << 5 | r->norm << 6;
+                            (r->initial != NULL) << 3 | r->byte_swapped << 4 | r->means_given << 5 | goal << 6 |
+                            r->norm << 7;
     int64_t head[] = {r->op | r->dtype << 8 | r->cast_to << 16 | r->rank << 24 | present << 32,
                       (int64_t)problem->reduced,
                       (intptr_t)machine->isa,
@@ -100,12 +101,12 @@ static entry *bring_to_front(cache *c, int place)
     return c->entries[0] = e;
 }
 
-tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, const tr_machine *machine,
+tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, const tr_machine *machine, tr_goal goal,
                          const tr_plan **plan, void **workspace)
 {
     cache *c = &own;
     key k;
-    make_key(&k, request, problem, machine);
+    make_key(&k, request, problem, machine, goal);
     const int place = find(c, &k);
     entry **oldest = &c->entries[PLANS - 1];
     if (place == PLANS && !*oldest) {
@@ -118,7 +119,7 @@ tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, c
     entry *e = bring_to_front(c, place == PLANS ? PLANS - 1 : place);
     if (place == PLANS) {
         e->key.length = 0;
-        TR_TRY(tr_cpu_plan(&e->plan, request, problem, machine));
+        TR_TRY(tr_cpu_plan(&e->plan, request, problem, machine, goal));
         append(&e->key, k.words, k.length);
     }
 

@@ -3,10 +3,10 @@
 #ifndef TR_API_PLAN_CACHE_H
 #define TR_API_PLAN_CACHE_H
 
-#include "cpu/plan.h"
+#include "cpu/plan/plan.h"
 
 /* The plan and a workspace for it last until this thread's next call of either function. */
-tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, const tr_machine *machine,
+tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, const tr_machine *machine, tr_goal goal,
                          const tr_plan **plan, void **workspace);
 
 /* Frees the workspace if it is too large to keep. */

@@ -13,7 +13,7 @@ tr_status tr_new_plan(const tr_request *request, tr_problem *problem, tr_machine
     tr_plan *made = malloc(sizeof *made);
     if (!made)
         return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof *made);
-    const tr_status status = tr_cpu_plan(made, request, problem, machine);
+    const tr_status status = tr_cpu_plan(made, request, problem, machine, TR_RESULTS);
     if (status == TR_OK)
         *plan = made;
     else

@@ -3,7 +3,7 @@
 #include "api/settings.h"
 #include "core/status.h"
 #include "core/types.h"
-#include "cpu/execute.h"
+#include "cpu/run/execute.h"
 #include "runtime/pool.h"
 
 tr_status tr_describe_result(const tr_request *request, tr_result_info *result)
@@ -22,27 +22,33 @@ tr_status tr_describe_result(const tr_request *request, tr_result_info *result)
     return TR_OK;
 }
 
+static tr_status execute(const tr_plan *plan, const tr_call *call)
+{
+    const void *mask = call->operands[TR_MASK];
+    if (mask && !plan->masked)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "a mask was given, but the request has no mask strides");
+    const bool has_elements = plan->results > 0 && plan->reduced_count > 0;
+    const char *missing = has_elements && !call->operands[TR_DATA] ? "input"
+                          : has_elements && plan->masked && !mask  ? "mask"
+                          : plan->results > 0 && !call->output     ? "output"
+                          : !call->workspace                       ? "workspace"
+                                                                   : NULL;
+    if (missing)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s is NULL", missing);
+    tr_cpu_execute(plan, call);
+    return TR_OK;
+}
+
 tr_status tr_plan_execute_with_progress(const tr_plan *plan, const void *input, const void *mask, void *output,
                                         void *workspace, size_t workspace_bytes, tr_progress_fn *progress,
                                         void *context)
 {
     if (!plan)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the plan is NULL");
-    if (mask && !plan->masked)
-        return TR_FAIL(TR_INVALID_ARGUMENT, "a mask was given, but the request has no mask strides");
-    const bool has_elements = plan->results > 0 && plan->reduced_count > 0;
-    const char *missing = has_elements && !input                  ? "input"
-                          : has_elements && plan->masked && !mask ? "mask"
-                          : plan->results > 0 && !output          ? "output"
-                          : !workspace                            ? "workspace"
-                                                                  : NULL;
-    if (missing)
-        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s is NULL", missing);
-    if (workspace_bytes < tr_cpu_workspace_bytes(plan))
+    if (workspace && workspace_bytes < tr_cpu_workspace_bytes(plan))
         return TR_FAIL(TR_INVALID_ARGUMENT, "the workspace has %zu bytes, and the plan needs %zu", workspace_bytes,
                        tr_cpu_workspace_bytes(plan));
-    tr_cpu_execute(plan, &(tr_operands){input, mask, output, workspace, progress, context});
-    return TR_OK;
+    return execute(plan, &(tr_call){{input, mask}, output, output, NULL, workspace, NULL, progress, context});
 }
 
 tr_status tr_plan_execute(const tr_plan *plan, const void *input, const void *mask, void *output, void *workspace,
@@ -51,7 +57,8 @@ tr_status tr_plan_execute(const tr_plan *plan, const void *input, const void *ma
     return tr_plan_execute_with_progress(plan, input, mask, output, workspace, workspace_bytes, NULL, NULL);
 }
 
-tr_status tr_reduce(const tr_request *request, const void *input, const void *mask, void *output)
+tr_status tr_reduce_counting(const tr_request *request, const void *input, const void *mask, void *output,
+                             int64_t *fewest)
 {
     tr_problem problem;
     TR_TRY(tr_check_request(request, &problem));
@@ -59,9 +66,18 @@ tr_status tr_reduce(const tr_request *request, const void *input, const void *ma
     TR_TRY(tr_machine_for(request, &machine));
     const tr_plan *plan = NULL;
     void *workspace = NULL;
-    TR_TRY(tr_borrow_plan(request, &problem, &machine, &plan, &workspace));
+    TR_TRY(tr_borrow_plan(request, &problem, &machine, TR_RESULTS, &plan, &workspace));
     tr_pool_reserve(plan->threads);
-    const tr_status status = tr_plan_execute(plan, input, mask, output, workspace, tr_cpu_workspace_bytes(plan));
+    int64_t least = problem.reduced_count;
+    const tr_status status =
+        execute(plan, &(tr_call){{input, mask}, output, output, NULL, workspace, fewest ? &least : NULL, NULL, NULL});
     tr_return_plan(plan);
+    if (fewest && status == TR_OK)
+        *fewest = least;
     return status;
+}
+
+tr_status tr_reduce(const tr_request *request, const void *input, const void *mask, void *output)
+{
+    return tr_reduce_counting(request, input, mask, output, NULL);
 }

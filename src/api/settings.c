@@ -11,7 +11,7 @@
 
 #include "core/arithmetic.h"
 #include "core/status.h"
-#include "cpu/isa.h"
+#include "cpu/plan/isa.h"
 #include "runtime/cores.h"
 
 enum { VALUE_BYTES = 48, MAX_ISAS = 3 };

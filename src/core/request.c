@@ -5,7 +5,7 @@
 #include "core/status.h"
 #include "core/types.h"
 
-static tr_status check_axes(const tr_request *request, tr_axis_set *reduced)
+static tr_status find_reduced_axes(const tr_request *request, tr_axis_set *reduced)
 {
     const int rank = request->rank;
     if (request->axis_count < 0)
@@ -41,7 +41,7 @@ static tr_status count_elements(const tr_request *request, tr_problem *problem)
     return TR_OK;
 }
 
-tr_status tr_check_shape(const tr_request *request, tr_problem *problem)
+tr_status tr_check_axes(const tr_request *request, tr_axis_set *reduced)
 {
     if (!request)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the request is NULL");
@@ -53,8 +53,13 @@ tr_status tr_check_shape(const tr_request *request, tr_problem *problem)
         return TR_FAIL(TR_INVALID_ARGUMENT, "rank %d is not between 0 and %d", request->rank, TR_MAX_RANK);
     if (request->rank > 0 && !request->shape)
         return TR_FAIL(TR_INVALID_ARGUMENT, "rank is %d, but shape is NULL", request->rank);
+    return find_reduced_axes(request, reduced);
+}
+
+tr_status tr_check_shape(const tr_request *request, tr_problem *problem)
+{
+    TR_TRY(tr_check_axes(request, &problem->reduced));
     problem->result_dtype = request->cast_to ? request->cast_to : tr_result_dtype(request->op, request->dtype);
-    TR_TRY(check_axes(request, &problem->reduced));
     return count_elements(request, problem);
 }
 

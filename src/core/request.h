@@ -14,7 +14,10 @@ typedef struct tr_problem {
     tr_dtype result_dtype;
 } tr_problem;
 
-/* Checks the operator, type, shape and axes: all that a dense tensor on any target needs. */
+/* Checks the operator, type, rank and axes, but not the sizes. */
+tr_status tr_check_axes(const tr_request *request, tr_axis_set *reduced);
+
+/* Checks those and the sizes: all that a dense tensor on any target needs. */
 tr_status tr_check_shape(const tr_request *request, tr_problem *problem);
 
 /* Checks all that, then the strides and options, and that the result is defined. */

@@ -2,13 +2,15 @@
 
 #include <assert.h>
 
+#define AS_ITSELF(id) TR_##id
+#define AS_FLOAT32(id) TR_FLOAT32
 #define TYPE(id, name, kind, size, exponent_bits, computed_as, numpy_module, npy_code, dlpack_code)                    \
     [TR_##id] = {name,                                                                                                 \
                  kind,                                                                                                 \
                  size,                                                                                                 \
                  exponent_bits,                                                                                        \
                  (exponent_bits) ? 8 * (size)-1 - (exponent_bits) : 0,                                                 \
-                 TR_##computed_as,                                                                                     \
+                 AS_##computed_as(id),                                                                                 \
                  numpy_module,                                                                                         \
                  npy_code,                                                                                             \
                  dlpack_code},

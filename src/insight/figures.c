@@ -1,16 +1,16 @@
 #include "insight/figures.h"
 
-#include "cpu/family.h"
+#include "cpu/ops/kernel_facts.h"
 
-/* The work behind a level's first `outputs`, in the elements that it reads. A block's last chunk may be short. */
+/* The work behind a level's first `outputs`, in the elements that it reads. A block's last subblock may be short. */
 static double work_before(const tr_level *level, int64_t outputs)
 {
     if (level->block == 0)
         return (double)outputs;
     const int64_t row = outputs / level->width;
-    const int64_t blocks = row / level->chunks;
-    const int64_t start = row % level->chunks * level->chunk;
-    const int64_t length = tr_min(level->chunk, level->block - start);
+    const int64_t blocks = row / level->subblocks;
+    const int64_t start = row % level->subblocks * level->subblock;
+    const int64_t length = tr_min(level->subblock, level->block - start);
     return (double)(blocks * level->block + start) +
            (double)length * (double)(outputs % level->width) / (double)level->width;
 }
@@ -41,22 +41,22 @@ static double busiest_work(const tr_level *level, const tr_tasks *tasks, int thr
 /* Of a shared level's outputs, what the busiest thread reads when `readers` combine them. */
 static int64_t slot_bytes_each(const tr_plan *plan, const tr_level *level, const tr_tasks *readers)
 {
-    const tr_family_facts *facts = &tr_families[level->algebra];
+    const tr_kernel_facts *facts = &tr_kernels[level->accumulator];
     const int64_t bytes = level->outputs * facts->lane_bytes * facts->planes;
     return tr_ceil_div(bytes, readers->count) * tr_ceil_div(readers->count, plan->threads);
 }
 
-/* Counts a pipeline's tasks, and returns the share of the input that its busiest thread reads. */
-static double add_sweep(tr_explanation *figures, const tr_plan *plan, const tr_pipeline *pipeline)
+/* Counts a pass's tasks, and returns the share of the input that its busiest thread reads. */
+static double add_pass(tr_explanation *figures, const tr_plan *plan, const tr_planned_pass *planned)
 {
-    const bool group = pipeline->shared_level >= 0;
-    const tr_tasks *tasks = group ? &pipeline->shared[0].tasks : &pipeline->tasks;
-    const tr_level *level = group ? &pipeline->levels[pipeline->shared_level] : tr_last_level(pipeline);
+    const bool group = planned->shared_level >= 0;
+    const tr_tasks *tasks = group ? &planned->shared[0].tasks : &planned->tasks;
+    const tr_level *level = group ? &planned->levels[planned->shared_level] : tr_last_level(planned);
     const int threads = (int)tr_min(plan->threads, tasks->count);
     figures->threads = (int)tr_max(figures->threads, threads);
     figures->tasks += tasks->count;
-    for (int i = 0; i < pipeline->shared_count; i++) {
-        const tr_tasks *readers = i + 1 < pipeline->shared_count ? &pipeline->shared[i + 1].tasks : &pipeline->tasks;
+    for (int i = 0; i < planned->shared_count; i++) {
+        const tr_tasks *readers = i + 1 < planned->shared_count ? &planned->shared[i + 1].tasks : &planned->tasks;
         figures->combine_tasks += readers->count;
         figures->combine_bytes += slot_bytes_each(plan, level + i, readers);
     }
@@ -75,12 +75,12 @@ tr_explanation tr_plan_figures(const tr_plan *plan, int cores)
                               .shared_bytes = (size_t)plan->shared_bytes};
     if (plan->results == 0)
         return figures;
-    figures.kernel = tr_families[tr_main_pipeline(plan)->levels[0].family].name;
+    figures.kernel = tr_kernels[tr_last_pass(plan)->levels[0].kernel].name;
     figures.template_name = plan->group ? "Group" : "Base";
-    const int sweeps = tr_plan_sweeps(plan);
+    const int rounds = tr_plan_rounds(plan);
     double busiest_shares = 0;
-    for (int i = plan->pipeline_count - sweeps; i < plan->pipeline_count; i++)
-        busiest_shares += add_sweep(&figures, plan, &plan->pipelines[i]);
-    figures.balance = sweeps / busiest_shares / cores;
+    for (int i = plan->pass_count - rounds; i < plan->pass_count; i++)
+        busiest_shares += add_pass(&figures, plan, &plan->passes[i]);
+    figures.balance = rounds / busiest_shares / cores;
     return figures;
 }

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "cpu/family.h"
-#include "cpu/tuning.h"
+#include "cpu/ops/kernel_facts.h"
+#include "cpu/plan/tuning.h"
 #include "insight/page.h"
 
 /* Labels stand in a margin, and lines are short enough to need no wrapping. */
@@ -33,7 +33,7 @@ static void write_request(FILE *page, const void *context)
 static void write_pattern(FILE *page, const subject *s)
 {
     const tr_request *request = s->request;
-    const bool ordered = s->plan->pipeline_count > 0 && tr_has_trait(tr_main_pipeline(s->plan), TR_ORDERED);
+    const bool ordered = s->plan->pass_count > 0 && tr_has_trait(tr_last_pass(s->plan), TR_ORDERED);
     int order[TR_MAX_RANK];
     const int count = tr_axes_in_memory_order(request->rank, request->shape, request->strides, order);
     tr_pattern pattern;
@@ -55,43 +55,43 @@ static void write_template(FILE *page, const subject *s)
         fprintf(page,
                 "\nTemplate   Group, because A alone makes too few tasks. Tasks share out R too, and store partial" MORE
                 "results in slots of their own. Then %s them in the fixed order.",
-                figures->combine_tasks <= tr_plan_sweeps(s->plan) ? "one thread combines" : "several threads combine");
+                figures->combine_tasks <= tr_plan_rounds(s->plan) ? "one thread combines" : "several threads combine");
     else if (figures->tasks == 1)
         fputs("\nTemplate   Base, in one task.", page);
     else
         fputs("\nTemplate   Base: tasks share out A, and each finishes its own results.", page);
 }
 
-static void write_level(FILE *page, const tr_pipeline *pipeline, int index)
+static void write_level(FILE *page, const tr_planned_pass *planned, int index)
 {
-    const tr_level *level = &pipeline->levels[index];
-    const int64_t blocks = level->outputs / (level->chunks * level->width);
-    fprintf(page, MORE "  %-15s %s of ", tr_families[level->family].name, tr_count_phrase(blocks, "block").text);
+    const tr_level *level = &planned->levels[index];
+    const int64_t blocks = level->outputs / (level->subblocks * level->width);
+    fprintf(page, MORE "  %-15s %s of ", tr_kernels[level->kernel].name, tr_count_phrase(blocks, "block").text);
     if (level->fold)
         fprintf(page, "%" PRId64 ", each folded to %" PRId64 " by shuffles", level->block, level->width);
     else
         fprintf(page, "%s by %" PRId64, tr_count_phrase(tr_ceil_div(level->block, level->width), "row").text,
                 level->width);
-    if (level->chunks > 1 || (!level->fold && level->strip < level->width))
-        fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->chunk, level->width), level->strip);
-    if (tr_shared(pipeline, index))
+    if (level->subblocks > 1 || (!level->fold && level->tile_width < level->width))
+        fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->subblock, level->width), level->tile_width);
+    if (tr_shared(planned, index))
         fputs(", to slots", page);
 }
 
 static void write_kernels(FILE *page, const subject *s)
 {
-    for (int i = 0; i < s->plan->pipeline_count; i++) {
-        const tr_pipeline *pipeline = &s->plan->pipelines[i];
-        const char *reading = pipeline->levels[0].direct        ? "read in place"
-                              : pipeline->recipe.staging.length ? "cast or masked by tiles"
+    for (int i = 0; i < s->plan->pass_count; i++) {
+        const tr_planned_pass *planned = &s->plan->passes[i];
+        const char *reading = planned->levels[0].direct        ? "read in place"
+                              : planned->pass.staging.length ? "cast or masked by tiles"
                                                                 : "packed by tiles";
         if (i == 0)
             fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else
-            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pipeline_count,
-                    pipeline->recipe.purpose, reading);
-        for (int level = 0; level < pipeline->level_count; level++)
-            write_level(page, pipeline, level);
+            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pass_count,
+                    planned->pass.purpose, reading);
+        for (int level = 0; level < planned->level_count; level++)
+            write_level(page, planned, level);
     }
 }
 
@@ -105,7 +105,7 @@ static void write_cores(FILE *page, const subject *s)
     const double bytes = (double)(s->plan->results * s->plan->reduced_count) * (double)tr_dtype_size(s->request->dtype);
     fprintf(page, "\nTasks      %s of %s%s", tr_count_phrase(figures->tasks, "task").text,
             figures->tasks > 1 ? "about " : "",
-            tr_bytes_phrase(bytes * tr_plan_sweeps(s->plan) / (double)figures->tasks).text);
+            tr_bytes_phrase(bytes * tr_plan_rounds(s->plan) / (double)figures->tasks).text);
     if (figures->combine_tasks > 0)
         fprintf(page, ", then %" PRId64 " to combine, in which no thread reads over %s", figures->combine_tasks,
                 tr_bytes_phrase((double)figures->combine_bytes).text);

@@ -25,13 +25,18 @@ static bool add_options(trial *t, filling kind)
     uint64_t *random = &t->random;
     if (random_below(random, 2))
         scramble_strides(random, r->rank, r->shape, tr_dtype_size(r->dtype), true, t->input.strides);
+    /* Kernels read a mask in place only if it has the layout of the data. */
     scramble_strides(random, r->rank, r->shape, 1, true, t->mask.strides);
+    for (int axis = random_below(random, 2) ? 0 : r->rank; axis < r->rank; axis++)
+        t->mask.strides[axis] = t->input.strides[axis] / (int64_t)tr_dtype_size(r->dtype);
     r->byte_swapped = random_below(random, 12) == 0;
     t->scattered_output = random_below(random, 4) == 0;
-    const bool masked = random_below(random, 6) == 0;
+    const bool masked = random_below(random, 4) == 0;
 
     tr_request valid = *r;
-    r->initial = masked || random_below(random, 6) == 0 ? &t->initial : NULL;
+    r->initial = (masked && tr_describe_op(r->op)->traits & TR_NEEDS_ELEMENTS) || random_below(random, 6) == 0
+                     ? &t->initial
+                     : NULL;
     keep_if_valid(r, &valid);
     r->mask_strides = masked ? t->mask.strides : NULL;
     keep_if_valid(r, &valid);

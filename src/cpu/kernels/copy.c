@@ -1,6 +1,6 @@
-/* Copying between a caller's strided tensor and dense scratch memory. */
+#include "cpu/kernels/copy.h"
+
 #include "core/arithmetic.h"
-#include "cpu/kernels/kernels.h"
 #include "cpu/simd/simd.h"
 
 INLINE void move_element(char *to, const char *from, int size, bool swapped)
@@ -12,7 +12,7 @@ INLINE void move_element(char *to, const char *from, int size, bool swapped)
     memcpy(to, &bits, (size_t)size);
 }
 
-INLINE void move_sized(char *dense, tr_patch p, int size, bool inward)
+INLINE void move_sized(char *dense, tr_rectangle p, int size, bool inward)
 {
     for (int64_t row = 0; row < p.rows; row++) {
         char *element = p.data + row * p.row_stride;
@@ -25,26 +25,26 @@ INLINE void move_sized(char *dense, tr_patch p, int size, bool inward)
     }
 }
 
-INLINE void move_elements(char *dense, const tr_patch *patch, bool inward)
+INLINE void move_elements(char *dense, const tr_rectangle *rectangle, bool inward)
 {
-    if (patch->size == 1)
-        move_sized(dense, *patch, 1, inward);
-    else if (patch->size == 2)
-        move_sized(dense, *patch, 2, inward);
-    else if (patch->size == 4)
-        move_sized(dense, *patch, 4, inward);
+    if (rectangle->size == 1)
+        move_sized(dense, *rectangle, 1, inward);
+    else if (rectangle->size == 2)
+        move_sized(dense, *rectangle, 2, inward);
+    else if (rectangle->size == 4)
+        move_sized(dense, *rectangle, 4, inward);
     else
-        move_sized(dense, *patch, 8, inward);
+        move_sized(dense, *rectangle, 8, inward);
 }
 
-static __attribute__((noinline)) void gather_elements(char *dense, const tr_patch *patch)
+static __attribute__((noinline)) void gather_elements(char *dense, const tr_rectangle *rectangle)
 {
-    move_elements(dense, patch, true);
+    move_elements(dense, rectangle, true);
 }
 
-static void gather_dense_rows(char *dense, const tr_patch *patch)
+static void gather_dense_rows(char *dense, const tr_rectangle *rectangle)
 {
-    const tr_patch p = *patch;
+    const tr_rectangle p = *rectangle;
     const ptrdiff_t bytes = p.columns * p.size;
     for (int64_t row = 0; row < p.rows; row++, dense += bytes) {
         const char *from = p.data + row * p.row_stride;
@@ -66,9 +66,9 @@ INLINE vec repeated(const char *p, int size)
     return vec_splat(bits, size);
 }
 
-static void gather_repeats(char *dense, const tr_patch *patch)
+static void gather_repeats(char *dense, const tr_rectangle *rectangle)
 {
-    const tr_patch p = *patch;
+    const tr_rectangle p = *rectangle;
     const ptrdiff_t bytes = p.columns * p.size;
     for (int64_t row = 0; row < p.rows; row++, dense += bytes) {
         const char *from = p.data + row * p.row_stride;
@@ -82,9 +82,9 @@ static void gather_repeats(char *dense, const tr_patch *patch)
 }
 
 /* Packs `lines` of `items` each. Items whose vectors reach outside the tensor go element by element. */
-INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, int unit, int vectors)
+INLINE void pack(char *dense, const tr_rectangle *rectangle, const tr_packing *packing, int unit, int vectors)
 {
-    const tr_patch p = *patch;
+    const tr_rectangle p = *rectangle;
     const bool whole_rows = packing->whole_rows;
     const int64_t lines = whole_rows ? 1 : p.rows;
     const int64_t items = whole_rows ? p.rows : p.columns;
@@ -99,7 +99,7 @@ INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, 
         ptrdiff_t start = p.data - p.begin + line * p.row_stride + lowest;
         for (int64_t item = 0; item < items; item += step, start += step * item_stride) {
             if (UNLIKELY((size_t)start >= safe_starts)) {
-                tr_patch edge = p;
+                tr_rectangle edge = p;
                 edge.data += line * p.row_stride + item * item_stride;
                 edge.rows = whole_rows ? tr_min(step, items - item) : 1;
                 edge.columns = whole_rows ? p.columns : tr_min(step, items - item);
@@ -116,43 +116,43 @@ INLINE void pack(char *dense, const tr_patch *patch, const tr_packing *packing, 
     }
 }
 
-static void gather(char *dense, const tr_patch *patch, const tr_packing *packing)
+static void gather(char *dense, const tr_rectangle *rectangle, const tr_packing *packing)
 {
     if (VEC_NATIVE && packing->items > 0 &&
-        (!packing->whole_rows || patch->columns * patch->size == packing->item_bytes)) {
+        (!packing->whole_rows || rectangle->columns * rectangle->size == packing->item_bytes)) {
         if (packing->whole_words && packing->one_vector)
-            pack(dense, patch, packing, 4, 1);
+            pack(dense, rectangle, packing, 4, 1);
         else if (packing->whole_words)
-            pack(dense, patch, packing, 4, 2);
+            pack(dense, rectangle, packing, 4, 2);
         else if (packing->one_vector)
-            pack(dense, patch, packing, 1, 1);
+            pack(dense, rectangle, packing, 1, 1);
         else
-            pack(dense, patch, packing, 1, 2);
+            pack(dense, rectangle, packing, 1, 2);
         return;
     }
-    if (patch->column_stride == patch->size && !patch->swapped)
-        gather_dense_rows(dense, patch);
-    else if (patch->column_stride == 0 && !patch->swapped)
-        gather_repeats(dense, patch);
+    if (rectangle->column_stride == rectangle->size && !rectangle->swapped)
+        gather_dense_rows(dense, rectangle);
+    else if (rectangle->column_stride == 0 && !rectangle->swapped)
+        gather_repeats(dense, rectangle);
     else
-        gather_elements(dense, patch);
+        gather_elements(dense, rectangle);
 }
 
-static void scatter(const char *dense, const tr_patch *patch)
+static void scatter(const char *dense, const tr_rectangle *rectangle)
 {
-    const ptrdiff_t bytes = patch->columns * patch->size;
-    if (patch->column_stride != patch->size || bytes < 16) {
-        move_elements((char *)dense, patch, false);
+    const ptrdiff_t bytes = rectangle->columns * rectangle->size;
+    if (rectangle->column_stride != rectangle->size || bytes < 16) {
+        move_elements((char *)dense, rectangle, false);
         return;
     }
-    for (int64_t row = 0; row < patch->rows; row++)
-        memcpy(patch->data + row * patch->row_stride, dense + row * bytes, (size_t)bytes);
+    for (int64_t row = 0; row < rectangle->rows; row++)
+        memcpy(rectangle->data + row * rectangle->row_stride, dense + row * bytes, (size_t)bytes);
 }
 
-static void number(char *dense, const tr_patch *patch, int64_t first)
+static void number(char *dense, const tr_rectangle *rectangle, int64_t first)
 {
     static const int64_t counting[] = {0, 1, 2, 3, 4, 5, 6, 7};
-    const tr_patch p = *patch;
+    const tr_rectangle p = *rectangle;
     const i64v start = (i64v)vec_load(counting) * p.column_stride + first;
     for (int64_t row = 0; row < p.rows; row++, dense += p.columns * 8) {
         i64v offsets = start + row * p.row_stride;
@@ -161,4 +161,4 @@ static void number(char *dense, const tr_patch *patch, int64_t first)
     }
 }
 
-const tr_copy_kernels ISA_NAME(tr_copy) = {gather, scatter, number};
+const tr_copy_loops ISA_NAME(tr_copy) = {gather, scatter, number};

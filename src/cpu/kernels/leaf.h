@@ -10,24 +10,24 @@ typedef struct leaf {
     ptrdiff_t row_stride;
 } leaf;
 
-INLINE int64_t row_width(const family *f)
+INLINE int64_t row_width(const kernel *f)
 {
-    return f->algebra->traits & TR_ORDERED ? TR_ORDER_LANES : lanes_of(f);
+    return f->accumulator->traits & TR_ORDERED ? TR_ORDER_LANES : lanes_of(f);
 }
 
 /* Whether each block is one stretch of input, seen as rows of the lanes of the order, or else of one vector. */
-INLINE bool is_row(const family *f, const tr_tile *tile)
+INLINE bool is_row(const kernel *f, const tr_tile *tile)
 {
-    return tile->width == row_width(f) && tile->row_stride == row_width(f) * f->input_bytes && tile->lanes == 1;
+    return tile->width == row_width(f) && tile->row_stride == row_width(f) * f->input_bytes && tile->trees == 1;
 }
 
-INLINE state load_row(const family *f, const leaf *at, int64_t row)
+INLINE state load_row(const kernel *f, const leaf *at, int64_t row)
 {
     return numbered(f, load_input(f, &at->from, row * at->row_stride), row);
 }
 
 /* For rows that follow each other in memory. If their count is not constant, lines go four at a time. */
-INLINE void prefetch(const family *f, const char *p, int64_t vectors)
+INLINE void prefetch(const kernel *f, const char *p, int64_t vectors)
 {
     const int64_t bytes = vectors * load_bytes(f);
     UNROLLED
@@ -38,23 +38,23 @@ INLINE void prefetch(const family *f, const char *p, int64_t vectors)
     }
 }
 
-INLINE state merge_two(const family *f, const leaf *at, int64_t row, int64_t other)
+INLINE state merge_two(const kernel *f, const leaf *at, int64_t row, int64_t other)
 {
     return merge(f, load_row(f, at, row), load_row(f, at, other));
 }
 
-INLINE state merge_four(const family *f, const leaf *at, int64_t row, int64_t step)
+INLINE state merge_four(const kernel *f, const leaf *at, int64_t row, int64_t step)
 {
     return merge(f, merge_two(f, at, row, row + step), merge_two(f, at, row + 2 * step, row + 3 * step));
 }
 
-INLINE state merge_eight(const family *f, const leaf *at)
+INLINE state merge_eight(const kernel *f, const leaf *at)
 {
     return merge(f, merge_four(f, at, 0, 1), merge_four(f, at, 4, 1));
 }
 
 /* The pairwise tree of `rows` rows, the last of which is given. */
-INLINE state merge_in_one_lane(const family *f, const leaf *at, int rows, state last)
+INLINE state merge_in_one_tree(const kernel *f, const leaf *at, int rows, state last)
 {
     const int before = rows - 1;
     if (before & 1)
@@ -67,7 +67,7 @@ INLINE state merge_in_one_lane(const family *f, const leaf *at, int rows, state 
 }
 
 /* Merging commutes, so these two follow the last row up its tree, wherever that row stands. */
-INLINE state merge_in_two_lanes(const family *f, const leaf *at, int rows, state last)
+INLINE state merge_in_two_trees(const kernel *f, const leaf *at, int rows, state last)
 {
     const int before = rows - 1;
     const int own = before & 1;
@@ -88,36 +88,37 @@ INLINE state merge_in_two_lanes(const family *f, const leaf *at, int rows, state
     return merge(f, rest, last);
 }
 
-INLINE state lane_of_four(const family *f, const leaf *at, int lane, int before)
+INLINE state tree_of_four(const kernel *f, const leaf *at, int tree, int before)
 {
-    const state first = load_row(f, at, lane);
-    return lane + 4 < before ? merge(f, first, load_row(f, at, lane + 4)) : first;
+    const state first = load_row(f, at, tree);
+    return tree + 4 < before ? merge(f, first, load_row(f, at, tree + 4)) : first;
 }
 
 /* For five rows or more; fewer fold as they do in two lanes. */
-INLINE state merge_in_four_lanes(const family *f, const leaf *at, int rows, state last)
+INLINE state merge_in_four_trees(const kernel *f, const leaf *at, int rows, state last)
 {
     const int before = rows - 1;
     const int own = before & 3;
-    last = merge(f, merge(f, load_row(f, at, own), last), lane_of_four(f, at, own ^ 2, before));
-    return merge(f, merge(f, lane_of_four(f, at, own ^ 1, before), lane_of_four(f, at, own ^ 3, before)), last);
+    last = merge(f, merge(f, load_row(f, at, own), last), tree_of_four(f, at, own ^ 2, before));
+    return merge(f, merge(f, tree_of_four(f, at, own ^ 1, before), tree_of_four(f, at, own ^ 3, before)), last);
 }
 
-INLINE state merge_rows(const family *f, const leaf *at, int rows, int lanes, state last)
+INLINE state merge_rows(const kernel *f, const leaf *at, int rows, int trees, state last)
 {
-    if (!(f->algebra->traits & TR_ORDERED) || lanes == 1)
-        return merge_in_one_lane(f, at, rows, last);
-    return lanes == 2 || rows <= 4 ? merge_in_two_lanes(f, at, rows, last) : merge_in_four_lanes(f, at, rows, last);
+    if (!(f->accumulator->traits & TR_ORDERED) || trees == 1)
+        return merge_in_one_tree(f, at, rows, last);
+    return trees == 2 || rows <= 4 ? merge_in_two_trees(f, at, rows, last) : merge_in_four_trees(f, at, rows, last);
 }
 
 /* Room for a leaf that lies too near the end of the source to load whole vectors from. */
 typedef struct padded_leaf {
     _Alignas(VEC_BYTES) char rows[TR_LEAF_ROWS][VEC_BYTES];
+    char mask[TR_LEAF_ROWS * VEC_BYTES];
 } padded_leaf;
 
-/* Only a caller's tensor ends without slack, and that has one plane. */
-static __attribute__((noinline)) void pad_leaf(padded_leaf *copy, const char *first, ptrdiff_t row_stride, int rows,
-                                               const char *last, const char *end)
+/* Copies one plane, which is enough: only a caller's tensor ends without slack, and that holds elements, not states. */
+static __attribute__((noinline, unused)) void pad_leaf(padded_leaf *copy, const char *first, ptrdiff_t row_stride,
+                                                       int rows, const char *last, const char *end)
 {
     for (int row = 0; row < rows; row++) {
         const char *p = row < rows - 1 ? first + row * row_stride : last;
@@ -127,8 +128,23 @@ static __attribute__((noinline)) void pad_leaf(padded_leaf *copy, const char *fi
     }
 }
 
+/* Does for the mask what pad_leaf does for the data, and returns the mask base of the copy. */
+static __attribute__((noinline, unused)) uintptr_t pad_mask(padded_leaf *copy, const char *first, ptrdiff_t row_stride,
+                                                            int rows, const char *last, const char *end,
+                                                            uintptr_t mask_base, int element_bytes)
+{
+    const int64_t row_length = VEC_BYTES / element_bytes;
+    memset(copy->mask, 0, (size_t)(rows * row_length));
+    for (int row = 0; row < rows; row++) {
+        const char *p = row < rows - 1 ? first + row * row_stride : last;
+        memcpy(copy->mask + row * row_length, mask_of(p, mask_base, element_bytes),
+               (size_t)tr_min(row_length, (end - p) / element_bytes));
+    }
+    return tr_mask_base(copy->rows[0], (uintptr_t)copy->mask, element_bytes);
+}
+
 /* Readies the vector at `column` of a leaf whose last row is `last_width` wide, and returns that row's state. */
-INLINE state open_leaf(const family *f, leaf *at, int rows, int64_t column, int64_t last_width, const char *end,
+INLINE state open_leaf(const kernel *f, leaf *at, int rows, int64_t column, int64_t last_width, const char *end,
                        padded_leaf *copy)
 {
     if (column + lanes_of(f) <= last_width) {
@@ -143,11 +159,14 @@ INLINE state open_leaf(const family *f, leaf *at, int rows, int64_t column, int6
     const char *highest = at->from.at + tr_max(0, (rows - 2) * at->row_stride);
     if (UNLIKELY(end - last < load_bytes(f) || (rows > 1 && end - highest < load_bytes(f)))) {
         pad_leaf(copy, at->from.at, at->row_stride, rows, last, end);
+        if (f->traits & TR_MASKED)
+            at->from.key.mask_base =
+                pad_mask(copy, at->from.at, at->row_stride, rows, last, end, at->from.key.mask_base, f->input_bytes);
         at->from.at = copy->rows[0];
         at->row_stride = VEC_BYTES;
         last = copy->rows[rows - 1];
     }
-    const vec present = vec_first_bytes(absent ? 0 : (last_width - column) * f->algebra->lane_bytes);
+    const vec present = vec_first_bytes(absent ? 0 : (last_width - column) * f->accumulator->lane_bytes);
     return only(f, present, numbered(f, load_input(f, &at->from, last - at->from.at), rows - 1));
 }
 

@@ -5,11 +5,11 @@
 #include "core/cache_tree.h"
 #include "cpu/kernels/leaf.h"
 
-/* Takes in leaf number `index` at byte `offset` of the row. Ordered algebras use the cache tree; the others need
+/* Takes in leaf number `index` at byte `offset` of the row. Ordered accumulators use the cache tree; the others need
  * only one running row, which is the target. */
-INLINE state push_leaf(const family *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
+INLINE state push_leaf(const kernel *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
 {
-    if (!(f->algebra->traits & TR_ORDERED)) {
+    if (!(f->accumulator->traits & TR_ORDERED)) {
         s = numbered(f, s, index * TR_LEAF_ROWS);
         if (index > 0)
             s = merge(f, load_state(f, to + offset, t->target.plane_stride), s);
@@ -17,36 +17,37 @@ INLINE state push_leaf(const family *f, const tr_tile *t, int64_t index, char *t
         return s;
     }
     char *row = t->cache_tree + offset;
-    for (int level = tr_cache_tree_level(index); level > 0; level--, row += f->algebra->planes * t->cache_tree_stride)
+    for (int level = tr_cache_tree_level(index); level > 0;
+         level--, row += f->accumulator->planes * t->cache_tree_stride)
         s = merge(f, load_state(f, row, t->cache_tree_stride), s);
     store_state(f, row, t->cache_tree_stride, s);
     return s;
 }
 
 /* Merges the `leaves` taken in so far with the last one. */
-INLINE state close_tree(const family *f, const tr_tile *t, int64_t leaves, const char *to, ptrdiff_t offset, state s)
+INLINE state close_tree(const kernel *f, const tr_tile *t, int64_t leaves, const char *to, ptrdiff_t offset, state s)
 {
     s = numbered(f, s, leaves * TR_LEAF_ROWS);
-    if (!(f->algebra->traits & TR_ORDERED))
+    if (!(f->accumulator->traits & TR_ORDERED))
         return leaves > 0 ? merge(f, load_state(f, to + offset, t->target.plane_stride), s) : s;
     for (; leaves; leaves &= leaves - 1) {
-        const ptrdiff_t row = (ptrdiff_t)__builtin_ctzll((uint64_t)leaves) * f->algebra->planes;
+        const ptrdiff_t row = (ptrdiff_t)__builtin_ctzll((uint64_t)leaves) * f->accumulator->planes;
         s = merge(f, load_state(f, t->cache_tree + row * t->cache_tree_stride + offset, t->cache_tree_stride), s);
     }
     return s;
 }
 
 /* Lanes that no further input can change. */
-INLINE vec final_lanes(const family *f, state s, vec limit)
+INLINE vec final_lanes(const kernel *f, state s, vec limit)
 {
-    if (f->algebra->traits & TR_KEYED)
-        return vec_greater(s.plane[0], limit, f->algebra->lane_bytes);
-    return VEC_INT(s.plane[0], ==, (vec){0}, f->algebra->lane_bytes);
+    if (f->accumulator->traits & TR_KEYED)
+        return vec_greater(s.plane[0], limit, f->accumulator->lane_bytes);
+    return VEC_INT(s.plane[0], ==, (vec){0}, f->accumulator->lane_bytes);
 }
 
-INLINE vec limit_of(const family *f, const tr_tile *t)
+INLINE vec limit_of(const kernel *f, const tr_tile *t)
 {
-    return vec_splat(f->algebra->traits & TR_KEYED ? t->source.key->limit : 0, f->algebra->lane_bytes);
+    return vec_splat(f->accumulator->traits & TR_KEYED ? t->source.key->limit : 0, f->accumulator->lane_bytes);
 }
 
 /* Whether a block with one result can stop, given the lanes that are final. */
@@ -61,9 +62,9 @@ INLINE bool one_result_is_final(const tr_tile *t, vec final)
 }
 
 /* Takes in a whole leaf across `width`, and returns whether the block's results are now final. */
-INLINE bool sweep_leaf(const family *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to, vec limit)
+INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to, vec limit)
 {
-    const int lane_bytes = f->algebra->lane_bytes;
+    const int lane_bytes = f->accumulator->lane_bytes;
     const char *first = at.from.at;
     const bool one_stream =
         at.row_stride == width * f->input_bytes && at.row_stride * TR_LEAF_ROWS <= TR_STREAM_LEAF_BYTES;
@@ -73,7 +74,7 @@ INLINE bool sweep_leaf(const family *f, const tr_tile *t, int64_t width, leaf at
     for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
         if (one_stream)
             prefetch(f, first + at.from.ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
-        centre_on(f, &at.from, t->source.centres, to - t->target.data + column * lane_bytes);
+        shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
         const vec final = final_lanes(f, push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at)), limit);
         some_final |= final;
         all_final &= final;
@@ -81,36 +82,36 @@ INLINE bool sweep_leaf(const family *f, const tr_tile *t, int64_t width, leaf at
     if (column < width) {
         padded_leaf copy;
         at.from.at = first;
-        centre_on(f, &at.from, t->source.centres, to - t->target.data + column * lane_bytes);
+        shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
         state s = open_leaf(f, &at, TR_LEAF_ROWS, column, width, t->source.end, &copy);
-        s = push_leaf(f, t, index, to, column * lane_bytes, merge_in_one_lane(f, &at, TR_LEAF_ROWS, s));
+        s = push_leaf(f, t, index, to, column * lane_bytes, merge_in_one_tree(f, &at, TR_LEAF_ROWS, s));
         all_final &= final_lanes(f, s, limit) | ~vec_first_bytes((width - column) * lane_bytes);
     }
-    if (!(f->algebra->traits & TR_CAN_END_EARLY))
+    if (!(f->accumulator->traits & TR_CAN_END_EARLY))
         return false;
     return t->one_result ? one_result_is_final(t, some_final) : !vec_any(~all_final);
 }
 
-/* As sweep_leaf on each of `leaves`, for an order-free row one vector wide, whose running state stays in a register. */
-INLINE bool sweep_row(const family *f, const tr_tile *t, leaf at, int64_t leaves, char *to, vec limit)
+/* As take_leaf on each of `leaves`, for an order-free row one vector wide, whose running state stays in a register. */
+INLINE bool take_row(const kernel *f, const tr_tile *t, leaf at, int64_t leaves, char *to, vec limit)
 {
     state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
     bool final = false;
     for (int64_t i = 0; i < leaves && !final; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
         prefetch(f, at.from.at + at.from.ahead, TR_LEAF_ROWS);
         s = merge(f, s, numbered(f, merge_eight(f, &at), (t->leaves_before + i) * TR_LEAF_ROWS));
-        final =
-            f->algebra->traits & TR_CAN_END_EARLY && t->one_result && one_result_is_final(t, final_lanes(f, s, limit));
+        final = f->accumulator->traits & TR_CAN_END_EARLY && t->one_result &&
+                one_result_is_final(t, final_lanes(f, s, limit));
     }
     store_state(f, to, t->target.plane_stride, s);
     return final;
 }
 
 /* Blocks of any length. `rows_follow` says that the tile is_row, which makes its width and row stride constants. */
-INLINE bool long_blocks(const family *f, const tr_tile *tile, bool rows_follow)
+INLINE bool long_blocks(const kernel *f, const tr_tile *tile, bool rows_follow)
 {
     const tr_tile t = *tile;
-    const int lane_bytes = f->algebra->lane_bytes;
+    const int lane_bytes = f->accumulator->lane_bytes;
     const int64_t width = rows_follow ? row_width(f) : t.width;
     const int64_t whole_leaves = (t.rows - !t.unfinished) / TR_LEAF_ROWS;
     const int last_rows = (int)(t.rows - whole_leaves * TR_LEAF_ROWS);
@@ -124,11 +125,11 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool rows_follow)
         char *to = t.target.data + b * width * lane_bytes;
         row.from.at = block;
         final = false;
-        if (rows_follow && !(f->algebra->traits & TR_ORDERED))
-            final = sweep_row(f, &t, row, whole_leaves, to, limit);
+        if (rows_follow && !(f->accumulator->traits & TR_ORDERED))
+            final = take_row(f, &t, row, whole_leaves, to, limit);
         else
             for (int64_t i = t.leaves_before; i < leaves && !final; i++, row.from.at += TR_LEAF_ROWS * row.row_stride) {
-                final = sweep_leaf(f, &t, width, row, i, to, limit);
+                final = take_leaf(f, &t, width, row, i, to, limit);
             }
         if (final || t.unfinished)
             continue;
@@ -138,9 +139,9 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool rows_follow)
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
             padded_leaf copy;
             leaf at = row;
-            centre_on(f, &at.from, t.source.centres, to - t.target.data + column * lane_bytes);
+            shift_on(f, &at.from, t.source.shifts, to - t.target.data + column * lane_bytes);
             state s = open_leaf(f, &at, last_rows, column, t.last_width, t.source.end, &copy);
-            s = merge_rows(f, &at, last_rows, rows_follow ? 1 : t.lanes, s);
+            s = merge_rows(f, &at, last_rows, rows_follow ? 1 : t.trees, s);
             store_state(f, to + column * lane_bytes, t.target.plane_stride,
                         close_tree(f, &t, leaves, to, column * lane_bytes, s));
         }
@@ -148,7 +149,7 @@ INLINE bool long_blocks(const family *f, const tr_tile *tile, bool rows_follow)
     return final;
 }
 
-INLINE bool any_long_blocks(const family *f, const tr_tile *tile)
+INLINE bool any_long_blocks(const kernel *f, const tr_tile *tile)
 {
     return is_row(f, tile) && !is_compact(f) ? long_blocks(f, tile, true) : long_blocks(f, tile, false);
 }

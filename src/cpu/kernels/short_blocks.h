@@ -10,32 +10,33 @@ enum {
 };
 
 /* The last of `rows` rows, of which `left` lanes are there. */
-INLINE state load_last_row(const family *f, const leaf *at, int rows, int64_t left)
+INLINE state load_last_row(const kernel *f, const leaf *at, int rows, int64_t left)
 {
     if (left >= lanes_of(f))
         return load_row(f, at, rows - 1);
-    return left > 0 ? only(f, vec_first_bytes(left * f->algebra->lane_bytes), load_row(f, at, rows - 1)) : identity(f);
+    return left > 0 ? only(f, vec_first_bytes(left * f->accumulator->lane_bytes), load_row(f, at, rows - 1))
+                    : identity(f);
 }
 
 /* At most a vector wide. */
-INLINE void narrow_blocks(const family *f, const tr_tile *tile, int rows, int lanes)
+INLINE void narrow_blocks(const kernel *f, const tr_tile *tile, int rows, int trees)
 {
     const tr_tile t = *tile;
-    const vec present = vec_first_bytes(t.last_width * f->algebra->lane_bytes);
+    const vec present = vec_first_bytes(t.last_width * f->accumulator->lane_bytes);
     leaf at = {reader_of(f, &t.source), t.row_stride};
     char *to = t.target.data;
-    for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->algebra->lane_bytes) {
+    for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->accumulator->lane_bytes) {
         prefetch(f, at.from.at + at.from.ahead, rows);
-        centre_on(f, &at.from, t.source.centres, to - t.target.data);
+        shift_on(f, &at.from, t.source.shifts, to - t.target.data);
         const state last = only(f, present, load_row(f, &at, rows - 1));
-        store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
+        store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, trees, last));
     }
 }
 
-INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lanes)
+INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int rows, int trees)
 {
     const tr_tile t = *tile;
-    const int lane_bytes = f->algebra->lane_bytes;
+    const int lane_bytes = f->accumulator->lane_bytes;
 
     leaf at = {reader_of(f, &t.source), t.row_stride};
     for (int64_t b = 0; b < t.blocks; b++) {
@@ -45,16 +46,16 @@ INLINE void wide_blocks(const family *f, const tr_tile *tile, int rows, int lane
         for (int64_t left = t.last_width; to < end; left -= lanes_of(f), at.from.at += load_bytes(f), to += VEC_BYTES) {
             if (__builtin_constant_p(rows) && rows == 1)
                 prefetch(f, at.from.at + at.from.ahead, 1);
-            centre_on(f, &at.from, t.source.centres, to - t.target.data);
+            shift_on(f, &at.from, t.source.shifts, to - t.target.data);
             const state last = load_last_row(f, &at, rows, left);
-            store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, lanes, last));
+            store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, trees, last));
         }
     }
 }
 
 /* One vector of `leaves` whole leaves, at most three, and a last one, whose tree stays in registers. Of the last row,
  * `left` lanes are there; if none is, the row before it is loaded instead. */
-INLINE state medium_column(const family *f, leaf at, bool prefetches, const char *ahead, int leaves, int last_rows,
+INLINE state medium_column(const kernel *f, leaf at, bool prefetches, const char *ahead, int leaves, int last_rows,
                            int64_t left)
 {
     state first_two = identity(f);
@@ -67,14 +68,14 @@ INLINE state medium_column(const family *f, leaf at, bool prefetches, const char
     }
     if (prefetches)
         prefetch(f, ahead + (ptrdiff_t)leaves * TR_LEAF_ROWS * load_bytes(f), last_rows);
-    const vec present = vec_first_bytes(tr_max(0, tr_min(left, lanes_of(f))) * f->algebra->lane_bytes);
+    const vec present = vec_first_bytes(tr_max(0, tr_min(left, lanes_of(f))) * f->accumulator->lane_bytes);
     const state s =
-        merge_in_one_lane(f, &at, last_rows, only(f, present, load_row(f, &at, last_rows - 1 - (left <= 0))));
+        merge_in_one_tree(f, &at, last_rows, only(f, present, load_row(f, &at, last_rows - 1 - (left <= 0))));
     return merge(f, first_two, leaves == 3 ? merge(f, third, s) : s);
 }
 
 /* For two rows or more. `rows_follow` is as for long blocks. */
-INLINE void medium_blocks(const family *f, const tr_tile *tile, bool rows_follow, int last_rows)
+INLINE void medium_blocks(const kernel *f, const tr_tile *tile, bool rows_follow, int last_rows)
 {
     const tr_tile t = *tile;
     const int64_t width = rows_follow ? TR_ORDER_LANES : t.width;
@@ -83,10 +84,10 @@ INLINE void medium_blocks(const family *f, const tr_tile *tile, bool rows_follow
     for (int64_t b = 0; b < t.blocks; b++) {
         const char *block = t.source.data + b * t.block_stride;
         for (int64_t column = 0; column < width; column += lanes_of(f)) {
-            const ptrdiff_t offset = (b * width + column) * f->algebra->lane_bytes;
+            const ptrdiff_t offset = (b * width + column) * f->accumulator->lane_bytes;
             const char *ahead = block + t.source.ahead + column * t.rows * f->input_bytes;
             at.from.at = block + column * f->input_bytes;
-            centre_on(f, &at.from, t.source.centres, offset);
+            shift_on(f, &at.from, t.source.shifts, offset);
             store_state(f, t.target.data + offset, t.target.plane_stride,
                         medium_column(f, at, rows_follow, ahead, leaves, last_rows, t.last_width - column));
         }
@@ -94,9 +95,9 @@ INLINE void medium_blocks(const family *f, const tr_tile *tile, bool rows_follow
 }
 
 /* Plain float32 and float64 do so little with each vector that branching on the last leaf's height would show. */
-INLINE void medium_rows(const family *f, const tr_tile *tile, int last_rows)
+INLINE void medium_rows(const kernel *f, const tr_tile *tile, int last_rows)
 {
-    if (f->load || f->algebra->planes > 1) {
+    if (f->load || f->accumulator->planes > 1) {
         medium_blocks(f, tile, true, last_rows);
         return;
     }
@@ -107,12 +108,12 @@ INLINE void medium_rows(const family *f, const tr_tile *tile, int last_rows)
 }
 
 /* The caller has seen that every load is in bounds. The fewer the rows, the more it pays to make them a constant. */
-INLINE void short_blocks(const family *f, const tr_tile *tile)
+INLINE void short_blocks(const kernel *f, const tr_tile *tile)
 {
     const int rows = (int)tile->rows;
-    const int lanes = f->algebra->traits & TR_ORDERED && rows > 2 ? tile->lanes : 1;
+    const int trees = f->accumulator->traits & TR_ORDERED && rows > 2 ? tile->trees : 1;
     const int last_rows = (rows - 1) % TR_LEAF_ROWS + 1;
-    const bool ordered = f->algebra->traits & TR_ORDERED;
+    const bool ordered = f->accumulator->traits & TR_ORDERED;
     if (ordered && is_row(f, tile) && rows > (lanes_of(f) < TR_ORDER_LANES ? 1 : TR_LEAF_ROWS)) {
         medium_rows(f, tile, last_rows);
     } else if (ordered && rows > TR_LEAF_ROWS) {
@@ -121,31 +122,31 @@ INLINE void short_blocks(const family *f, const tr_tile *tile)
         if (rows == 2)
             narrow_blocks(f, tile, 2, 1);
         else if (rows == 3)
-            narrow_blocks(f, tile, 3, lanes == 1 ? 1 : 2);
+            narrow_blocks(f, tile, 3, trees == 1 ? 1 : 2);
         else if (rows == 4)
-            narrow_blocks(f, tile, 4, lanes == 1 ? 1 : 2);
+            narrow_blocks(f, tile, 4, trees == 1 ? 1 : 2);
         else
-            narrow_blocks(f, tile, rows, lanes);
+            narrow_blocks(f, tile, rows, trees);
     } else if (rows == 1) {
         wide_blocks(f, tile, 1, 1);
     } else if (rows == 2) {
         wide_blocks(f, tile, 2, 1);
-    } else if (rows == 3 && lanes == 1) {
+    } else if (rows == 3 && trees == 1) {
         wide_blocks(f, tile, 3, 1);
-    } else if (lanes == 1) {
+    } else if (trees == 1) {
         wide_blocks(f, tile, rows, 1);
     } else {
-        wide_blocks(f, tile, rows, lanes);
+        wide_blocks(f, tile, rows, trees);
     }
 }
 
 /* Gives low blocks to the short kernel, as far as whole vectors can be loaded, and the rest to the long one. */
-static __attribute__((noinline, unused)) bool share_tile(const family *f, void (*run_short)(const tr_tile *),
+static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *),
                                                          bool (*run_long)(const tr_tile *), const tr_tile *tile)
 {
-    const int64_t most_rows = !(f->algebra->traits & TR_ORDERED) ? TR_LEAF_ROWS
-                              : is_row(f, tile)                  ? MEDIUM_ROWS
-                                                                 : MEDIUM_STREAMS;
+    const int64_t most_rows = !(f->accumulator->traits & TR_ORDERED) ? TR_LEAF_ROWS
+                              : is_row(f, tile)                      ? MEDIUM_ROWS
+                                                                     : MEDIUM_STREAMS;
     if (tile->rows > most_rows || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
     const int64_t spare = load_bytes(f) - 1; /* rows are read in whole loads, and the last one always once */
@@ -167,9 +168,9 @@ static __attribute__((noinline, unused)) bool share_tile(const family *f, void (
     run_short(&safe);
     rest.blocks -= safe.blocks;
     rest.source.data += safe.blocks * tile->block_stride;
-    rest.target.data += safe.blocks * tile->width * f->algebra->lane_bytes;
-    if (rest.source.centres)
-        rest.source.centres += rest.target.data - tile->target.data;
+    rest.target.data += safe.blocks * tile->width * f->accumulator->lane_bytes;
+    if (rest.source.shifts)
+        rest.source.shifts += rest.target.data - tile->target.data;
     return run_long(&rest);
 }
 

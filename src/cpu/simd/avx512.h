@@ -114,6 +114,16 @@ INLINE lane_set lanes_greater(vec a, vec b, int bytes)
                         : _mm512_cmpgt_epi64_mask(a, b);
 }
 
+INLINE lane_set lanes_included(const void *mask, int bytes)
+{
+    if (bytes == 1)
+        return _mm512_test_epi8_mask(vec_load(mask), vec_load(mask));
+    if (bytes == 2)
+        return _mm256_test_epi8_mask(_mm256_loadu_si256(mask), _mm256_loadu_si256(mask));
+    const __m128i v = bytes == 4 ? _mm_loadu_si128(mask) : _mm_loadl_epi64(mask);
+    return bytes == 4 ? _mm_test_epi8_mask(v, v) : (__mmask8)_mm_test_epi8_mask(v, v);
+}
+
 INLINE lane_set lanes_of_numbers(vec v, int bytes)
 {
     return bytes == 4 ? _mm512_cmp_ps_mask((__m512)v, (__m512)v, _CMP_ORD_Q)

@@ -7,6 +7,13 @@ INLINE lane_set lanes_greater(vec a, vec b, int bytes)
     return vec_greater(a, b, bytes);
 }
 
+INLINE lane_set lanes_included(const void *mask, int bytes)
+{
+    if (bytes == 1)
+        return VEC_INT(vec_load(mask), !=, (vec){0}, 1);
+    return vec_greater(vec_load_widened(mask, 1, bytes, false), (vec){0}, bytes);
+}
+
 INLINE lane_set lanes_of_numbers(vec v, int bytes)
 {
     return VEC_FLOAT(v, ==, v, bytes);

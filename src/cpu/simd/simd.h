@@ -16,6 +16,7 @@
  * A lane_set is the outcome of a comparison. AVX-512 has registers for these, and the others use lane_sets.h.
  *
  *   lanes_greater(a, b, bytes)                 signed
+ *   lanes_included(mask, bytes)                those whose byte, in an array of one for each lane, is not 0
  *   lanes_of_numbers(v, bytes)                 those that are not NaN
  *   lanes_not_at_most(among, a, b, bytes)      floats where a > b, or either is NaN
  *   vec_blend(lanes, if_in, if_out, bytes)
@@ -46,7 +47,7 @@
 #define UNROLLED _Pragma("GCC unroll 16")
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-/* A name that differs by instruction set, such as tr_steps_avx2. */
+/* A name that differs by instruction set, such as tr_isa_avx2. */
 #define ISA_NAME(name) ISA_JOIN(name, TR_ISA)
 #define ISA_JOIN(name, isa) ISA_PASTE(name, isa)
 #define ISA_PASTE(name, isa) name##_##isa

@@ -1,0 +1,33 @@
+/* The kernels that find the row of a maximum or minimum. */
+#include "cpu/kernels/instantiate.h"
+
+/* Gives a float a key in which the two zeros tie. All NaNs get the highest key, or the lowest if they are left out. */
+INLINE state contender(vec v, key k, int bytes)
+{
+    const vec magnitude = v & k.keep;
+    const lane_set negative = lanes_greater((vec){0}, v ^ k.flip, bytes);
+    const vec value = vec_blend(negative, VEC_INT((vec){0}, -, magnitude, bytes), magnitude, bytes);
+    return plain(vec_blend(lanes_greater(magnitude, k.infinity, bytes), k.keep ^ k.skip, value, bytes));
+}
+
+/* No number has the lowest key, so that key can stand for an element that the mask excludes. */
+INLINE state masked_key(vec keys, key k, int bytes)
+{
+    return unless_masked(keys, vec_splat((uint64_t)1 << (8 * bytes - 1), bytes), k, bytes);
+}
+
+#define CONTENDER_LOADS(bits)                                                                                          \
+    LOAD(contender_##bits, contender(vec_load(p), k, (bits) / 8))                                                      \
+    LOAD(masked_contender_##bits, masked_key(load_contender_##bits(p, k).plane[0], k, (bits) / 8))
+CONTENDER_LOADS(16)
+CONTENDER_LOADS(32)
+CONTENDER_LOADS(64)
+LOAD(contender_bool, plain(load_truth(p, k).plane[0] ^ k.flip))
+LOAD(masked_contender_bool, masked_key(load_contender_bool(p, k).plane[0], k, 1))
+
+/* An integer may have any key of its own size, so under a mask it moves to lanes twice as wide. */
+LOAD(masked_key_8, masked_key(vec_load_widened(p, 1, 2, true) ^ k.flip, k, 2))
+LOAD(masked_key_16, masked_key(vec_load_widened(p, 2, 4, true) ^ k.flip, k, 4))
+LOAD(masked_key_32, masked_key(vec_load_widened(p, 4, 8, true) ^ k.flip, k, 8))
+
+TR_INDEX_KERNELS(DEFINE_KERNEL)

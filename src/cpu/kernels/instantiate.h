@@ -1,0 +1,49 @@
+/* Compiles the loops for a list of kernels. Each <kind>_kernels.c defines its loads, and expands its list with
+ * DEFINE_KERNEL. */
+#ifndef TR_CPU_KERNELS_INSTANTIATE_H
+#define TR_CPU_KERNELS_INSTANTIATE_H
+
+#include "cpu/kernels/fold.h"
+#include "cpu/kernels/loads.h"
+#include "cpu/kernels/long_blocks.h"
+#include "cpu/kernels/short_blocks.h"
+
+#define DESCRIBE_ACCUMULATOR(name, lane_bytes, planes, identity, traits)                                               \
+    __attribute__((unused)) static const accumulator accumulator_##name = {lane_bytes, planes,       identity,         \
+                                                                           traits,     merge_##name, settle_##name};
+TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
+
+#define load_own NULL
+
+#define DEFINE_KERNEL(name, accumulator_name, load, input_bytes, input_planes, traits)                                 \
+    static const kernel kernel_##name = {&accumulator_##accumulator_name, load_##load, input_bytes, input_planes,      \
+                                         traits};                                                                      \
+    static void short_##name(const tr_tile *tile)                                                                      \
+    {                                                                                                                  \
+        short_blocks(&kernel_##name, tile);                                                                            \
+    }                                                                                                                  \
+    static bool long_##name(const tr_tile *tile)                                                                       \
+    {                                                                                                                  \
+        return any_long_blocks(&kernel_##name, tile);                                                                  \
+    }                                                                                                                  \
+    static bool columns_##name(const tr_tile *tile)                                                                    \
+    {                                                                                                                  \
+        if (is_compact(&kernel_##name))                                                                                \
+            return long_##name(tile);                                                                                  \
+        return share_tile(&kernel_##name, short_##name, long_##name, tile);                                            \
+    }                                                                                                                  \
+    static void vectors_##name(const tr_fold *fold, const tr_source *from, int64_t vectors, tr_states to)              \
+    {                                                                                                                  \
+        fold_vectors(&kernel_##name, fold, from, vectors, to);                                                         \
+    }                                                                                                                  \
+    static void fold_##name(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states to)                \
+    {                                                                                                                  \
+        fold_blocks(&kernel_##name, vectors_##name, fold, source, blocks, to);                                         \
+    }                                                                                                                  \
+    static void include_##name(const tr_source *values, tr_states states, int64_t count)                               \
+    {                                                                                                                  \
+        include(&kernel_##name, values, states, count);                                                                \
+    }                                                                                                                  \
+    const tr_kernel_loops ISA_NAME(tr_loops_##name) = {columns_##name, VEC_NATIVE ? fold_##name : NULL, include_##name};
+
+#endif

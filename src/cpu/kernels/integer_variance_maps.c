@@ -1,0 +1,113 @@
+/* Maps from exact sums of integers and of their squares to variances. The numerator of a variance,
+ * count * squares - sum^2, is computed exactly and rounded once. */
+#include "cpu/kernels/numbers.h"
+
+__extension__ typedef unsigned __int128 uint128;
+
+INLINE uint128 join_words(uint64_t low, uint64_t high)
+{
+    return (uint128)high << 64 | low;
+}
+
+/* Rounds high * 2^128 + low to the nearest float64. Bits that are shifted out leave a trace in the lowest one. */
+static double long_to_f64(uint128 low, uint128 high)
+{
+    double unit = 1;
+    for (; high || low >> 106; high >>= 48) {
+        low = high << 80 | low >> 48 | ((uint64_t)low << 16 != 0);
+        unit *= 0x1p48;
+    }
+    return int128_to_f64((uint64_t)low, (uint64_t)(low >> 64)) * unit;
+}
+
+/* For count * squares below 2^128. The square of the sum is never above that product. */
+INLINE double numerator(double count, uint128 sum, uint128 squares)
+{
+    const uint128 n = (uint64_t)(int64_t)count * squares - sum * sum;
+    return UNLIKELY(n >> 106) ? long_to_f64(n, 0) : int128_to_f64((uint64_t)n, (uint64_t)(n >> 64));
+}
+
+/* `sum` is signed, and the squares are top * 2^128 + rest. The upper halves of both products are worked out by words.
+ */
+INLINE double long_numerator(double count, uint128 sum, uint128 rest, uint64_t top)
+{
+    const uint128 n = (uint64_t)(int64_t)count;
+    if (!top && !(rest >> 72)) /* no count is above 2^56 */
+        return numerator(count, sum, rest);
+    const uint128 first_high = n * top + ((n * (uint64_t)(rest >> 64) + (n * (uint64_t)rest >> 64)) >> 64);
+    const uint128 magnitude = sum >> 127 ? -sum : sum;
+    const uint128 lower = (uint64_t)magnitude;
+    const uint128 upper = magnitude >> 64;
+    const uint128 second_high = upper * upper + ((2 * upper * lower + (lower * lower >> 64)) >> 64);
+    return long_to_f64(n * rest - sum * sum, first_high - second_high - (n * rest < sum * sum));
+}
+
+/* Few instruction sets convert 64-bit integers, but below 2^51 they fit in the low bits of this number. */
+INLINE double small_to_f64(int64_t x)
+{
+    return BIT_CAST(double, uint64_t, (uint64_t)x + 0x4338000000000000) - 0x1.8p52;
+}
+
+/* `low` is the squares modulo 2^64, and `uppers` the sum of their upper 32 bits. */
+INLINE uint128 squares_of_96(uint64_t low, uint64_t uppers)
+{
+    return join_words(low, (uppers >> 32) + (low < uppers << 32));
+}
+
+/* In the first two, count * squares is below 2^53, so float64 is exact. */
+MAP(numerator_32, int32_t, double, COUNT *PLANE(int32_t, 1) - (double)x * x)
+MAP(small_numerator, int64_t, double, COUNT *small_to_f64(PLANE(int64_t, 1)) - small_to_f64(x) * small_to_f64(x))
+MAP(large_numerator_64, int64_t, double, numerator(COUNT, (uint128)x, PLANE(uint64_t, 1)))
+MAP(large_numerator_96, int64_t, double,
+    numerator(COUNT, (uint128)x, squares_of_96(PLANE(uint64_t, 1), PLANE(uint64_t, 2))))
+MAP(numerator_192, uint64_t, double,
+    long_numerator(COUNT, join_words(x, PLANE(uint64_t, 1)), join_words(PLANE(uint64_t, 2), PLANE(uint64_t, 3)),
+                   PLANE(uint64_t, 4)))
+MAP(divide_numerator, double, double, tidy_f64(x / (COUNT * DIVISOR)))
+
+/* The bits that are set anywhere in a plane of 64-bit lanes. */
+INLINE uint64_t bits_of_plane(const char *source, int plane, int64_t count, const tr_map_args *args)
+{
+    uint64_t bits = 0;
+    for (int64_t i = 0; i < count; i++)
+        bits |= ((const unaligned_uint64_t *)(source + plane * args->plane_stride))[i];
+    return bits;
+}
+
+/* No vector holds 128-bit integers, so it pays to see whether a block of results can do without them. */
+INLINE bool squares_are_small(const char *source, int64_t count, const tr_map_args *args)
+{
+    return (double)bits_of_plane(source, 1, count, args) * args->count < 0x1p51;
+}
+
+static void numerator_64(char *restrict target, const char *restrict source, int64_t count, const tr_map_args *args)
+{
+    (squares_are_small(source, count, args) ? small_numerator : large_numerator_64)(target, source, count, args);
+}
+
+static void numerator_96(char *restrict target, const char *restrict source, int64_t count, const tr_map_args *args)
+{
+    const bool unwrapped = bits_of_plane(source, 2, count, args) >> 31 == 0;
+    (unwrapped && squares_are_small(source, count, args) ? small_numerator : large_numerator_96)(target, source, count,
+                                                                                                 args);
+}
+
+static void numerator_low(char *restrict target, const char *restrict source, int64_t count, const tr_map_args *args)
+{
+    *args->inaccurate |= bits_of_plane(source, 3, count, args) != 0;
+    numerator_96(target, source, count, args);
+}
+
+/* Adds a word and a carry of 0 or 1 to another word, and returns the next carry. */
+INLINE uint64_t add_word(unaligned_uint64_t *sum, uint64_t term, uint64_t carry)
+{
+    const uint64_t uncarried = *sum + term;
+    *sum = uncarried + carry;
+    return (uint64_t)(uncarried < term) | (uint64_t)(uncarried + carry < carry);
+}
+
+/* The partial state is that of add_powers_192: the sum in two words, then the squares in three. */
+#define ADD_WORD(plane, carry) add_word(&TARGET(uint64_t, plane), PLANE(uint64_t, plane), carry)
+PLANES_MAP(merge_powers, ADD_WORD(1, ADD_WORD(0, 0)); ADD_WORD(4, ADD_WORD(3, ADD_WORD(2, 0))))
+
+TR_INTEGER_VARIANCE_MAPS(EXPORT_MAP)

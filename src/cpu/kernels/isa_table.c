@@ -1,0 +1,22 @@
+/* Gathers the kernels and maps of one instruction set into its tr_isa. One that is listed but not defined fails the
+ * link. */
+#include "cpu/kernels/kernels.h"
+#include "cpu/simd/simd.h"
+
+#define DECLARE_KERNEL(name, ...) extern const tr_kernel_loops ISA_NAME(tr_loops_##name);
+#define KERNEL_ENTRY(name, ...) [TR_KERNEL_##name] = &ISA_NAME(tr_loops_##name),
+TR_KERNELS(DECLARE_KERNEL)
+static const tr_kernel_loops *const kernels[TR_KERNEL_END] = {TR_KERNELS(KERNEL_ENTRY)};
+
+#define TR_TYPE_MAP(name) extern tr_map_fn ISA_NAME(tr_map_##name);
+TR_MAPS(TR_TYPE_MAP)
+TR_TYPE_MAPS
+#undef TR_TYPE_MAP
+#define TR_TYPE_MAP(name) [TR_MAP_##name] = ISA_NAME(tr_map_##name),
+static tr_map_fn *const maps[TR_MAP_END] = {TR_MAPS(TR_TYPE_MAP) TR_TYPE_MAPS};
+
+extern const tr_copy_loops ISA_NAME(tr_copy);
+
+#define TEXT(name) #name
+#define NAME(name) TEXT(name)
+const tr_isa ISA_NAME(tr_isa) = {NAME(TR_ISA), VEC_BYTES, VEC_NATIVE, kernels, maps, &ISA_NAME(tr_copy)};

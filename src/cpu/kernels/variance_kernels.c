@@ -1,0 +1,34 @@
+/* The kernels that add the deviations of floats from their shifts, and the squares of those deviations. */
+#include "cpu/kernels/instantiate.h"
+
+/* The square of a deviation from the shift, and the deviation. */
+INLINE state moments(vec deviation, int bytes)
+{
+    return (state){{square(deviation, bytes), deviation}};
+}
+
+INLINE state nanmoments(vec v, key k, int bytes)
+{
+    return moments(unless_left_out(v, VEC_FLOAT(v, -, k.shift, bytes), (vec){0}, k, bytes), bytes);
+}
+
+/* The state of a rescue: the square, the deviation, the square scaled up, and the square and the deviation scaled
+ * down. Scaling down precedes the subtraction, which could itself overflow. */
+INLINE state scaled_moments(vec v, key k, int bytes)
+{
+    const state own = nanmoments(v, k, bytes);
+    const vec up = times(own.plane[1], 0x1p90F, 0x1p600, bytes);
+    const vec shrunk = times(v, 0x1p-90F, 0x1p-600, bytes);
+    const vec shift = times(k.shift, 0x1p-90F, 0x1p-600, bytes);
+    const vec down = unless_left_out(v, VEC_FLOAT(shrunk, -, shift, bytes), (vec){0}, k, bytes);
+    return (state){{own.plane[0], own.plane[1], square(up, bytes), square(down, bytes), down}};
+}
+
+#define DEVIATION_LOADS(type, v, bytes)                                                                                \
+    LOAD(spread_##type, plain(square(VEC_FLOAT(v, -, k.shift, bytes), bytes)))                                         \
+    LOAD(moments_##type, moments(VEC_FLOAT(v, -, k.shift, bytes), bytes))                                              \
+    LOAD(nanmoments_##type, nanmoments(v, k, bytes))                                                                   \
+    LOAD(scaled_moments_##type, scaled_moments(v, k, bytes))
+FOR_FLOATS(DEVIATION_LOADS)
+
+TR_VARIANCE_KERNELS(DEFINE_KERNEL)

@@ -1,0 +1,95 @@
+#include "cpu/plan/buffers.h"
+
+#include "core/cache_tree.h"
+#include "cpu/plan/tuning.h"
+
+static int64_t even_width(int64_t width, int64_t longest)
+{
+    return width <= longest ? width : tr_round_up(tr_ceil_div(width, tr_ceil_div(width, longest)), TR_MAX_VECTOR_BYTES);
+}
+
+static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_demand demand)
+{
+    const int64_t size = tr_kernels[level->kernel].input_bytes;
+    const int64_t room = (elements / TR_RATIO_FOR_L2 >= inputs ? TR_LEAF_ROWS * demand.widest_tile
+                          : elements > inputs                  ? TR_L1_BUFFER_BYTES
+                                                               : TR_STAGED_BUFFER_BYTES) /
+                         size;
+    level->tile_blocks = tr_min(room, tr_max(inputs, 1)) / tr_max(level->subblock, 1);
+    if (level->fold && inputs > room)
+        level->tile_blocks = tr_round_down(level->tile_blocks, tr_blocks_per_vector(level->fold));
+    level->tile_width = even_width(level->width, tr_max(room / TR_LEAF_ROWS, demand.narrowest_tile / size));
+    level->buffer_bytes =
+        tr_max(tr_padded(tr_min(room, inputs) * size), TR_LEAF_ROWS * tr_padded(level->tile_width * size));
+}
+
+static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t elements)
+{
+    if (level->direct) {
+        input->ahead = input->highest - input->lowest < TR_CACHED_BYTES ? TR_NEAR_AHEAD_BYTES : TR_FAR_AHEAD_BYTES;
+        return;
+    }
+    /* Packing prefetches a fixed distance ahead, or for a tile that is narrower than the rows, the next row. */
+    const int64_t row = tr_max(1, input->dims[0].size);
+    int64_t ahead = TR_FAR_AHEAD_BYTES / input->element_bytes;
+    if (level->tile_blocks == 0 && level->tile_width < level->width)
+        ahead = level->width;
+    else if (row < ahead)
+        ahead = tr_round_up(ahead, row);
+    input->ahead = ahead < elements ? tr_layout_offset(input, ahead) - input->origin : 0;
+}
+
+/* Makes the tiles of the first level small enough that their shifts, or their keys and rows, fit in the side arrays. */
+static ptrdiff_t place_side_arrays(tr_planned_pass *planned, tr_demand demand, ptrdiff_t used)
+{
+    tr_level *level = planned->levels;
+    const int64_t narrowest = demand.narrowest_tile / tr_kernels[level->kernel].lane_bytes;
+    const int64_t most = tr_min(level->outputs, tr_maps_take_mask(planned)
+                                                    ? TR_MAP_LENGTH
+                                                    : tr_max(TR_MAP_LENGTH, tr_rows_of(level) > 1 ? 2 * narrowest : 0));
+    level->tile_blocks = tr_min(level->tile_blocks, level->width <= most ? tr_max(1, TR_MAP_LENGTH / level->width) : 0);
+    if (level->fold && level->tile_blocks > tr_blocks_per_vector(level->fold))
+        level->tile_blocks = tr_round_down(level->tile_blocks, tr_blocks_per_vector(level->fold));
+    level->tile_blocks = planned->positions.has_horizon ? tr_min(level->tile_blocks, 1) : level->tile_blocks;
+    level->tile_width = tr_min(level->tile_width, even_width(level->width, most));
+    planned->side = used;
+    planned->side_bytes = tr_padded(tr_round_up(most, TR_MAX_VECTOR_BYTES) * 8);
+    return used + 4 * planned->side_bytes;
+}
+
+ptrdiff_t tr_place_buffers(tr_planned_pass *planned, tr_demand demand)
+{
+    ptrdiff_t used = 0;
+    const tr_level *first = planned->levels;
+    const int64_t elements = first->outputs / (first->subblocks * first->width) * first->block;
+    for (int i = 0; i < planned->level_count; i++) {
+        tr_level *level = &planned->levels[i];
+        const tr_kernel_facts *facts = &tr_kernels[level->kernel];
+        const int64_t leaves = level->fold ? 0 : (tr_rows_of(level) - 1) / TR_LEAF_ROWS;
+        if (i > 0 && tr_shared(planned, i - 1)) {
+            level->direct = true;
+            level->period = level->segment = INT64_MAX;
+            level->row_stride = level->width * facts->input_bytes;
+            level->block_stride = level->block * facts->input_bytes;
+        }
+        if (level->direct) {
+            level->tile_width =
+                leaves > 0 ? even_width(level->width, demand.widest_tile / facts->lane_bytes) : level->width;
+            level->tile_blocks = level->tile_width == level->width && level->segment >= level->width ? INT64_MAX : 0;
+        } else {
+            size_buffer(level, i > 0 ? level[-1].outputs : elements, elements, demand);
+            level->buffer = used;
+            /* A TR_MASKED kernel finds the mask where the second plane would be. */
+            used += level->buffer_bytes * tr_max(planned->planes, facts->traits & TR_MASKED ? 2 : 1);
+        }
+        if (leaves > 0 && facts->traits & TR_ORDERED) {
+            level->cache_tree = used;
+            level->cache_tree_bytes =
+                tr_padded((level->tile_blocks > 0 ? level->width : level->tile_width) * facts->lane_bytes);
+            used += level->cache_tree_bytes * planned->planes * tr_cache_tree_rows(leaves);
+        }
+    }
+    plan_prefetch(&planned->input, first, elements);
+    return planned->positions.locates || tr_kernel_takes_shifts(planned) ? place_side_arrays(planned, demand, used)
+                                                                         : used;
+}

@@ -1,0 +1,73 @@
+#include "cpu/run/stage.h"
+
+#include <string.h>
+
+/* Returns a range of a tensor's elements side by side: where they lie if they already are, and otherwise in `room`. */
+static const char *dense_range(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first,
+                               int64_t count, char *room)
+{
+    if (layout->dense)
+        return tensor + layout->origin + first * layout->element_bytes;
+    tr_layout_gather(layout, isa, tensor, first, count, room);
+    return room;
+}
+
+/* Returns the address of the first result's shift, even if this worker holds only the shifts of later results. */
+static const char *known_shifts(const tr_worker *worker)
+{
+    return worker->shifts - worker->first_known * worker->planned->shifts.element_bytes;
+}
+
+/* Points `args` at the shifts of up to `count` elements, and returns how many. If many elements in a row have one
+ * shift, or consecutive shifts, those are used where they lie. Otherwise each element gets a copy of its shift. */
+static int64_t find_shifts(const tr_worker *worker, int64_t first, int64_t count, tr_map_args *args)
+{
+    const tr_layout *layout = &worker->planned->shifts;
+    const tr_dim inner = layout->dims[0];
+    const char *shifts = known_shifts(worker);
+    if (inner.size < TR_MAP_LENGTH / 2) {
+        args->one_shift = false;
+        args->shifts = dense_range(layout, worker->plan->isa, shifts, first, count, tr_staging_of(worker)->arguments);
+        return count;
+    }
+    args->one_shift = inner.stride == 0;
+    args->shifts = shifts + tr_layout_offset(layout, first);
+    return tr_min(count, inner.size - first % inner.size);
+}
+
+void tr_stage(const tr_worker *worker, int64_t first, int64_t count, char *target)
+{
+    const tr_plan *plan = worker->plan;
+    const tr_planned_pass *planned = worker->planned;
+    const tr_pass *pass = &planned->pass;
+    if (pass->staging.length == 0) {
+        tr_layout_gather(&planned->input, plan->isa, worker->input, first, count, target);
+        return;
+    }
+    tr_staging *room = tr_staging_of(worker);
+    tr_map_args args = pass->args;
+    for (int64_t n = 0; count > 0; first += n, count -= n, target += n * tr_kernels[pass->kernel].input_bytes) {
+        n = tr_min(count, TR_MAP_LENGTH);
+        if (pass->shifted && !tr_kernel_takes_shifts(planned))
+            n = find_shifts(worker, first, n, &args);
+        if (tr_maps_take_mask(planned))
+            args.input.mask = tr_stage_mask_bytes(worker, first, n);
+        const char *elements = dense_range(&planned->input, plan->isa, worker->input, first, n, room->elements);
+        tr_chain_run(&pass->staging, plan->isa, target, elements, n, &args, room->chain);
+    }
+}
+
+const char *tr_stage_shifts(const tr_worker *worker, int64_t first, int64_t count)
+{
+    const tr_layout *layout = &worker->planned->shifts;
+    char *shifts = worker->scratch + worker->planned->side;
+    tr_layout_gather(layout, worker->plan->isa, known_shifts(worker), first, count, shifts);
+    memset(shifts + count * layout->element_bytes, 0, (size_t)2 * TR_MAX_VECTOR_BYTES);
+    return shifts;
+}
+
+const char *tr_stage_mask_bytes(const tr_worker *worker, int64_t first, int64_t count)
+{
+    assert(count <= TR_MAP_LENGTH);
+    return dense_range(&worker->plan->mask, worker->plan->isa, worker->mask, first, count, tr_staging_of(worker)->mask);
+}

@@ -1,0 +1,52 @@
+/* What one thread knows while it works on one pass. */
+#ifndef TR_CPU_RUN_WORKER_H
+#define TR_CPU_RUN_WORKER_H
+
+#include "cpu/plan/plan.h"
+
+typedef struct tr_worker {
+    const tr_plan *plan;
+    const tr_planned_pass *planned;
+    int tier;
+    const char *input; /* The operand that the pass reads. */
+    const char *mask;
+    char *shared, *scratch; /* The memory that all the workers share, and this one's own. */
+
+    /* If there is one result, and some state would be final: whether a thread has reached that state. Otherwise NULL.
+     */
+    atomic_bool *decided;
+
+    /* The counts and shifts that earlier passes found. Element 0 of each belongs to result number `first_known`. */
+    double *counts;
+    char *shifts;
+    int64_t first_known;
+
+    /* For positions.h: the horizon, or NULL if the pass has none; and the origins that are in scratch memory. */
+    _Atomic int64_t *horizon;
+    tr_range origins;
+} tr_worker;
+
+static inline tr_staging *tr_staging_of(const tr_worker *worker)
+{
+    return (tr_staging *)(worker->scratch + worker->plan->staging);
+}
+
+/* Returns the room for the final states of one batch. */
+static inline tr_states tr_states_of(const tr_worker *worker)
+{
+    return (tr_states){worker->scratch + worker->plan->states, worker->plan->states_bytes};
+}
+
+/* Returns the summary of one batch, in a plan for a partial state. It may be the final states themselves. */
+static inline tr_states tr_summary_of(const tr_worker *worker)
+{
+    return (tr_states){worker->scratch + worker->plan->summary, worker->plan->states_bytes};
+}
+
+/* Returns the counts of the results from `first` on, or NULL if every result of the pass has the same count. */
+static inline const double *tr_counts_of(const tr_worker *worker, int64_t first)
+{
+    return worker->planned->pass.counts_vary ? worker->counts + (first - worker->first_known) : NULL;
+}
+
+#endif
