@@ -1,12 +1,10 @@
 #include "plan.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
-#include <tilereduce/insight.h>
-
+#include "plan_ascend.h"
+#include "plan_cpu.h"
 #include "support/options.h"
 #include "support/parse.h"
 #include "support/report.h"
@@ -45,27 +43,6 @@ static const char help[] = "Usage: tilereduce plan [OPERATOR] --chip CHIP --shap
                            "  tilereduce plan --chip cpu --op var --shape 100000,100 --axes 0 --cores 16\n"
                            "\n"
                            "Exit status: 0 for success, 1 if the planner refuses, 2 for bad usage.\n";
-
-void plan_print_request(const tr_request *request)
-{
-    char *text = NULL;
-    if (!cli_check(tr_request_text(request, &text)))
-        exit(CLI_FAILED);
-    puts(text);
-    free(text);
-}
-
-void plan_print_request_fields(const tr_request *request)
-{
-    printf("\"op\": \"%s\", \"dtype\": \"%s\", \"shape\": [", tr_op_name(request->op), tr_dtype_name(request->dtype));
-    for (int axis = 0; axis < request->rank; axis++)
-        printf("%s%" PRId64, axis ? "," : "", request->shape[axis]);
-    printf("], \"axes\": [");
-    for (int axis = 0, count = 0; axis < request->rank; axis++)
-        if (cli_is_reduced(request, axis))
-            printf("%s%d", count++ ? "," : "", axis);
-    putchar(']');
-}
 
 static bool read_options(int argc, char **argv, plan_options *given)
 {

@@ -1,24 +1,8 @@
-/* `tilereduce plan`: plan.c reads the command line, and each kind of chip has its own files. */
+/* `tilereduce plan`: reads the command line, and hands it to the files of the chosen chip. */
 #ifndef TR_CLI_PLAN_H
 #define TR_CLI_PLAN_H
 
-#include <tilereduce/tilereduce.h>
-
-/* As typed, or NULL. */
-typedef struct plan_options {
-    const char *chip, *op, *dtype, *shape, *axes;
-    const char *method, *schedule, *cores, *ub_bytes, *block_bytes, *cache_line_bytes, *buffers;
-    bool json, compare, help;
-} plan_options;
-
-/* These return the exit status. */
+/* Returns the exit status. */
 int cli_plan(int argc, char **argv);
-int plan_for_ascend(const plan_options *options, const tr_request *request);
-int plan_for_cpu(const plan_options *options, tr_request request);
-
-/* For a request whose axes are valid, these print the line "sum of float32 (2, 3) over axis 1", and the same facts as
- * members of a JSON object. */
-void plan_print_request(const tr_request *request);
-void plan_print_request_fields(const tr_request *request);
 
 #endif

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "plan_explain.h"
+#include "plan_tables.h"
 #include "support/ascend_options.h"
 #include "support/parse.h"
 #include "support/report.h"

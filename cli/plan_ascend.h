@@ -1,27 +1,10 @@
+/* `tilereduce plan` for the Ascend chips. */
 #ifndef TR_CLI_PLAN_ASCEND_H
 #define TR_CLI_PLAN_ASCEND_H
 
-#include <tilereduce/ascend.h>
+#include "plan_request.h"
 
-#include "plan.h"
-#include "support/text.h"
-
-enum { PLAN_METHODS = TR_ASCEND_BRANCH + 1 };
-
-/* One method's answer. */
-typedef struct plan_outcome {
-    const tr_request *reduction;
-    tr_ascend_platform platform;
-    tr_ascend_request request;
-    cli_text refusal; /* empty if the rest is set */
-    tr_ascend_plan plan;
-    tr_ascend_assessment assessment;
-} plan_outcome;
-
-void plan_explain(const plan_outcome *outcome);
-void plan_compare(const plan_outcome outcomes[PLAN_METHODS]);
-
-/* One object, without a newline. */
-void plan_print_json(const plan_outcome *outcome);
+/* Returns the exit status. */
+int plan_for_ascend(const plan_options *options, const tr_request *request);
 
 #endif

@@ -1,11 +1,11 @@
-/* A CPU plan, in the library's words or as JSON. */
+#include "plan_cpu.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include <tilereduce/insight.h>
 
-#include "plan.h"
 #include "support/parse.h"
 #include "support/report.h"
 

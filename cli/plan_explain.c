@@ -1,10 +1,9 @@
-/* An Ascend plan in words. */
+#include "plan_explain.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "plan_ascend.h"
 
 enum { MARGIN = 11, WIDTH = 100, BAR_WIDTH = 40 };
 

@@ -1,8 +1,9 @@
-/* Ascend plans as data: JSON, and the methods side by side. */
+#include "plan_tables.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "plan_ascend.h"
+#include "plan_request.h"
 
 static void print_inputs(const plan_outcome *outcome)
 {
