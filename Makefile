@@ -18,14 +18,17 @@ bin := $(abspath $(VENV))/bin
 every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python -DTILEREDUCE_CUDA=$(CUDA)
 c_files = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
 
-# Each takes the name of a build, then more arguments for its tool. ctest may also take variables to set.
+# Each takes the name of a build, then more arguments for its tool. ctest may also take variables to set, and ends
+# with what the tests said that they skipped.
 configure = cmake -G Ninja -B build/$1 -DTILEREDUCE_TESTS=ON -DTILEREDUCE_WERROR=$(WERROR) $2
 compile = $(call configure,$1,$2) && cmake --build build/$1 -j $(JOBS)
-ctest = cd build/$1 && $3 ctest -j $(JOBS) --output-on-failure --no-tests=error $2
+ctest = cd build/$1 && $3 ctest -j $(JOBS) --output-on-failure --no-tests=error $2 && \
+  sed -n '/skipped/p' Testing/Temporary/LastTest.log | sort -u
 pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest \
   -n $(JOBS) --dist loadfile $2
 
-.PHONY: all demo test test-release test-asan test-full test-slow test-tsan test-neon test-clang fuzz lint format clean
+.PHONY: all demo check test test-release test-asan test-full test-slow test-tsan test-neon test-clang fuzz lint format \
+  clean
 
 all:
 	cmake -B $(BUILD)
@@ -45,6 +48,12 @@ lint test-release test-slow test-clang: $(VENV)/nvcc.installed
 export CUDA_HOME = $(shell echo $(abspath $(VENV))/lib/*/site-packages/nvidia/cu13)
 endif
 endif
+
+# The quick loop: the portable kernels and the core tests. It installs nothing.
+check:
+	$(call configure,check,-DTILEREDUCE_SIMD=OFF -DTILEREDUCE_CHECKER=OFF)
+	cmake --build build/check -j $(JOBS) --target core_tests
+	$(call ctest,check,-R '^(engine|planner)_' -LE slow)
 
 test: test-release test-asan
 

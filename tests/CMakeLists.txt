@@ -6,6 +6,9 @@ pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 #   threads   all that runs under TSan
 #   any_isa   long, and the same on every instruction set, so left out under qemu
 
+# What `make check` builds and runs: the tests of the CPU engine and of the Ascend planner.
+add_custom_target(core_tests)
+
 # tilereduce_test(name source...) makes a cmocka program that may also use the library's private headers.
 function(tilereduce_test name)
   add_executable(test_${name} ${ARGN})
@@ -13,6 +16,9 @@ function(tilereduce_test name)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(test_${name} PRIVATE tilereduce_static PkgConfig::cmocka m)
   add_test(NAME ${name} COMMAND test_${name})
+  if(name MATCHES "^(engine|planner)_")
+    add_dependencies(core_tests test_${name})
+  endif()
 endfunction()
 
 add_subdirectory(engine)
