@@ -22,7 +22,8 @@ static bool is_plain_data(PyObject *value)
            PyLong_CheckExact(value) || PyBool_Check(value) || PyArray_CheckAnyScalarExact(value);
 }
 
-/* An array with the operand's elements, or None if its type has a say in the result. */
+/* An array with the operand's elements, None if its type has a say in the result, or NotImplemented if it is
+ * on a GPU. */
 static PyObject *as_array(const operator_info *info, parameter role, PyObject *value, bool *is_tensor)
 {
     *is_tensor = false;
@@ -56,6 +57,7 @@ typedef struct operands {
     arguments for_library; /* every operand an array */
     arguments for_numpy;   /* only tensors replaced */
     bool needs_numpy;
+    bool may_use_gpu, uses_gpu; /* the caller sets the first; with the second, nothing has been converted */
 } operands;
 
 static bool convert_operands(const operator_info *info, const arguments *given, operands *call)
@@ -70,6 +72,11 @@ static bool convert_operands(const operator_info *info, const arguments *given, 
         if (!array)
             return false;
         call->owned.of[role] = call->for_library.of[role] = array;
+        if (array == Py_NotImplemented) {
+            call->uses_gpu = call->may_use_gpu && role == ARG_A;
+            return call->uses_gpu ||
+                   FAIL(PyExc_TypeError, "'%s' is on a GPU, and this call runs on the CPU", parameters[role].name);
+        }
         if (array == Py_None)
             call->needs_numpy = true;
         else if (is_tensor)
@@ -125,9 +132,10 @@ PyObject *dispatch(const operator_info *info, const arguments *given)
 {
     if (PyArray_CheckExact(given->of[ARG_A]) && !given->of[ARG_WHERE] && !given->of[ARG_OUT] && !given->of[ARG_MEAN])
         return reduce_or_fall_back(info, given, given, false);
-    operands call = {.for_library = *given, .for_numpy = *given};
-    PyObject *result =
-        convert_operands(info, given, &call) ? reduce_operands(info, given, &call) : retry_on_gpu(info, given);
+    operands call = {.for_library = *given, .for_numpy = *given, .may_use_gpu = true};
+    PyObject *result = NULL;
+    if (convert_operands(info, given, &call))
+        result = call.uses_gpu ? reduce_on_gpu(info, given) : reduce_operands(info, given, &call);
     release(&call);
     return result;
 }

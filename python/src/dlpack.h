@@ -25,6 +25,13 @@ typedef struct dl_tensor {
     uint64_t byte_offset;
 } dl_tensor;
 
+/* CuPy divides a negative stride as if it were unsigned, and so exports -4 bytes as 2^62 - 1 elements of 4 bytes.
+ * Unsigned multiplication undoes that, where signed multiplication would overflow. */
+static inline int64_t dl_stride_bytes(const dl_tensor *tensor, int axis)
+{
+    return (int64_t)((uint64_t)tensor->strides[axis] * (tensor->type_bits / 8));
+}
+
 typedef struct dl_versioned_tensor {
     dl_version version;
     void *context;

@@ -5,20 +5,26 @@
 #include "elements.h"
 #include "tensors.h"
 
-/* One of the framework's arrays. Its capsule is left unconsumed, and keeps `tensor` valid. */
+/* The fields of a tilereduce._gpu.Framework. */
+enum { EXPORT, STREAM, EMPTY, FINISH };
+
+/* One of the framework's arrays. */
 typedef struct gpu_array {
-    PyObject *object, *capsule;
-    const dl_tensor *tensor;
+    PyObject *object;
+    void *data;
 } gpu_array;
 
 typedef struct gpu_call {
-    PyObject *loan; /* a tilereduce._gpu.Loan */
-    gpu_array input, output, workspace;
+    PyObject *framework;
+    PyObject *input;   /* borrowed */
+    PyObject *capsule; /* left unconsumed, to keep `tensor` valid; NULL if that is borrowed from PyTorch */
+    dl_tensor tensor;
+    gpu_array output, workspace;
     PyArray_Descr *result_descr;
     tr_request request;
     axis_list reduced;
     bool keepdims;
-    int64_t strides[TR_MAX_RANK];
+    int64_t shape[TR_MAX_RANK], strides[TR_MAX_RANK];
     uint64_t initial;
 } gpu_call;
 
@@ -27,28 +33,23 @@ static bool check_gpu_status(tr_status status)
     return status == TR_UNSUPPORTED ? FAIL(PyExc_RuntimeError, "%s", tr_last_error()) : check_status(status);
 }
 
-/* Takes over `object`, which may be NULL. */
-static bool export_array(const gpu_call *call, PyObject *object, gpu_array *array)
+static PyObject *field(const gpu_call *call, int index)
 {
-    array->object = object;
-    array->capsule = object ? PyObject_CallMethod(call->loan, "export", "(O)", object) : NULL;
-    array->tensor = array->capsule ? PyCapsule_GetPointer(array->capsule, "dltensor") : NULL;
-    if (!array->tensor)
+    return PyTuple_GetItem(call->framework, index);
+}
+
+static bool export_input(gpu_call *call)
+{
+    if (borrow_plain_tensor(call->input, &call->tensor))
+        return true;
+    call->capsule = PyObject_CallFunctionObjArgs(field(call, EXPORT), call->input, NULL);
+    const dl_tensor *tensor = call->capsule ? PyCapsule_GetPointer(call->capsule, "dltensor") : NULL;
+    if (!tensor)
         return false;
-    const int device = array->tensor->device_type;
-    return device == DL_CUDA || device == DL_CUDA_MANAGED ||
-           FAIL(PyExc_TypeError, "the tensor is not on an NVIDIA GPU, but on DLPack device type %d", device);
-}
-
-static void *data_of(const gpu_array *array)
-{
-    return array->tensor && array->tensor->data ? (char *)array->tensor->data + array->tensor->byte_offset : NULL;
-}
-
-static void release(gpu_array *array)
-{
-    Py_XDECREF(array->capsule);
-    Py_XDECREF(array->object);
+    call->tensor = *tensor;
+    return tensor->device_type == DL_CUDA || tensor->device_type == DL_CUDA_MANAGED ||
+           FAIL(PyExc_TypeError, "the tensor is not on an NVIDIA GPU, but on DLPack device type %d",
+                tensor->device_type);
 }
 
 /* Takes over `descr`, which may be NULL. */
@@ -63,9 +64,9 @@ static bool real_type(PyArray_Descr *descr, tr_dtype *dtype)
     return ok;
 }
 
-static bool read_cast(PyObject *given, tr_dtype *dtype)
+static bool read_cast(PyObject *given, PyObject *input, tr_dtype *dtype)
 {
-    PyObject *converted = call_glue("numpy_dtype", given, NULL);
+    PyObject *converted = call_glue("numpy_dtype", given, input);
     PyArray_Descr *descr = NULL;
     const bool ok = converted && PyArray_DescrConverter(converted, &descr) && real_type(descr, dtype);
     Py_XDECREF(converted);
@@ -79,17 +80,19 @@ static bool read_request(gpu_call *call, const operator_info *info, const argume
             return FAIL(PyExc_TypeError, "the GPU does not take the argument '%s'", parameters[p].name);
     if (given->of[ARG_INITIAL] == Py_None)
         return FAIL(PyExc_TypeError, "the GPU does not take initial=None");
-    const dl_tensor *tensor = call->input.tensor;
+    const dl_tensor *tensor = &call->tensor;
     if (tensor->rank > TR_MAX_RANK)
         return FAIL(PyExc_ValueError, "the tensor has %d axes, and the limit is %d", tensor->rank, TR_MAX_RANK);
 
     tr_request *request = &call->request;
-    *request = (tr_request){.op = info->op, .rank = tensor->rank, .shape = tensor->shape, .axes = call->reduced.axes};
-    for (int axis = 0; tensor->strides && axis < tensor->rank; axis++)
-        call->strides[axis] = tensor->strides[axis] * (tensor->type_bits / 8);
+    *request = (tr_request){.op = info->op, .rank = tensor->rank, .shape = call->shape, .axes = call->reduced.axes};
+    for (int axis = 0; axis < tensor->rank; axis++) {
+        call->shape[axis] = tensor->shape[axis];
+        call->strides[axis] = tensor->strides ? dl_stride_bytes(tensor, axis) : 0;
+    }
     request->strides = tensor->strides ? call->strides : NULL;
     if (!real_type(descr_of_tensor(tensor), &request->dtype) ||
-        (given->of[ARG_DTYPE] && !read_cast(given->of[ARG_DTYPE], &request->cast_to)) ||
+        (given->of[ARG_DTYPE] && !read_cast(given->of[ARG_DTYPE], call->input, &request->cast_to)) ||
         !parse_axes(info, given->of[ARG_AXIS], tensor->rank, &call->reduced) ||
         !parse_keepdims(given->of[ARG_KEEPDIMS], &call->keepdims))
         return false;
@@ -99,7 +102,8 @@ static bool read_request(gpu_call *call, const operator_info *info, const argume
     tr_result_info result;
     if (!check_status(tr_describe_result(request, &result)))
         return false;
-    call->result_descr = descr_of((element_type){result.dtype, false});
+    const tr_dtype part = is_torch_tensor(call->input) ? torch_result_type(request, result.dtype) : result.dtype;
+    call->result_descr = descr_of((element_type){part, false});
     return call->result_descr &&
            (!request->initial || PyArray_Pack(call->result_descr, &call->initial, given->of[ARG_INITIAL]) == 0);
 }
@@ -107,9 +111,14 @@ static bool read_request(gpu_call *call, const operator_info *info, const argume
 static bool allocate(gpu_call *call, gpu_array *array, int rank, const npy_intp *shape, PyArray_Descr *descr)
 {
     PyObject *sizes = PyArray_IntTupleFromIntp(rank, shape);
-    PyObject *object = sizes ? PyObject_CallMethod(call->loan, "empty", "OO", sizes, descr) : NULL;
+    PyObject *pair = sizes ? PyObject_CallFunctionObjArgs(field(call, EMPTY), call->input, sizes, descr, NULL) : NULL;
+    if (pair) {
+        array->object = Py_NewRef(PyTuple_GetItem(pair, 0));
+        array->data = PyLong_AsVoidPtr(PyTuple_GetItem(pair, 1));
+    }
+    Py_XDECREF(pair);
     Py_XDECREF(sizes);
-    return export_array(call, object, array);
+    return !PyErr_Occurred();
 }
 
 static bool allocate_both(gpu_call *call, size_t workspace_bytes)
@@ -138,19 +147,17 @@ static bool queue(gpu_call *call)
     size_t bytes = 0;
     if (!check_gpu_status(tr_cuda_workspace_bytes(&call->request, &bytes)) || !allocate_both(call, bytes))
         return false;
-    PyObject *handle = PyObject_GetAttrString(call->loan, "stream");
-    PyObject *must_wait = handle ? PyObject_GetAttrString(call->loan, "must_wait") : NULL;
-    struct CUstream_st *stream = must_wait ? PyLong_AsVoidPtr(handle) : NULL;
-    const bool waits = must_wait == Py_True;
+    PyObject *handle = PyObject_CallFunction(field(call, STREAM), "i", call->tensor.device_id);
+    struct CUstream_st *stream = handle ? PyLong_AsVoidPtr(handle) : NULL;
+    const bool waits = field(call, FINISH) != Py_None;
+    const char *input = call->tensor.data ? (char *)call->tensor.data + call->tensor.byte_offset : NULL;
     Py_XDECREF(handle);
-    Py_XDECREF(must_wait);
     if (PyErr_Occurred())
         return false;
 
     /* Even a launch blocks once the stream's queue is full. */
     PyThreadState *saved = PyEval_SaveThread();
-    tr_status status = tr_cuda_reduce(&call->request, data_of(&call->input), data_of(&call->output),
-                                      data_of(&call->workspace), bytes, stream);
+    tr_status status = tr_cuda_reduce(&call->request, input, call->output.data, call->workspace.data, bytes, stream);
     if (status == TR_OK && waits)
         status = tr_cuda_wait(stream);
     PyEval_RestoreThread(saved);
@@ -159,7 +166,7 @@ static bool queue(gpu_call *call)
 
 static bool queue_on_its_device(gpu_call *call)
 {
-    const int device = call->input.tensor->device_id;
+    const int device = call->tensor.device_id;
     int previous = 0;
     if (!check_gpu_status(tr_cuda_set_device(device, &previous)))
         return false;
@@ -168,31 +175,19 @@ static bool queue_on_its_device(gpu_call *call)
     return ok && check_gpu_status(restored);
 }
 
-PyObject *retry_on_gpu(const operator_info *info, const arguments *given)
+PyObject *reduce_on_gpu(const operator_info *info, const arguments *given)
 {
-    if (!PyErr_ExceptionMatches(PyExc_TypeError))
-        return NULL;
-    PyObject *type = NULL;
-    PyObject *value = NULL;
-    PyObject *traceback = NULL;
-    PyErr_Fetch(&type, &value, &traceback);
-    gpu_call call = {.loan = call_glue("lend_gpu_array", given->of[ARG_A], NULL)};
-    if (call.loan == Py_None) {
-        Py_DECREF(call.loan);
-        PyErr_Restore(type, value, traceback);
-        return NULL;
+    gpu_call call = {.framework = call_glue("gpu_framework", given->of[ARG_A], NULL), .input = given->of[ARG_A]};
+    PyObject *result = NULL;
+    if (call.framework && export_input(&call) && read_request(&call, info, given) && queue_on_its_device(&call)) {
+        PyObject *finish = field(&call, FINISH);
+        result = finish == Py_None ? Py_NewRef(call.output.object)
+                                   : PyObject_CallFunctionObjArgs(finish, call.output.object, NULL);
     }
-    Py_XDECREF(type);
-    Py_XDECREF(value);
-    Py_XDECREF(traceback);
-
-    const bool ok = call.loan && export_array(&call, Py_NewRef(given->of[ARG_A]), &call.input) &&
-                    read_request(&call, info, given) && queue_on_its_device(&call);
-    PyObject *result = ok ? PyObject_CallMethod(call.loan, "finish", "(O)", call.output.object) : NULL;
-    release(&call.input);
-    release(&call.output);
-    release(&call.workspace);
+    Py_XDECREF(call.capsule);
+    Py_XDECREF(call.output.object);
+    Py_XDECREF(call.workspace.object);
     Py_XDECREF((PyObject *)call.result_descr);
-    Py_XDECREF(call.loan);
+    Py_XDECREF(call.framework);
     return result;
 }

@@ -4,8 +4,7 @@
 
 #include "arguments.h"
 
-/* Call with the exception from viewing the operands as CPU arrays, which stands unless the input is on a GPU. Asking
- * only then costs calls on the CPU nothing. */
-PyObject *retry_on_gpu(const operator_info *info, const arguments *given);
+/* For an input that view_tensor has found to be on a GPU. */
+PyObject *reduce_on_gpu(const operator_info *info, const arguments *given);
 
 #endif

@@ -57,7 +57,7 @@ static PyObject *view_memory(const dl_tensor *tensor, PyObject *owner)
     npy_intp strides[TR_MAX_RANK];
     for (int axis = 0; axis < tensor->rank; axis++) {
         shape[axis] = (npy_intp)tensor->shape[axis];
-        strides[axis] = tensor->strides ? (npy_intp)tensor->strides[axis] * (tensor->type_bits / 8) : 0;
+        strides[axis] = tensor->strides ? (npy_intp)dl_stride_bytes(tensor, axis) : 0;
     }
     static char nothing;
     char *data = tensor->data ? (char *)tensor->data + tensor->byte_offset : &nothing;
@@ -161,8 +161,11 @@ bool borrow_plain_tensor(PyObject *value, dl_tensor *tensor)
 PyObject *view_tensor(PyObject *value)
 {
     dl_tensor tensor;
-    if (borrow_plain_tensor(value, &tensor) && tensor.device_type == DL_CPU)
+    const bool plain = borrow_plain_tensor(value, &tensor);
+    if (plain && tensor.device_type == DL_CPU)
         return view_memory(&tensor, value);
+    if (plain && tensor.device_type == DL_CUDA)
+        Py_RETURN_NOTIMPLEMENTED;
     /* The glue either copes or explains. */
     return call_glue("view_tensor", value, NULL);
 }

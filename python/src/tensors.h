@@ -15,7 +15,7 @@ bool is_torch_tensor(PyObject *value);
  * it is unchanged. Sets no exception; the glue looks at any other tensor, and at the first. */
 bool borrow_plain_tensor(PyObject *value, dl_tensor *tensor);
 
-/* An array on a tensor's memory, or None if `value` is not a tensor. */
+/* An array on a tensor's memory, NotImplemented if that is on an NVIDIA GPU, or None if `value` is not a tensor. */
 PyObject *view_tensor(PyObject *value);
 
 /* The type of a request's result for PyTorch. PyTorch has almost no arithmetic on uint64, so it sums and multiplies

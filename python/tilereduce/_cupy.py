@@ -5,21 +5,22 @@ from typing import Any, NoReturn
 import cupy
 import numpy as np
 
-from tilereduce._gpu import LEGACY_STREAM, SAME_STREAM, Loan
+from tilereduce._gpu import ON_GPU, SAME_STREAM, Framework
 
 
-def view(array: cupy.ndarray) -> NoReturn:
-    raise TypeError("the CuPy array is on a GPU, not on the CPU")
+def view(array: cupy.ndarray) -> object:
+    return ON_GPU
 
 
-view_output = view
+def view_output(out: cupy.ndarray) -> NoReturn:
+    raise TypeError("out is on a GPU, and the input is not")
 
 
-def lend(array: cupy.ndarray) -> Loan:
-    def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> cupy.ndarray:
-        with array.device:
-            return cupy.empty(shape, dtype)
+def _empty(like: cupy.ndarray, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[cupy.ndarray, int]:
+    array = cupy.ndarray(shape, dtype)
+    return array, array.data.ptr
 
-    with array.device:
-        stream = cupy.cuda.get_current_stream().ptr or LEGACY_STREAM
-    return Loan(stream, lambda exported: exported.__dlpack__(stream=SAME_STREAM), empty)
+
+GPU = Framework(
+    lambda array: array.__dlpack__(stream=SAME_STREAM), lambda _: cupy.cuda.get_current_stream().ptr, _empty
+)

@@ -36,7 +36,8 @@ def takes_over_numpy(value: object) -> bool:
     return any(getattr(type(value), hook, None) not in (None, getattr(np.ndarray, hook)) for hook in hooks)
 
 
-def view_tensor(value: object) -> NDArray[Any] | None:
+def view_tensor(value: object) -> object:
+    """Return an array on a tensor's memory, _gpu.ON_GPU if that is on a GPU, or None if the value is no tensor."""
     adapter = _adapter_for(value)
     return adapter.view(value) if adapter else None
 
@@ -47,9 +48,10 @@ def make_tensor(result: object, like: object) -> object:
     return adapter.make(np.asarray(result), like)
 
 
-def lend_gpu_array(value: object) -> object:
-    adapter = _adapter_for(value)
-    return adapter.lend(value) if adapter else None
+def gpu_framework(array: object) -> object:
+    adapter = _adapter_for(array)
+    assert adapter
+    return adapter.GPU
 
 
 def convert(value: object, name: str) -> NDArray[Any] | None:

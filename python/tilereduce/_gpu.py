@@ -7,17 +7,18 @@ import numpy as np
 
 DLPACK_CUDA = 2
 
-# DLPack's number for the legacy default stream, which is also CUDA's handle for it.
-LEGACY_STREAM = 1
+# What an adapter's `view` returns for an array on a GPU.
+ON_GPU: object = NotImplemented
 
 # Asks a producer for no synchronisation, as the work is queued on the producer's own current stream. That also makes
 # it safe to free the workspace at once: PyTorch and CuPy hand memory on in stream order.
 SAME_STREAM = -1
 
 
-class Loan(NamedTuple):
-    stream: int
-    export: Callable[[Any], object]  # to a DLPack capsule that is ready on `stream`
-    empty: Callable[[tuple[int, ...], np.dtype[Any]], Any]  # in C order, on the array's device
-    finish: Callable[[Any], Any] = lambda result: result
-    must_wait: bool = False
+class Framework(NamedTuple):
+    """python/src/gpu.c reads these by position. It makes the array's device current before `stream` and `empty`."""
+
+    export: Callable[[Any], object]  # an array, as a DLPack capsule that is ready on the stream
+    stream: Callable[[int], int]  # the handle of the stream to use on a device; 0 is the legacy default stream
+    empty: Callable[[Any, tuple[int, ...], np.dtype[Any]], tuple[Any, int]]  # in C order beside an array; its address
+    finish: Callable[[Any], Any] | None = None  # if there is one, it gets the result once the stream is done

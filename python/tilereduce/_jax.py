@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilereduce import _core
-from tilereduce._gpu import DLPACK_CUDA, LEGACY_STREAM, Loan
+from tilereduce._gpu import DLPACK_CUDA, ON_GPU, Framework
 
 # A jitted identity takes a quarter of device_put's time, but copies; device_put adopts a large result's memory.
 _COPY_UP_TO_BYTES = 1 << 18
@@ -20,12 +20,14 @@ def _copier_to(device: Any) -> Any:
     return jax.jit(lambda array: array, **placement)
 
 
-def view(array: jax.Array) -> NDArray[Any]:
+def view(array: jax.Array) -> object:
     if isinstance(array, jax.core.Tracer):
         raise TypeError("tilereduce needs concrete values, so it cannot run under jax.jit, jax.grad or jax.vmap")
     try:
         return np.asarray(memoryview(array))  # a third of DLPack's time
     except BufferError:  # bfloat16, or not on one CPU device
+        if array.__dlpack_device__()[0] == DLPACK_CUDA:
+            return ON_GPU
         return _core._view_capsule(array.__dlpack__())
 
 
@@ -68,14 +70,12 @@ def _allocator_on(device: Any) -> Any:
     return jax.jit(jax.numpy.zeros, static_argnums=(0, 1), out_shardings=jax.sharding.SingleDeviceSharding(device))
 
 
-def lend(array: jax.Array) -> Loan | None:
-    if isinstance(array, jax.core.Tracer) or array.__dlpack_device__()[0] != DLPACK_CUDA:
-        return None
-    (device,) = array.devices()
+def _empty(like: jax.Array, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[jax.Array, int]:
+    (device,) = like.devices()
+    with jax.enable_x64(True), jax.disable_jit(False):
+        array = _allocator_on(device)(shape, dtype).block_until_ready()
+    return array, array.unsafe_buffer_pointer()
 
-    def empty(shape: tuple[int, ...], dtype: np.dtype[Any]) -> jax.Array:
-        with jax.enable_x64(True):
-            return _allocator_on(device)(shape, dtype)
 
-    # JAX shows no stream of its own, so it cannot be told to wait for the result.
-    return Loan(LEGACY_STREAM, lambda exported: exported.__dlpack__(), empty, _narrow, must_wait=True)
+# JAX shows no stream of its own, so each side waits for the other's work on the host.
+GPU = Framework(lambda array: array.block_until_ready().__dlpack__(), lambda _: 0, _empty, _narrow)

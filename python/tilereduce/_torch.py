@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch.autograd import forward_ad
 
 from tilereduce import _core
-from tilereduce._gpu import LEGACY_STREAM, SAME_STREAM, Loan
+from tilereduce._gpu import ON_GPU, SAME_STREAM, Framework
 
 # While one of these is true, something intercepts PyTorch's calls, and the extension leaves every tensor to this
 # module. PyTorch has no public tests that are as quick: each takes about 30 nanoseconds.
@@ -49,34 +49,47 @@ def _check(tensor: torch.Tensor) -> None:
         raise TypeError("the tensor has no memory of its own to read")
 
 
-def view(tensor: torch.Tensor) -> NDArray[Any]:
+def view(tensor: torch.Tensor) -> object:
     _check(tensor)
+    if tensor.is_cuda:
+        return ON_GPU
     if not tensor.is_cpu:
         raise TypeError(f"the tensor is on {tensor.device}, not on the CPU")
     with torch._C._DisableFuncTorch():  # or else a transform that is at work would wrap what detach returns
         return _core._view_capsule(tensor.detach().resolve_conj().resolve_neg().__dlpack__())
 
 
-def lend(tensor: torch.Tensor) -> Loan | None:
-    if not tensor.is_cuda:
-        return None
-    _check(tensor)
+def _export(tensor: torch.Tensor) -> object:
+    with torch.cuda.device(tensor.device), torch._C._DisableFuncTorch():  # no other device's tensors can be exported
+        return tensor.detach().resolve_conj().resolve_neg().__dlpack__(stream=SAME_STREAM)
 
-    def export(array: torch.Tensor) -> object:
-        with torch.cuda.device(array.device):  # no other device's tensors can be exported
-            return array.detach().resolve_conj().resolve_neg().__dlpack__(stream=SAME_STREAM)
 
-    return Loan(
-        torch.cuda.current_stream(tensor.device).cuda_stream or LEGACY_STREAM,
-        export,
-        lambda shape, dtype: torch.empty(shape, dtype=getattr(torch, dtype.name), device=tensor.device),
-    )
+@functools.cache
+def _torch_dtype(dtype: np.dtype[Any]) -> torch.dtype:
+    return getattr(torch, dtype.name)
+
+
+def _empty(like: torch.Tensor, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[torch.Tensor, int]:
+    with torch._C._DisableFuncTorch():
+        tensor = torch.empty(shape, dtype=_torch_dtype(dtype), device=like.device)
+    return tensor, tensor.data_ptr()
+
+
+def _stream(device: int) -> int:
+    """torch.cuda.current_stream takes microseconds to wrap this handle in an object."""
+    handle: int = torch._C._cuda_getCurrentRawStream(device)
+    return handle
+
+
+GPU = Framework(_export, _stream, _empty)
 
 
 def view_output(out: torch.Tensor) -> NDArray[Any]:
     if out.is_conj() or out.is_neg():
         raise ValueError("out has a pending negation or conjugation")
     array = view(out)
+    if not isinstance(array, np.ndarray):
+        raise TypeError("out is on a GPU, and the input is not")
     if array.size and any(stride == 0 and size > 1 for stride, size in zip(array.strides, array.shape, strict=True)):
         raise ValueError("out is an expanded tensor, whose elements share memory: pass out.clone()")
     # Autograd then notices if a value that it saved has been overwritten.
@@ -86,9 +99,7 @@ def view_output(out: torch.Tensor) -> NDArray[Any]:
 
 def allocator(dtype: np.dtype[Any]) -> Callable[[tuple[int, ...], tuple[int, ...]], torch.Tensor]:
     """A method takes less time than torch.empty_strided with keywords, and ignores the default device."""
-    method: Callable[..., torch.Tensor] = torch.empty(
-        0, dtype=getattr(torch, dtype.name), device="cpu"
-    ).new_empty_strided
+    method: Callable[..., torch.Tensor] = torch.empty(0, dtype=_torch_dtype(dtype), device="cpu").new_empty_strided
     return method
 
 

@@ -34,7 +34,7 @@ tr_status tr_cuda_find_machine(tr_cuda_machine *machine)
     if (capability < OLDEST_CAPABILITY)
         return TR_FAIL(TR_UNSUPPORTED, "GPU %d has compute capability %d, and the kernels need %d or more", device,
                        capability, OLDEST_CAPABILITY);
-    machine->launches_early = capability >= EARLY_LAUNCH_CAPABILITY && TR_CUDA_EARLY_LAUNCH;
+    machine->launches_early = capability >= EARLY_LAUNCH_CAPABILITY;
     TR_TRY(read_attribute(&machine->processors, cudaDevAttrMultiProcessorCount, device));
     return read_attribute(&machine->shared_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
 }

@@ -4,6 +4,7 @@ else()
   tilereduce_test(cuda_plan test_plan.c ${TILEREDUCE_CUDA_PLANNER})
 endif()
 target_link_libraries(test_cuda_plan PRIVATE engine_support)
+tilereduce_test(cuda_dlpack test_dlpack.c)
 
 if(NOT TILEREDUCE_CUDA)
   return()

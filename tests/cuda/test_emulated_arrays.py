@@ -5,6 +5,7 @@ that the calls exist and no more.
 """
 
 import contextlib
+import copy
 import ctypes
 import importlib.util
 import sys
@@ -59,33 +60,34 @@ def cupy(library):
             library.cudaFree(self)
 
     class Array:
-        device = contextlib.nullcontext()
-
-        def __init__(self, values):
-            self.values = values
+        def __init__(self, shape, dtype):
+            memory, nbytes = Memory(), max(1, int(np.prod(shape)) * dtype.itemsize)
+            assert library.cudaMalloc(ctypes.byref(memory), ctypes.c_size_t(nbytes)) == 0
+            buffer = (ctypes.c_char * nbytes).from_address(memory.value)
+            buffer.owner = memory
+            self.values, self.data = np.ndarray(shape, dtype, buffer), SimpleNamespace(ptr=memory.value)
 
         def __getitem__(self, index):
-            return Array(self.values[index])
+            view = copy.copy(self)
+            view.values = self.values[index]
+            return view
 
         def __dlpack__(self, *, stream):
             assert stream == -1
             capsule = self.values.__dlpack__()
-            (ctypes.c_int32 * 2).from_address(pointer_of(capsule, b"dltensor") + 8)[:] = 2, module.device
+            tensor = pointer_of(capsule, b"dltensor")
+            (ctypes.c_int32 * 2).from_address(tensor + 8)[:] = 2, module.device
+            if strides := ctypes.c_void_p.from_address(tensor + 32).value:  # which CuPy divides as unsigned numbers
+                unsigned = [stride % 2**64 // self.values.itemsize for stride in self.values.strides]
+                (ctypes.c_uint64 * self.values.ndim).from_address(strides)[:] = unsigned
             return capsule
 
-    def empty(shape, dtype):
-        memory, nbytes = Memory(), max(1, int(np.prod(shape)) * dtype.itemsize)
-        assert library.cudaMalloc(ctypes.byref(memory), ctypes.c_size_t(nbytes)) == 0
-        buffer = (ctypes.c_char * nbytes).from_address(memory.value)
-        buffer.owner = memory
-        return Array(np.ndarray(shape, dtype, buffer))
-
     def asarray(values):
-        array = empty(values.shape, values.dtype)
+        array = Array(values.shape, values.dtype)
         array.values[...] = values
         return array
 
-    vars(module).update(ndarray=Array, empty=empty, asarray=asarray)
+    vars(module).update(ndarray=Array, asarray=asarray)
     module.cuda = SimpleNamespace(get_current_stream=lambda: module.stream)
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(sys.modules, "cupy", module)
@@ -123,24 +125,23 @@ def test_options_and_empty_arrays(core, cupy):
     assert np.isnan(result.values)
 
 
-@pytest.mark.parametrize(("current", "used"), [(0, 1), (2, 2), (0x7F0012345678, 0x7F0012345678)])
-def test_work_goes_to_the_arrays_stream_and_device(core, cupy, gpu, monkeypatch, current, used):
-    monkeypatch.setattr(cupy.stream, "ptr", current)
+@pytest.mark.parametrize("stream", [0, 2, 0x7F0012345678])
+def test_work_goes_to_the_arrays_stream_and_device(core, cupy, gpu, monkeypatch, stream):
+    monkeypatch.setattr(cupy.stream, "ptr", stream)
     monkeypatch.setattr(cupy, "device", 1)
     gpu.device, gpu.started_devices = 1, 0
     array = cupy.asarray(VALUES)
     gpu.device = 0
     before = gpu.waits, gpu.allocations
     core.sum(array)
-    assert (gpu.stream, gpu.launch_device, gpu.device) == (used, 1, 0)
+    assert (gpu.stream or 0, gpu.launch_device, gpu.device) == (stream, 1, 0)
     assert (gpu.started_devices, gpu.has_context) == (1 << 1, False)
     assert (gpu.waits, gpu.allocations) == before
 
 
 def test_a_framework_without_a_stream_is_waited_for(core, cupy, gpu, monkeypatch):
     adapter = importlib.import_module("tilereduce._cupy")
-    lend = adapter.lend
-    monkeypatch.setattr(adapter, "lend", lambda array: lend(array)._replace(must_wait=True, finish=lambda _: gpu.waits))
+    monkeypatch.setattr(adapter, "GPU", adapter.GPU._replace(finish=lambda _: gpu.waits))
     before = gpu.waits
     assert core.sum(cupy.asarray(VALUES)) == before + 1
 
@@ -170,29 +171,27 @@ def test_other_operators_are_refused(core, cupy, operator):
         getattr(core, operator)(cupy.asarray(VALUES))
 
 
-def test_jax_results_are_fresh_and_narrowed(monkeypatch):
-    jax = pytest.importorskip("jax")
-    adapter = importlib.import_module("tilereduce._jax")
+@pytest.mark.parametrize("jit_is_disabled", [False, True])
+def test_jax_results_are_fresh_and_narrowed(jit_is_disabled):
+    jax = importlib.import_module("jax")
+    framework = importlib.import_module("tilereduce._jax").GPU
     array = jax.device_put(np.ones(3), jax.devices("cpu")[0])
-    assert adapter.lend(array) is None
-    monkeypatch.setattr(adapter, "DLPACK_CUDA", array.__dlpack_device__()[0])
-    loan = adapter.lend(array)
-    first, second = (loan.empty((), np.dtype(np.int64)) for _ in range(2))
+    with jax.disable_jit(jit_is_disabled):
+        (first, at_first), (second, at_second) = (framework.empty(array, (), np.dtype(np.int64)) for _ in range(2))
     assert first.dtype == np.int64
-    assert first.unsafe_buffer_pointer() != second.unsafe_buffer_pointer()
-    for result, value in ((first, 7), (second, 1 << 40)):
-        tilereduce._core._view_capsule(loan.export(result))[...] = value
-    assert (loan.finish(first).dtype, loan.finish(first)) == (np.int32, 7)
+    assert at_first != at_second
+    ctypes.c_int64.from_address(at_first).value = 7
+    ctypes.c_int64.from_address(at_second).value = 1 << 40
+    assert (framework.finish(first).dtype, framework.finish(first)) == (np.int32, 7)
     with pytest.raises(OverflowError, match=str(1 << 40)):
-        loan.finish(second)
+        framework.finish(second)
 
 
 def test_torch_allocates_and_exports(monkeypatch):
-    torch = pytest.importorskip("torch")
+    torch = importlib.import_module("torch")
     bfloat16 = np.dtype(importlib.import_module("ml_dtypes").bfloat16)
-    monkeypatch.setattr(torch.Tensor, "is_cuda", True, raising=False)
     monkeypatch.setattr(torch.cuda, "device", contextlib.nullcontext)
-    monkeypatch.setattr(torch.cuda, "current_stream", lambda _: SimpleNamespace(cuda_stream=0))
-    loan = importlib.import_module("tilereduce._torch").lend(torch.ones(3))
-    view = tilereduce._core._view_capsule(loan.export(loan.empty((2, 3), bfloat16)))
-    assert (loan.stream, view.shape, view.dtype) == (1, (2, 3), bfloat16)
+    framework = importlib.import_module("tilereduce._torch").GPU
+    tensor, address = framework.empty(torch.ones(3), (2, 3), bfloat16)
+    view = tilereduce._core._view_capsule(framework.export(tensor))
+    assert (view.ctypes.data, view.shape, view.dtype) == (address, (2, 3), bfloat16)

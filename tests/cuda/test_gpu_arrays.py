@@ -48,6 +48,19 @@ def test_counts(mover):
     assert back(tilereduce.sum(there(VALUES > 0))) == np.count_nonzero(VALUES > 0)
 
 
+def test_torch_tensors_that_are_more_than_their_memory():
+    torch = pytest.importorskip("torch")
+    parameter = torch.nn.Parameter(torch.ones(5, device="cuda"))
+    with pytest.raises(RuntimeError, match="gradient"):
+        tilereduce.sum(parameter)
+    with torch.no_grad():
+        assert tilereduce.sum(parameter).item() == 5
+    assert tilereduce.max(torch._neg_view(parameter.detach())).item() == -1
+    assert (tilereduce.sum(torch.full((3,), 200, dtype=torch.uint8, device="cuda")) + 1).item() == 601
+    with pytest.raises(TypeError, match="'where' is on a GPU"):
+        tilereduce.sum(np.ones(5), where=parameter > 0)
+
+
 def test_torch_work_follows_the_current_stream():
     torch = pytest.importorskip("torch")
     with torch.cuda.stream(torch.cuda.Stream()):
