@@ -17,7 +17,7 @@ static bool execute(const tr_plan *plan, const tr_request *request, const cli_in
     if (!workspace)
         return CLI_FAIL("out of memory for a workspace of %zu bytes", workspace_bytes);
     const int threads = request->threads ? request->threads : tr_get_num_threads();
-    if (request->op != TR_ANY && request->op != TR_ALL) /* which often read only the start */
+    if (tr_describe_op(request->op)->result != TR_GIVES_BOOL) /* A test of truth often reads only the start. */
         cli_map_cached_pages(input, threads);
     cli_progress progress;
     tr_progress_fn *const report = cli_progress_start(&progress, cli_tensor_bytes(&input->tensor));
@@ -40,7 +40,8 @@ static bool reduce_on_cpu(const tr_request *request, const cli_input *input, voi
 /* The library gives such a slice the index -1, which NumPy would take for the last element. */
 static bool check_indices(tr_op op, const cli_tensor *result)
 {
-    if (op != TR_NANARGMAX && op != TR_NANARGMIN)
+    const unsigned traits = tr_describe_op(op)->traits;
+    if (!(traits & TR_INDEXES) || !(traits & TR_SKIPS_NAN))
         return true;
     const int64_t *const indices = result->data;
     const int64_t count = cli_tensor_bytes(result) / (int64_t)sizeof *indices;

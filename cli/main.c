@@ -28,7 +28,7 @@ static void print_help(void)
 
 static int refuse(const char *word)
 {
-    cli_text choices = cli_op_names();
+    cli_text choices = cli_op_names(0);
     for (const subcommand *command = subcommands; command->name; command++)
         cli_append(&choices, ", %s", command->name);
     if (!word)

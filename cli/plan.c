@@ -18,8 +18,8 @@ static const char help[] = "Usage: tilereduce plan [OPERATOR] --chip CHIP --shap
                            "      --chip CHIP      cpu, or the Ascend chips a2, a3 and 950\n"
                            "      --shape LIST     such as 32,256,56,56\n"
                            "  -a, --axes LIST      axes to reduce, such as 0,2,3 (default: all)\n"
-                           "      --op OPERATOR    sum by default; Ascend also takes mean, max, min, prod,\n"
-                           "                       any and all\n"
+                           "      --op OPERATOR    sum by default; Ascend takes only\n"
+                           "                       %s\n"
                            "      --dtype TYPE     float32 by default; Ascend takes types of 1, 2 or 4 bytes\n"
                            "      --cores N        plan for this many (default: this CPU's, or the chip's)\n"
                            "      --json           print one flat object; with --compare, a list of them\n"
@@ -91,7 +91,7 @@ int cli_plan(int argc, char **argv)
     if (!read_options(argc, argv, &options))
         return CLI_USAGE;
     if (options.help) {
-        fputs(help, stdout);
+        printf(help, cli_op_names(TR_ON_ASCEND).text);
         return CLI_OK;
     }
     cli_shape shape;

@@ -194,9 +194,10 @@ static void explain_cost(const tr_ascend_cost *cost)
 
 static bool loses_integers(const tr_ascend_request *request)
 {
-    if (request->dtype >= TR_FLOAT16 || request->op == TR_ANY || request->op == TR_ALL)
+    const tr_result_rule result = tr_describe_op(request->op)->result;
+    if (tr_describe_dtype(request->dtype)->kind == TR_FLOATING || result == TR_GIVES_BOOL)
         return false;
-    return tr_dtype_size(request->dtype) == 4 || (request->op != TR_MAX && request->op != TR_MIN);
+    return tr_dtype_size(request->dtype) == 4 || result != TR_GIVES_ELEMENT;
 }
 
 void plan_explain(const plan_outcome *outcome)

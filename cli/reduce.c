@@ -32,14 +32,16 @@ typedef struct arguments {
     bool help;
 } arguments;
 
-static cli_text operator_lines(void)
+/* Follows `label` with the comma-separated `names`, in lines that fit the help. */
+static cli_text wrapped_list(const char *label, cli_text names)
 {
     enum { HELP_COLUMNS = 80 };
-    cli_text lines = {"Operators:"};
-    for (tr_op op = TR_NO_OP + 1; tr_op_name(op); op++) {
+    cli_text lines = {""};
+    cli_append(&lines, "%s", label);
+    for (char *rest = NULL, *name = strtok_r(names.text, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
         const char *const last_break = strrchr(lines.text, '\n');
-        const bool fits = strlen(last_break ? last_break : lines.text) + strlen(tr_op_name(op)) + 2 <= HELP_COLUMNS;
-        cli_append(&lines, "%s %s%s", fits ? "" : "\n ", tr_op_name(op), tr_op_name(op + 1) ? "," : "");
+        const bool fits = strlen(last_break ? last_break : lines.text) + strlen(name) < HELP_COLUMNS;
+        cli_append(&lines, "%s %s", fits ? "" : "\n ", name);
     }
     return lines;
 }
@@ -60,7 +62,7 @@ void cli_print_reduce_help(void)
            "      --ddof N       a variance divides by the count less N (default: 0)\n"
            "      --ord P        vector_norm's order: 0, 1, 2 (default), inf or -inf\n"
            "      --cast TYPE    convert each element to TYPE first, and give a result of\n"
-           "                     that type; for sums, products, means and variances\n"
+           "                     that type; for sums, products, means, variances and norms\n"
            "  -o, --output FILE  save the result (default: print): a table if FILE ends in\n"
            "                     .csv, .tsv or .txt, raw data if in .bin or .raw, and else\n"
            "                     .npy; - is standard output\n"
@@ -76,7 +78,7 @@ void cli_print_reduce_help(void)
            "      --shape LIST   shape of a raw file, such as 2x3; one size may be -1\n"
            "  -h, --help         show this help\n"
            "\n"
-           "Types: bool, int8 to int64, uint8 to uint64, float16, bfloat16, float32, float64\n"
+           "%s\n"
            "\n"
            "Examples:\n"
            "  tilereduce sum x.npy\n"
@@ -90,7 +92,7 @@ void cli_print_reduce_help(void)
            "  TILEREDUCE_ISA          portable, avx2, avx512 or neon (default: the best)\n"
            "\n"
            "Exit status: 0 for success, 1 if a file or the work failed, 2 for bad usage.\n",
-           operator_lines().text);
+           wrapped_list("Operators:", cli_op_names(0)).text, wrapped_list("Types:", cli_dtype_names()).text);
 }
 
 static bool read_arguments(int argc, char **argv, arguments *given)
@@ -129,14 +131,18 @@ static bool check_terminals(const arguments *given)
     return true;
 }
 
+/* `value` is what was typed for `option`, or NULL. */
+static bool check_option_suits(const char *option, const char *value, unsigned trait, tr_op op)
+{
+    return !value || (tr_describe_op(op)->traits & trait) ||
+           CLI_FAIL("%s is for %s, not for %s", option, cli_op_names(trait).text, tr_op_name(op));
+}
+
 static bool parse_operator_options(const arguments *given, tr_request *request)
 {
-    const tr_op op = request->op;
-    if (given->ddof && op != TR_VAR && op != TR_STD && op != TR_NANVAR && op != TR_NANSTD && op != TR_MEAN_VAR)
-        return CLI_FAIL("--ddof is for var, std, their nan forms and mean_var, not for %s", tr_op_name(op));
-    if (given->ord && op != TR_VECTOR_NORM)
-        return CLI_FAIL("--ord is for vector_norm, not for %s", tr_op_name(op));
-    return (!given->ddof || cli_parse_real("--ddof", given->ddof, &request->ddof)) &&
+    return check_option_suits("--ddof", given->ddof, TR_TAKES_DDOF, request->op) &&
+           check_option_suits("--ord", given->ord, TR_TAKES_NORM, request->op) &&
+           (!given->ddof || cli_parse_real("--ddof", given->ddof, &request->ddof)) &&
            (!given->cast || cli_parse_dtype("--cast", given->cast, &request->cast_to, NULL)) &&
            (!given->ord || cli_parse_norm("--ord", given->ord, &request->norm));
 }

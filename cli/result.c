@@ -34,18 +34,9 @@ static bool allocate(cli_result *result, size_t value_bytes)
     return true;
 }
 
-static const char *const *pair_labels(tr_op op)
-{
-    static const char *const extremes[] = {"min", "max"};
-    static const char *const moments[] = {"mean", "var"};
-    if (op == TR_MINMAX)
-        return extremes;
-    return op == TR_MEAN_VAR ? moments : NULL;
-}
-
 static void print(const cli_result *result)
 {
-    if (!result->labels) {
+    if (!result->labels[0]) {
         cli_print_tensor(&result->tensor, result->print_all);
         return;
     }
@@ -64,7 +55,8 @@ bool cli_result_open(const cli_tensor *layout, tr_op op, const char *path, bool 
     const int64_t value_bytes = cli_tensor_bytes(layout);
     if (value_bytes < 0)
         return CLI_FAIL("a result of shape %s is too large", cli_shape_text(&layout->shape).text);
-    *result = (cli_result){.tensor = *layout, .labels = pair_labels(op), .path = path, .print_all = print_all};
+    *result =
+        (cli_result){.tensor = *layout, .labels = tr_describe_op(op)->pair_names, .path = path, .print_all = print_all};
     if (path && !cli_output_open(path, &result->output))
         return false;
     result->memory_is_file =

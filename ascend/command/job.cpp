@@ -70,7 +70,8 @@ bool has_kernel(tr_op op, tr_dtype dtype)
 {
     if (op == TR_ANY || op == TR_ALL)
         return dtype == TR_BOOL;
-    return op >= TR_SUM && op <= TR_PROD && (dtype == TR_FLOAT32 || dtype == TR_FLOAT16 || dtype == TR_BFLOAT16);
+    return (tr_describe_op(op)->traits & TR_ON_ASCEND) &&
+           (dtype == TR_FLOAT32 || dtype == TR_FLOAT16 || dtype == TR_BFLOAT16);
 }
 
 Outcome run_job(const Job &job, const tr_ascend_plan &plan, const void *input)

@@ -71,7 +71,8 @@ Leeway leeway_of(const Job &job, const tr_ascend_plan &plan, const void *input, 
         }
     } else if (length > 0 && (job.op == TR_SUM || job.op == TR_MEAN)) {
         // The branches fold their chunks one after another.
-        const int64_t folds = plan.tiling_key >= TR_ASCEND_AR_FULL_LOAD ? plan.tiling.branch.r_chunk_cnt - 1 : 0;
+        const bool is_branch = !tr_ascend_has_tree(plan.tiling_key) && plan.tiling_key != TR_ASCEND_EMPTY;
+        const int64_t folds = is_branch ? plan.tiling.branch.r_chunk_cnt - 1 : 0;
         const double relative = static_cast<double>(tr_ceil_log2(length) + kExtraLevels + folds) * kRoundoff;
         const double scale = job.op == TR_MEAN ? 1 / static_cast<double>(length) : 1;
         const auto magnitude = total(job, input, outputs, [](float x) { return x; });

@@ -1,6 +1,7 @@
 #include "support/input.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "support/formats.h"
 #include "support/npy.h"
@@ -62,10 +63,16 @@ static bool shape_matches(const cli_shape *given, const cli_shape *found)
     return given->rank == found->rank;
 }
 
-static bool check_agreement(const char *name, const cli_tensor *given, const cli_tensor *found)
+static bool check_agreement(const char *name, const cli_tensor *given, cli_tensor *found)
 {
-    if (found->dtype == TR_BFLOAT16 && given->dtype != TR_BFLOAT16)
-        return CLI_FAIL("%s holds 2-byte values of no stated type; if ml_dtypes saved it, add --dtype bfloat16", name);
+    /* A file of opaque bytes says only how large an element is, so --dtype must say which type of that code it has. */
+    const tr_dtype_info *const type = tr_describe_dtype(found->dtype);
+    if (*type->npy_code == 'V') {
+        if (!given->dtype || strcmp(tr_describe_dtype(given->dtype)->npy_code, type->npy_code) != 0)
+            return CLI_FAIL("%s holds %zu-byte values of no stated type; if %s saved it, add --dtype %s", name,
+                            type->size, type->numpy_module, type->name);
+        found->dtype = given->dtype;
+    }
     if (given->dtype && given->dtype != found->dtype)
         return CLI_FAIL("%s holds %s, but --dtype says %s; to convert, use --cast", name, tr_dtype_name(found->dtype),
                         tr_dtype_name(given->dtype));

@@ -10,47 +10,51 @@
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = 6, LENGTH_OFFSET = 8, ALIGNMENT = 64, MAX_HEADER_BYTES = 1 << 20, WORD_BYTES = 32 };
 
-/* How numpy.dtype spells each type on 64-bit Linux, besides our own name for it. */
+/* The other ways in which numpy.dtype spells a type on 64-bit Linux, by the type's code in a .npy file. */
 static const struct {
-    const char *code; /* the one that is written */
+    const char *code;
     const char *letters;
     const char *names[5];
-} types[] = {
-    [TR_BOOL] = {"b1", "?", {"bool_"}},
-    [TR_INT8] = {"i1", "b", {"byte"}},
-    [TR_INT16] = {"i2", "h", {"short"}},
-    [TR_INT32] = {"i4", "i", {"intc"}},
-    [TR_INT64] = {"i8", "lqnp", {"int", "int_", "long", "longlong", "intp"}},
-    [TR_UINT8] = {"u1", "B", {"ubyte"}},
-    [TR_UINT16] = {"u2", "H", {"ushort"}},
-    [TR_UINT32] = {"u4", "I", {"uintc"}},
-    [TR_UINT64] = {"u8", "LQNP", {"uint", "ulong", "ulonglong", "uintp"}},
-    [TR_FLOAT16] = {"f2", "e", {"half"}},
-    [TR_BFLOAT16] = {"V2", "", {NULL}},
-    [TR_FLOAT32] = {"f4", "f", {"single"}},
-    [TR_FLOAT64] = {"f8", "d", {"float", "double"}},
+} aliases[] = {
+    {"b1", "?", {"bool_"}},
+    {"i1", "b", {"byte"}},
+    {"i2", "h", {"short"}},
+    {"i4", "i", {"intc"}},
+    {"i8", "lqnp", {"int", "int_", "long", "longlong", "intp"}},
+    {"u1", "B", {"ubyte"}},
+    {"u2", "H", {"ushort"}},
+    {"u4", "I", {"uintc"}},
+    {"u8", "LQNP", {"uint", "ulong", "ulonglong", "uintp"}},
+    {"f2", "e", {"half"}},
+    {"f4", "f", {"single"}},
+    {"f8", "d", {"float", "double"}},
 };
-enum { TYPE_END = sizeof types / sizeof *types, MAX_NAMES = sizeof types->names / sizeof *types->names };
+enum { MAX_NAMES = sizeof aliases->names / sizeof *aliases->names };
 
 static char order_mark(bool byte_swapped)
 {
     return (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__) != byte_swapped ? '>' : '<';
 }
 
-static bool spells(const char *code, tr_dtype dtype)
+/* Turns an alias into its code, and takes the byte order off a code. */
+static const char *bare_code(const char *spelling)
 {
-    for (int i = 0; i < MAX_NAMES && types[dtype].names[i]; i++)
-        if (strcmp(code, types[dtype].names[i]) == 0)
-            return true;
-    const char *const kind = code + (strspn(code, "<>|=") == 1);
-    return strcmp(code, tr_dtype_name(dtype)) == 0 || strcmp(kind, types[dtype].code) == 0 ||
-           (strlen(kind) == 1 && strchr(types[dtype].letters, *kind));
+    const char *const bare = spelling + (strspn(spelling, "<>|=") == 1);
+    for (size_t i = 0; i < sizeof aliases / sizeof *aliases; i++) {
+        bool matches = strlen(bare) == 1 && strchr(aliases[i].letters, *bare);
+        for (int k = 0; k < MAX_NAMES && aliases[i].names[k]; k++)
+            matches |= strcmp(spelling, aliases[i].names[k]) == 0;
+        if (matches)
+            return aliases[i].code;
+    }
+    return bare;
 }
 
 tr_dtype cli_npy_dtype(const char *code, bool *byte_swapped)
 {
-    for (tr_dtype dtype = TR_NO_DTYPE + 1; (int)dtype < TYPE_END; dtype++) {
-        if (spells(code, dtype)) {
+    const char *const bare = bare_code(code);
+    for (tr_dtype dtype = TR_NO_DTYPE + 1; tr_dtype_name(dtype); dtype++) {
+        if (strcmp(code, tr_dtype_name(dtype)) == 0 || strcmp(bare, tr_describe_dtype(dtype)->npy_code) == 0) {
             *byte_swapped = *code == order_mark(true) && tr_dtype_size(dtype) > 1;
             return dtype;
         }
@@ -246,8 +250,9 @@ size_t cli_npy_format_header(const cli_tensor *tensor, cli_text *header)
     const size_t offset = dictionary_offset(1);
     *header = (cli_text){""};
     cli_append(header, "%-*s{'descr': '%c%s', 'fortran_order': %s, 'shape': %s, }", (int)offset, magic,
-               tr_dtype_size(tensor->dtype) == 1 ? '|' : order_mark(tensor->byte_swapped), types[tensor->dtype].code,
-               tensor->fortran_order ? "True" : "False", cli_shape_text(&tensor->shape).text);
+               tr_dtype_size(tensor->dtype) == 1 ? '|' : order_mark(tensor->byte_swapped),
+               tr_describe_dtype(tensor->dtype)->npy_code, tensor->fortran_order ? "True" : "False",
+               cli_shape_text(&tensor->shape).text);
     cli_append(header, "%*s\n", (int)(ALIGNMENT - 1 - strlen(header->text) % ALIGNMENT), "");
     const size_t bytes = strlen(header->text);
     const unsigned char version_and_length[] = {1, 0, (bytes - offset) & 0xff, (bytes - offset) >> 8};

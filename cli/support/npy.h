@@ -16,7 +16,7 @@ bool cli_npy_has_magic(const char *bytes, size_t size);
 /* Finds where the data starts, from a file's first CLI_NPY_PREFIX_BYTES, or all of a shorter file. */
 bool cli_npy_header_bytes(const char *name, const char *bytes, size_t size, size_t *header_bytes);
 
-/* Fills all but `data` from a whole header. The 2-byte void that ml_dtypes saves comes back as bfloat16. */
+/* Fills all but `data` from a whole header. Opaque bytes come back as the first type that is saved as such. */
 bool cli_npy_parse_header(const char *name, const char *bytes, size_t header_bytes, cli_tensor *tensor);
 
 /* Writes a version 1 header, and returns its length: a multiple of 64. */

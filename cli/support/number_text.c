@@ -119,10 +119,10 @@ static uint64_t as_whole_number(uint64_t mantissa, int exponent)
     return whole < 10000000000000000 ? (uint64_t)whole : 0;
 }
 
-static char *format_float(char *text, tr_dtype dtype, uint64_t bits)
+static char *format_float(char *text, const tr_dtype_info *type, uint64_t bits)
 {
-    const int exponent_bits = dtype == TR_FLOAT64 ? 11 : dtype == TR_FLOAT16 ? 5 : 8;
-    const int fraction_bits = 8 * (int)tr_dtype_size(dtype) - 1 - exponent_bits;
+    const int exponent_bits = type->exponent_bits;
+    const int fraction_bits = type->fraction_bits;
     const uint64_t hidden_bit = (uint64_t)1 << fraction_bits;
     const uint64_t fraction = bits & (hidden_bit - 1);
     const int all_ones = (1 << exponent_bits) - 1;
@@ -155,20 +155,11 @@ char *cli_format_item(char *text, tr_dtype dtype, const char *item, size_t bytes
 {
     const uint64_t bits = load(item, bytes);
     const uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
-    switch (dtype) {
-    case TR_BOOL:
+    const tr_dtype_info *const type = tr_describe_dtype(dtype);
+    if (type->kind == TR_BOOLEAN)
         return stpcpy(text, bits ? "True" : "False");
-    case TR_INT8:
-    case TR_INT16:
-    case TR_INT32:
-    case TR_INT64:
-        return bits & sign ? format_unsigned(stpcpy(text, "-"), 2 * sign - bits) : format_unsigned(text, bits);
-    case TR_UINT8:
-    case TR_UINT16:
-    case TR_UINT32:
-    case TR_UINT64:
-        return format_unsigned(text, bits);
-    default:
-        return format_float(text, dtype, bits);
-    }
+    if (type->kind == TR_FLOATING)
+        return format_float(text, type, bits);
+    const bool is_negative = type->kind == TR_SIGNED && (bits & sign);
+    return is_negative ? format_unsigned(stpcpy(text, "-"), 2 * sign - bits) : format_unsigned(text, bits);
 }

@@ -43,7 +43,7 @@ bool cli_parse_schedule(const char *option, const char *text, tr_schedule *sched
 tr_op cli_find_op(const char *text);
 
 /* "sum, mean, max, ..." and "bool, int8, ...", for help and messages. */
-cli_text cli_op_names(void);
+cli_text cli_op_names(unsigned traits); /* of the operators that have all of `traits` */
 cli_text cli_dtype_names(void);
 
 #ifdef __cplusplus

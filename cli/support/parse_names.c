@@ -81,7 +81,7 @@ tr_op cli_find_op(const char *text)
 bool cli_parse_op(const char *option, const char *text, tr_op *op)
 {
     *op = cli_find_op(text);
-    return *op || CLI_FAIL("%s: '%s' is not an operator; choose from %s", option, text, cli_op_names().text);
+    return *op || CLI_FAIL("%s: '%s' is not an operator; choose from %s", option, text, cli_op_names(0).text);
 }
 
 bool cli_parse_schedule(const char *option, const char *text, tr_schedule *schedule)
@@ -98,6 +98,10 @@ static const char *dtype_spelling(char *folded)
     const size_t length = strlen(name);
     if (length > 2 && name[length - 1] == 't' && isdigit((unsigned char)name[length - 2]))
         name[length - 1] = '\0'; /* int32_t */
+    char candidate[NAME_BYTES];
+    for (tr_dtype dtype = TR_NO_DTYPE + 1; tr_dtype_name(dtype); dtype++)
+        if (strcmp(name, fold(tr_dtype_name(dtype), candidate)) == 0)
+            return tr_dtype_name(dtype);
     return look_up(dtype_synonyms, COUNT(dtype_synonyms), name, name);
 }
 
@@ -133,11 +137,12 @@ bool cli_parse_dtype(const char *option, const char *text, tr_dtype *dtype, bool
     return true;
 }
 
-cli_text cli_op_names(void)
+cli_text cli_op_names(unsigned traits)
 {
     cli_text names = {""};
     for (tr_op op = TR_NO_OP + 1; tr_op_name(op); op++)
-        cli_append(&names, "%s%s", *names.text ? ", " : "", tr_op_name(op));
+        if ((tr_describe_op(op)->traits & traits) == traits)
+            cli_append(&names, "%s%s", *names.text ? ", " : "", tr_op_name(op));
     return names;
 }
 

@@ -130,8 +130,9 @@ static PyObject *names(PyObject *Py_UNUSED(module), PyObject *argument)
     int value = 0;
     if (!PyArg_Parse(argument, "i", &value))
         return NULL;
+    const tr_op_info *op = tr_describe_op((tr_op)value);
     return Py_BuildValue("{szszsz}", "method", tr_ascend_method_name((tr_ascend_method)value), "op",
-                         value <= TR_ALL ? tr_op_name((tr_op)value) : NULL, "dtype", tr_dtype_name((tr_dtype)value));
+                         op && (op->traits & TR_ON_ASCEND) ? op->name : NULL, "dtype", tr_dtype_name((tr_dtype)value));
 }
 
 static PyMethodDef functions[] = {

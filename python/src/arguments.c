@@ -65,7 +65,7 @@ static const char *hint_for(PyObject *keyword)
 bool parse_arguments(const operator_info *info, PyObject *const *values, Py_ssize_t count, PyObject *keywords,
                      arguments *given)
 {
-    const signature *expected = info->signature;
+    const signature *expected = &info->signature;
     if (count > expected->positional_count)
         return FAIL(PyExc_TypeError, "%s() takes from 1 to %d positional arguments but %zd were given", info->name,
                     expected->positional_count, count);
@@ -143,7 +143,7 @@ bool parse_axes(const operator_info *info, PyObject *axis, int rank, axis_list *
     if (!read_axis(axis, &single))
         return false;
     /* NumPy lets a scalar be reduced along a bare 0 or -1, except by its averages. */
-    if (rank == 0 && (single == 0 || single == -1) && !(info->traits & AVERAGES))
+    if (rank == 0 && (single == 0 || single == -1) && !(info->traits & TR_AVERAGES))
         return true;
     return add_axis(single, rank, reduced);
 }
@@ -188,9 +188,9 @@ bool find_norm(double order, tr_norm *norm)
 {
     static const double orders[] = {
         [TR_NORM_2] = 2, [TR_NORM_0] = 0, [TR_NORM_1] = 1, [TR_NORM_INF] = INFINITY, [TR_NORM_MINUS_INF] = -INFINITY};
-    for (tr_norm candidate = TR_NORM_2; candidate <= TR_NORM_MINUS_INF; candidate++)
+    for (size_t candidate = 0; candidate < sizeof orders / sizeof *orders; candidate++)
         if (orders[candidate] == order) {
-            *norm = candidate;
+            *norm = (tr_norm)candidate;
             return true;
         }
     return false;

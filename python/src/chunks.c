@@ -32,7 +32,7 @@ static PyObject *call_exact_mean_ticks(PyObject *Py_UNUSED(module), PyObject *st
 static PyObject *split_product(composition *c, PyObject *factors, PyObject *axes)
 {
     axis_list reduced;
-    if (!parse_axes(find_operator("prod"), axes, PyArray_NDIM((PyArrayObject *)factors), &reduced))
+    if (!parse_axes(operator_of(TR_PROD), axes, PyArray_NDIM((PyArrayObject *)factors), &reduced))
         return NULL;
     const arguments slices = {.of[ARG_AXIS] = axes};
     PyObject *exponents = hold(c, PyLong_FromLong(0));
@@ -40,7 +40,7 @@ static PyObject *split_product(composition *c, PyObject *factors, PyObject *axes
         PyObject *powers = apply(c, "empty_like", "(Os){}", factors, "intc");
         PyObject *fractions = apply(c, "empty_like", "(Os){}", factors, "float64");
         apply(c, "frexp", "(OOO){}", factors, fractions, powers);
-        exponents = apply(c, "add", "(OO){}", exponents, reduce_with(c, "sum", powers, &slices));
+        exponents = apply(c, "add", "(OO){}", exponents, reduce_with(c, TR_SUM, powers, &slices));
         if (!exponents)
             return NULL;
         const npy_intp *shape = PyArray_DIMS((PyArrayObject *)fractions);

@@ -14,11 +14,11 @@ static PyObject *view_parts(composition *c, PyObject *array)
 }
 
 /* Makes the call's `axis` and `where` apply to the parts of `array`, whose axis is reduced if `joins_parts`. */
-static bool aim_at_parts(composition *c, const char *name, PyObject *array, bool joins_parts, arguments *call)
+static bool aim_at_parts(composition *c, tr_op op, PyObject *array, bool joins_parts, arguments *call)
 {
     const int rank = PyArray_NDIM((PyArrayObject *)array);
     axis_list reduced;
-    if (!parse_axes(find_operator(name), call->of[ARG_AXIS], rank, &reduced))
+    if (!parse_axes(operator_of(op), call->of[ARG_AXIS], rank, &reduced))
         return false;
     npy_intp axes[TR_MAX_RANK];
     for (int i = 0; i < reduced.count; i++)
@@ -47,19 +47,19 @@ bool leave_out_nans(composition *c, arguments *call)
 }
 
 /* The variances of the two parts add up, so their roots make a Euclidean norm, which cannot overflow on the way. */
-PyObject *complex_variance(composition *c, const char *name, bool is_root, PyObject *array, arguments call)
+PyObject *complex_variance(composition *c, tr_op op, bool is_root, PyObject *array, arguments call)
 {
-    if (PyErr_Occurred() || !aim_at_parts(c, name, array, false, &call))
+    if (PyErr_Occurred() || !aim_at_parts(c, op, array, false, &call))
         return NULL;
-    PyObject *of_parts = reduce_with(c, name, view_parts(c, array), &call);
+    PyObject *of_parts = reduce_with(c, op, view_parts(c, array), &call);
     const arguments last_axis = {.of[ARG_AXIS] = of_parts ? hold(c, PyLong_FromLong(-1)) : NULL};
-    return drop_last_axis(c, reduce_with(c, is_root ? "vector_norm" : "sum", of_parts, &last_axis));
+    return drop_last_axis(c, reduce_with(c, is_root ? TR_VECTOR_NORM : TR_SUM, of_parts, &last_axis));
 }
 
 PyObject *complex_euclidean_norm(composition *c, arguments call)
 {
     PyObject *array = call.of[ARG_A];
-    if (!aim_at_parts(c, "vector_norm", array, true, &call))
+    if (!aim_at_parts(c, TR_VECTOR_NORM, array, true, &call))
         return NULL;
-    return drop_last_axis(c, reduce_with(c, "vector_norm", view_parts(c, array), &call));
+    return drop_last_axis(c, reduce_with(c, TR_VECTOR_NORM, view_parts(c, array), &call));
 }

@@ -9,8 +9,8 @@
 /* Narrows the call's `where` to the elements that have no NaN in either part. */
 bool leave_out_nans(composition *c, arguments *call);
 
-/* `name` is that of a variance, or with `is_root` of a standard deviation. The call's `mean` is absent or 0. */
-PyObject *complex_variance(composition *c, const char *name, bool is_root, PyObject *array, arguments call);
+/* `op` is a variance, or with `is_root` a standard deviation. The call's `mean` is absent or 0. */
+PyObject *complex_variance(composition *c, tr_op op, bool is_root, PyObject *array, arguments call);
 
 PyObject *complex_euclidean_norm(composition *c, arguments call);
 

@@ -11,7 +11,7 @@
 /* Whether compose makes `where` leave out the NaNs. An extreme would then need `initial`, and is only ever cast. */
 static bool is_masked_for_nans(const operator_info *info)
 {
-    return (info->traits & SKIPS_NAN) && !(info->traits & SELECTS);
+    return (info->traits & TR_SKIPS_NAN) && !gives_element(info);
 }
 
 /* A variance of complex numbers, or about means that vary within a slice. */
@@ -22,10 +22,10 @@ static PyObject *compose_variance(composition *c, const operator_info *info, arg
     PyObject *descr =
         hold_descr(c, is_whole(working) ? TR_FLOAT64 : working.part, working.is_complex && call.of[ARG_DTYPE]);
     call.of[ARG_DTYPE] = NULL;
-    const char *name = info->name;
+    tr_op op = info->op;
     if (call.of[ARG_MEAN]) {
         /* The mask leaves out the NaN elements. A NaN that a mean brings in must not be skipped. */
-        name = plain_name(info);
+        op = info->row->plain;
         PyObject *centred = deviations(c, array, call.of[ARG_MEAN]);
         if (centred && !PyArray_SAMESHAPE((PyArrayObject *)centred, (PyArrayObject *)array))
             fail_on_shape("mean widens the input to shape %R, but must broadcast to %R", (PyArrayObject *)centred,
@@ -38,12 +38,12 @@ static PyObject *compose_variance(composition *c, const operator_info *info, arg
     if (PyErr_Occurred())
         return NULL;
     if (!type_of_array(array).is_complex)
-        return cast(c, reduce_with(c, name, array, &call), descr);
-    if (!(info->traits & PAIRS))
-        return cast(c, complex_variance(c, name, info->traits & ROOTS, array, call), descr);
+        return cast(c, reduce_with(c, op, array, &call), descr);
+    if (!gives_pair(info))
+        return cast(c, complex_variance(c, op, info->traits & TR_ROOTS, array, call), descr);
     const arguments slices = same_slices(&call);
-    PyObject *mean = reduce_with(c, "mean", array, &slices);
-    PyObject *variance = cast(c, complex_variance(c, "var", false, array, call), descr);
+    PyObject *mean = reduce_with(c, TR_MEAN, array, &slices);
+    PyObject *variance = cast(c, complex_variance(c, TR_VAR, false, array, call), descr);
     return variance ? hold(c, PyTuple_Pack(2, mean, variance)) : NULL;
 }
 
@@ -54,12 +54,12 @@ static PyObject *cast_and_reduce(composition *c, const operator_info *info, argu
     /* Only the step between real and complex numbers is made here, unless the engine takes no `dtype` at all. */
     const bool casts_fully = !input.is_complex || working.part == TR_BOOL;
     PyObject *array = cast(c, call.of[ARG_A], hold_descr(c, (casts_fully ? working : input).part, working.is_complex));
-    if (!(info->traits & SELECTS))
+    if (!gives_element(info))
         call.of[ARG_DTYPE] = hold_descr(c, working.part, working.is_complex);
     /* The mask that leaves out the NaNs lets the plain form serve for complex numbers, but rules out initial=None. */
     if (is_masked_for_nans(info) && call.of[ARG_INITIAL] == Py_None)
         call.of[ARG_INITIAL] = NULL;
-    return reduce_with(c, working.is_complex ? plain_name(info) : info->name, array, &call);
+    return reduce_with(c, working.is_complex ? info->row->plain : info->op, array, &call);
 }
 
 /* Whether the engine's arithmetic on real numbers is enough. It neither multiplies nor orders complex ones, and has no
@@ -69,8 +69,8 @@ static bool can_compose(const operator_info *info, const arguments *given, eleme
     if (!working.part)
         return false;
     if (working.is_complex)
-        return info->traits & (ADDS | DEVIATES);
-    return !(info->traits & DEVIATES) || !(input.is_complex || (given->of[ARG_DTYPE] && is_whole(working)));
+        return info->traits & (TR_ADDS | TR_TAKES_DDOF);
+    return !(info->traits & TR_TAKES_DDOF) || !(input.is_complex || (given->of[ARG_DTYPE] && is_whole(working)));
 }
 
 /* Returns an array or a pair of them that keeps the reduced axes, or NotImplemented. */
@@ -81,16 +81,15 @@ static PyObject *compose(composition *c, const operator_info *info, const argume
     call.for_torch = false;
     PyObject *array = call.of[ARG_A];
     if (PyArray_TYPE((PyArrayObject *)array) == NPY_TIMEDELTA)
-        return (info->op == TR_MEAN || info->op == TR_NANMEAN) && !call.of[ARG_DTYPE] ? timedelta_mean(c, &call)
-                                                                                      : Py_NotImplemented;
+        return info->row->plain == TR_MEAN && !call.of[ARG_DTYPE] ? timedelta_mean(c, &call) : Py_NotImplemented;
     const element_type input = type_of_array(array);
     /* The two parts of complex numbers need an axis of their own. */
     if (!input.part || PyArray_NDIM((PyArrayObject *)array) == TR_MAX_RANK)
         return Py_NotImplemented;
-    if (info->op == TR_VECTOR_NORM)
+    if (info->traits & TR_TAKES_NORM)
         return compose_norm(c, call);
-    if ((info->traits & TESTS) || info->op == TR_COUNT_NONZERO)
-        return reduce_with(c, info->name, cast(c, array, hold_descr(c, TR_BOOL, false)), &call);
+    if (gives_bool(info) || info->op == TR_COUNT_NONZERO)
+        return reduce_with(c, info->op, cast(c, array, hold_descr(c, TR_BOOL, false)), &call);
 
     element_type working = input;
     if (!find_working_type(given->of[ARG_DTYPE], given->of[ARG_OUT], given->of[ARG_MEAN], &working))
@@ -101,7 +100,7 @@ static PyObject *compose(composition *c, const operator_info *info, const argume
         return NULL;
     if (is_masked_for_nans(info) && !leave_out_nans(c, &call))
         return NULL;
-    return (info->traits & DEVIATES ? compose_variance : cast_and_reduce)(c, info, call, working);
+    return (info->traits & TR_TAKES_DDOF ? compose_variance : cast_and_reduce)(c, info, call, working);
 }
 
 /* Gives `kept`, which has the reduced axes, the form that the caller asked for. */
@@ -134,7 +133,7 @@ static PyObject *compose_and_deliver(composition *c, const operator_info *info, 
     PyObject *out = given->of[ARG_OUT];
     if (out && !check_out((PyArrayObject *)out, &layout))
         return NULL;
-    if (!(info->traits & PAIRS))
+    if (!gives_pair(info))
         return deliver(c, kept, &layout, out, always_array);
     PyObject *first = deliver(c, PyTuple_GetItem(kept, 0), &layout, NULL, always_array);
     PyObject *second = first ? deliver(c, PyTuple_GetItem(kept, 1), &layout, NULL, always_array) : NULL;

@@ -43,16 +43,16 @@ PyObject *cast(composition *c, PyObject *array, PyObject *descr)
     return apply(c, "asarray", "(OO){}", array, descr);
 }
 
-PyObject *reduce_with(composition *c, const char *name, PyObject *array, const arguments *keywords)
+PyObject *reduce_with(composition *c, tr_op op, PyObject *array, const arguments *keywords)
 {
-    const operator_info *info = PyErr_Occurred() ? NULL : find_operator(name);
-    if (!info)
+    if (PyErr_Occurred())
         return NULL;
     arguments call = *keywords;
     call.of[ARG_A] = array;
     call.of[ARG_KEEPDIMS] = Py_True;
-    PyObject *result = hold(c, reduce_array(info, &call, true));
-    return result == Py_NotImplemented ? PyErr_Format(PyExc_SystemError, "a step of %s has no kernel", name) : result;
+    PyObject *result = hold(c, reduce_array(operator_of(op), &call, true));
+    return result == Py_NotImplemented ? PyErr_Format(PyExc_SystemError, "a step of %s has no kernel", tr_op_name(op))
+                                       : result;
 }
 
 arguments same_slices(const arguments *given)
@@ -68,7 +68,7 @@ static bool outgrows_float64(composition *c, PyObject *array, PyObject *centres)
     if (part != TR_INT64 && part != TR_UINT64)
         return false;
     PyObject *are_large = apply(c, "greater", "(Od){}", apply(c, "absolute", "(O){}", centres), 0x1p52);
-    PyObject *any = reduce_with(c, "any", are_large, &(arguments){0});
+    PyObject *any = reduce_with(c, TR_ANY, are_large, &(arguments){0});
     return any && PyObject_IsTrue(any) == 1;
 }
 

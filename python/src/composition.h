@@ -30,7 +30,7 @@ PyObject *apply(composition *c, const char *function, const char *format, ...);
 PyObject *cast(composition *c, PyObject *array, PyObject *descr);
 
 /* Reduces `array` with the engine, which must have a kernel for the call. The result keeps the reduced axes. */
-PyObject *reduce_with(composition *c, const char *name, PyObject *array, const arguments *keywords);
+PyObject *reduce_with(composition *c, tr_op op, PyObject *array, const arguments *keywords);
 
 /* The `axis` and `where` of a call, for a further call that draws no warnings of its own. */
 arguments same_slices(const arguments *given);

@@ -7,7 +7,7 @@
 
 enum { DL_MAJOR_VERSION = 1 };
 enum { DL_CPU = 1, DL_CUDA = 2, DL_CUDA_HOST = 3, DL_ROCM_HOST = 11, DL_CUDA_MANAGED = 13 };
-enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_COMPLEX = 5, DL_BOOL = 6 };
+enum { DL_FLOAT = 2, DL_COMPLEX = 5 }; /* the library's table of types has the other codes */
 
 typedef struct dl_version {
     uint32_t major, minor;

@@ -1,74 +1,78 @@
 #include "elements.h"
 
-/* NumPy itself has no bfloat16. ml_dtypes is imported only when a type that might be it appears. */
-static PyArray_Descr *bfloat16_descr(void)
+#include <string.h>
+
+/* By the number that NumPy gives each of its own types. */
+static element_type builtin_types[NPY_NTYPES_LEGACY] = {
+    [NPY_CFLOAT] = {TR_FLOAT32, true}, [NPY_CDOUBLE] = {TR_FLOAT64, true}};
+
+/* By tr_dtype. A type from another module, such as ml_dtypes, is imported only when one that might be it appears. */
+static PyArray_Descr **descrs;
+
+static bool is_builtin(tr_dtype dtype)
 {
-    static PyArray_Descr *descr;
-    if (!descr) {
-        PyObject *type = import_from("ml_dtypes", "bfloat16");
-        if (type)
-            PyArray_DescrConverter(type, &descr);
-        Py_XDECREF(type);
-    }
-    Py_XINCREF((PyObject *)descr);
-    return descr;
+    return strcmp(tr_describe_dtype(dtype)->numpy_module, "numpy") == 0;
 }
 
-static bool is_bfloat16(PyArray_Descr *descr)
+/* Returns a borrowed reference. */
+static PyArray_Descr *load_descr(tr_dtype dtype)
 {
-    if (PyDataType_ELSIZE(descr) != 2 || (descr->type_num >= 0 && descr->type_num < NPY_NTYPES_LEGACY))
-        return false;
-    PyArray_Descr *bfloat16 = bfloat16_descr();
-    if (!bfloat16) {
-        PyErr_Clear();
-        return false;
+    if (!descrs[dtype]) {
+        PyObject *type = import_from(tr_describe_dtype(dtype)->numpy_module, tr_dtype_name(dtype));
+        if (type)
+            PyArray_DescrConverter(type, &descrs[dtype]);
+        Py_XDECREF(type);
     }
-    const bool same = descr->typeobj == bfloat16->typeobj;
-    Py_DECREF(bfloat16);
-    return same;
+    return descrs[dtype];
+}
+
+bool init_elements(void)
+{
+    tr_dtype end = TR_NO_DTYPE + 1;
+    while (tr_dtype_name(end))
+        end++;
+    descrs = PyMem_Calloc(end, sizeof(PyArray_Descr *));
+    if (!descrs)
+        return PyErr_NoMemory();
+    for (tr_dtype dtype = TR_NO_DTYPE + 1; dtype < end; dtype++) {
+        if (!is_builtin(dtype))
+            continue;
+        if (!load_descr(dtype))
+            return false;
+        /* One type may have two numbers, as int64 is both long and long long. */
+        for (int number = 0; number < NPY_NTYPES_LEGACY; number++)
+            if (PyTypeNum_ISNUMBER(number) && PyArray_EquivTypenums(number, descrs[dtype]->type_num))
+                builtin_types[number].part = dtype;
+    }
+    return true;
 }
 
 element_type element_type_of(PyArray_Descr *descr)
 {
-    static const element_type builtin[NPY_NTYPES_LEGACY] = {
-        [NPY_BOOL] = {TR_BOOL, false},
-        [NPY_BYTE] = {TR_INT8, false},
-        [NPY_UBYTE] = {TR_UINT8, false},
-        [NPY_SHORT] = {TR_INT16, false},
-        [NPY_USHORT] = {TR_UINT16, false},
-        [NPY_INT] = {TR_INT32, false},
-        [NPY_UINT] = {TR_UINT32, false},
-        [NPY_LONG] = {sizeof(long) == 8 ? TR_INT64 : TR_INT32, false},
-        [NPY_ULONG] = {sizeof(long) == 8 ? TR_UINT64 : TR_UINT32, false},
-        [NPY_LONGLONG] = {TR_INT64, false},
-        [NPY_ULONGLONG] = {TR_UINT64, false},
-        [NPY_HALF] = {TR_FLOAT16, false},
-        [NPY_FLOAT] = {TR_FLOAT32, false},
-        [NPY_DOUBLE] = {TR_FLOAT64, false},
-        [NPY_CFLOAT] = {TR_FLOAT32, true},
-        [NPY_CDOUBLE] = {TR_FLOAT64, true},
-    };
     if ((unsigned)descr->type_num < NPY_NTYPES_LEGACY)
-        return builtin[descr->type_num];
-    return (element_type){is_bfloat16(descr) ? TR_BFLOAT16 : TR_NO_DTYPE, false};
+        return builtin_types[descr->type_num];
+    for (tr_dtype dtype = TR_NO_DTYPE + 1; tr_dtype_name(dtype); dtype++) {
+        if (tr_dtype_size(dtype) != (size_t)PyDataType_ELSIZE(descr))
+            continue;
+        if (!load_descr(dtype))
+            PyErr_Clear();
+        else if (descrs[dtype]->typeobj == descr->typeobj)
+            return (element_type){dtype, false};
+    }
+    return (element_type){TR_NO_DTYPE, false};
 }
 
 PyArray_Descr *descr_of(element_type type)
 {
-    static const int numbers[] = {
-        [TR_BOOL] = NPY_BOOL,     [TR_INT8] = NPY_INT8,       [TR_INT16] = NPY_INT16,     [TR_INT32] = NPY_INT32,
-        [TR_INT64] = NPY_INT64,   [TR_UINT8] = NPY_UINT8,     [TR_UINT16] = NPY_UINT16,   [TR_UINT32] = NPY_UINT32,
-        [TR_UINT64] = NPY_UINT64, [TR_FLOAT16] = NPY_FLOAT16, [TR_FLOAT32] = NPY_FLOAT32, [TR_FLOAT64] = NPY_FLOAT64,
-    };
     if (type.is_complex)
         return PyArray_DescrFromType(type.part == TR_FLOAT32 ? NPY_COMPLEX64 : NPY_COMPLEX128);
-    return type.part == TR_BFLOAT16 ? bfloat16_descr() : PyArray_DescrFromType(numbers[type.part]);
+    return (PyArray_Descr *)Py_XNewRef((PyObject *)load_descr(type.part));
 }
 
-/* bfloat16 has no common type with most others, so it takes part as float32. */
+/* A float from another module, such as bfloat16, has no common type with most others, so it takes part as float32. */
 static PyArray_Descr *promotable(element_type type)
 {
-    return descr_of(type.part == TR_BFLOAT16 ? (element_type){TR_FLOAT32, false} : type);
+    return descr_of(is_builtin(type.part) ? type : (element_type){TR_FLOAT32, false});
 }
 
 bool promote(element_type a, element_type b, element_type *common)

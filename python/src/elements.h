@@ -16,8 +16,10 @@ static inline bool same_element_type(element_type a, element_type b)
 
 static inline bool is_whole(element_type type)
 {
-    return type.part >= TR_BOOL && type.part <= TR_UINT64;
+    return type.part && tr_describe_dtype(type.part)->kind != TR_FLOATING;
 }
+
+bool init_elements(void);
 
 /* Ignores byte order, and cannot fail. */
 element_type element_type_of(PyArray_Descr *descr);

@@ -2,7 +2,9 @@
 #define DEFINES_NUMPY_API
 #include "chunks.h"
 #include "dispatch.h"
+#include "elements.h"
 #include "insight.h"
+#include "tables.h"
 #include "tensors.h"
 
 static PyObject *set_num_threads(PyObject *Py_UNUSED(module), PyObject *args)
@@ -35,8 +37,8 @@ static PyMethodDef methods[] = {
     {"set_num_threads", set_num_threads, METH_VARARGS,
      "set_num_threads($module, threads, /)\n--\n\n"
      "Set the most threads that a reduction uses. No result depends on it.\n\n"
-     "0 restores the default: TILEREDUCE_NUM_THREADS, or else the cores that CPU\n"
-     "affinity and the container's quota allow.\n\n"
+     "0 restores the default: TILEREDUCE_NUM_THREADS, or else OMP_NUM_THREADS, or\n"
+     "else the cores that CPU affinity and the container's quota allow.\n\n"
      ">>> tilereduce.set_num_threads(1)\n"
      ">>> tilereduce.get_num_threads()\n"
      "1\n"
@@ -72,9 +74,9 @@ PyMODINIT_FUNC PyInit__core(void)
     if (PyArray_ImportNumPyAPI() < 0)
         return NULL;
     numpy_module = PyImport_ImportModule("numpy");
-    PyObject *module = numpy_module && init_arguments() ? PyModule_Create(&definition) : NULL;
-    if (module && (!add_operators(module) || !add_insight(module) || !add_chunk_functions(module) ||
-                   PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
+    PyObject *module = numpy_module && init_arguments() && init_elements() ? PyModule_Create(&definition) : NULL;
+    if (module && (!add_operators(module) || !add_tables(module) || !add_insight(module) ||
+                   !add_chunk_functions(module) || PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "complex_parts.h"
+#include "working_type.h"
 
 /* A power of a lower order cannot leave float64's range, and a ratio that underflowed would still count in the sum. */
 static const double SCALED_FROM_ORDER = 1.0 / 16;
@@ -15,7 +16,7 @@ static PyObject *find_scales(composition *c, PyObject *magnitudes, double order,
     const double least = is_float32 ? FLT_TRUE_MIN : DBL_TRUE_MIN;
     const double most = is_float32 ? FLT_MAX : DBL_MAX;
     slices.of[ARG_INITIAL] = hold(c, PyFloat_FromDouble(order > 0 ? least : most));
-    return apply(c, "clip", "(Odd){}", reduce_with(c, order > 0 ? "max" : "min", magnitudes, &slices), least, most);
+    return apply(c, "clip", "(Odd){}", reduce_with(c, order > 0 ? TR_MAX : TR_MIN, magnitudes, &slices), least, most);
 }
 
 /* scale * sum((magnitude / scale) ^ order) ^ (1 / order), in float64. No term is above 1, and one of them is 1, so the
@@ -29,8 +30,23 @@ static PyObject *power_norm(composition *c, PyObject *magnitudes, double order, 
     }
     apply(c, "power", "(OdO){}", magnitudes, order, magnitudes);
     slices.of[ARG_DTYPE] = hold_descr(c, TR_FLOAT64, false);
-    PyObject *roots = apply(c, "power", "(Od){}", reduce_with(c, "sum", magnitudes, &slices), 1 / order);
+    PyObject *roots = apply(c, "power", "(Od){}", reduce_with(c, TR_SUM, magnitudes, &slices), 1 / order);
     return scales ? apply(c, "multiply", "(OO){}", roots, scales) : roots;
+}
+
+/* Returns the input in the type that `dtype` names, or NotImplemented if the library lacks that type. */
+static PyObject *cast_input(composition *c, PyObject *array, PyObject *dtype)
+{
+    element_type working;
+    if (!find_working_type(dtype, NULL, NULL, &working))
+        return NULL;
+    if (is_whole(working))
+        return PyErr_Format(PyExc_TypeError, "vector_norm needs a float or complex dtype, not %R", dtype);
+    if (!working.part)
+        return Py_NotImplemented;
+    if (type_of_array(array).is_complex && !working.is_complex)
+        return PyErr_Format(PyExc_TypeError, "vector_norm of complex numbers needs a complex dtype, not %R", dtype);
+    return cast(c, array, hold_descr(c, working.part, working.is_complex));
 }
 
 PyObject *compose_norm(composition *c, arguments call)
@@ -38,6 +54,12 @@ PyObject *compose_norm(composition *c, arguments call)
     double order = 2;
     if (!parse_order(&call, &order))
         return NULL;
+    if (call.of[ARG_DTYPE]) {
+        call.of[ARG_A] = cast_input(c, call.of[ARG_A], call.of[ARG_DTYPE]);
+        call.of[ARG_DTYPE] = NULL;
+        if (!call.of[ARG_A] || call.of[ARG_A] == Py_NotImplemented)
+            return call.of[ARG_A];
+    }
     if (order == 2)
         return complex_euclidean_norm(c, call);
 
@@ -50,7 +72,7 @@ PyObject *compose_norm(composition *c, arguments call)
     if (!magnitudes)
         return NULL;
     tr_norm unused = TR_NORM_2;
-    PyObject *norms = find_norm(order, &unused) ? reduce_with(c, "vector_norm", magnitudes, &call)
+    PyObject *norms = find_norm(order, &unused) ? reduce_with(c, TR_VECTOR_NORM, magnitudes, &call)
                                                 : power_norm(c, magnitudes, order, same_slices(&call));
     return cast(c, norms, hold_descr(c, result, false));
 }

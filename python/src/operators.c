@@ -6,35 +6,18 @@
 #include "dispatch.h"
 #include "docstrings.h"
 
-static const signature like_sum = {7, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_OUT, ARG_KEEPDIMS, ARG_INITIAL, ARG_WHERE}};
-static const signature like_mean = {5, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_OUT, ARG_KEEPDIMS, ARG_WHERE}};
-static const signature like_max = {6, {ARG_A, ARG_AXIS, ARG_OUT, ARG_KEEPDIMS, ARG_INITIAL, ARG_WHERE}};
-static const signature like_any = {4, {ARG_A, ARG_AXIS, ARG_OUT, ARG_KEEPDIMS, ARG_WHERE}};
-static const signature like_var = {
-    6, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_OUT, ARG_DDOF, ARG_KEEPDIMS, ARG_WHERE, ARG_MEAN, ARG_CORRECTION}};
-static const signature like_argmax = {3, {ARG_A, ARG_AXIS, ARG_OUT, ARG_KEEPDIMS, ARG_WHERE}};
-static const signature like_count = {2, {ARG_A, ARG_AXIS, ARG_KEEPDIMS, ARG_WHERE}};
-static const signature like_norm = {1, {ARG_A, ARG_AXIS, ARG_KEEPDIMS, ARG_ORD, ARG_WHERE}};
-static const signature like_minmax = {2, {ARG_A, ARG_AXIS, ARG_KEEPDIMS}};
-static const signature like_mean_var = {
-    3, {ARG_A, ARG_AXIS, ARG_DTYPE, ARG_DDOF, ARG_KEEPDIMS, ARG_WHERE, ARG_CORRECTION}};
+typedef struct operator_function {
+    operator_info info;
+    PyMethodDef method;
+} operator_function;
 
-/* One C function each, rather than one bound to different objects, because only plain module functions pickle. */
-#define DEFINE_OPERATOR(name, op, signature, traits)                                                                   \
-    static const operator_info name##_info = {#name, op, &(signature), traits, name##_description, name##_examples};   \
-    static PyObject *call_##name(PyObject *Py_UNUSED(module), PyObject *const *values, Py_ssize_t count,               \
-                                 PyObject *keywords)                                                                   \
-    {                                                                                                                  \
-        arguments given;                                                                                               \
-        return parse_arguments(&name##_info, values, count, keywords, &given) ? dispatch(&name##_info, &given) : NULL; \
-    }
-OPERATORS(DEFINE_OPERATOR)
+/* Indexed by tr_op, and kept for the life of the process. */
+static operator_function *functions;
 
-#define INFO(name, ...) &name##_info,
-static const operator_info *const operators[] = {OPERATORS(INFO)};
-
-#define METHOD(name, ...) {#name, (PyCFunction)(void (*)(void))call_##name, METH_FASTCALL | METH_KEYWORDS, NULL},
-static PyMethodDef methods[] = {OPERATORS(METHOD){0}};
+const operator_info *operator_of(tr_op op)
+{
+    return &functions[op].info;
+}
 
 static void append(PyObject **text, const char *separator, const char *piece)
 {
@@ -43,49 +26,107 @@ static void append(PyObject **text, const char *separator, const char *piece)
 
 const operator_info *find_operator(const char *name)
 {
-    for (int i = 0; methods[i].ml_name; i++)
-        if (strcmp(name, operators[i]->name) == 0)
-            return operators[i];
-#define LISTED(name, ...) ", " #name
-    PyErr_Format(PyExc_ValueError, "'%s' is not an operator; choose from %s", name, &OPERATORS(LISTED)[2]);
+    for (tr_op op = TR_NO_OP + 1; tr_op_name(op); op++)
+        if (strcmp(name, tr_op_name(op)) == 0)
+            return operator_of(op);
+    PyObject *message = PyUnicode_FromFormat("'%s' is not an operator", name);
+    const char *separator = "; choose from ";
+    for (tr_op op = TR_NO_OP + 1; tr_op_name(op); op++, separator = ", ")
+        append(&message, separator, tr_op_name(op));
+    if (message)
+        PyErr_SetObject(PyExc_ValueError, message);
+    Py_XDECREF(message);
     return NULL;
 }
 
-const char *plain_name(const operator_info *info)
+/* Reads a list such as "a, axis, *, keepdims". */
+static bool parse_signature(const tr_op_info *row, signature *parsed)
 {
-    return info->name + (info->traits & SKIPS_NAN ? strlen("nan") : 0);
+    int count = 0;
+    for (const char *word = row->signature; *word; word += strspn(word, ", ")) {
+        const size_t length = strcspn(word, ", ");
+        parameter p = ARG_A;
+        while (p < PARAMETER_END &&
+               (strlen(parameters[p].name) != length || strncmp(word, parameters[p].name, length) != 0))
+            p++;
+        if (*word == '*')
+            parsed->positional_count = count;
+        else if (p < PARAMETER_END && count + 1 < PARAMETER_END)
+            parsed->parameters[count++] = p;
+        else
+            return FAIL(PyExc_SystemError, "the signature of %s has an unknown parameter at '%s'", row->name, word);
+        word += length;
+    }
+    if (!parsed->positional_count)
+        parsed->positional_count = count;
+    return true;
 }
 
 /* The first line is the form from which inspect.signature reads a C function's parameters. */
 static PyObject *make_docstring(const operator_info *info)
 {
-    const parameter *list = info->signature->parameters;
+    const operator_text written = info->op < sizeof texts / sizeof *texts ? texts[info->op] : (operator_text){0};
+    const parameter *list = info->signature.parameters;
     PyObject *text = PyUnicode_FromFormat("%s($module, /", info->name);
     for (int i = 0; list[i]; i++) {
-        append(&text, i == info->signature->positional_count ? ", *, " : ", ", parameters[list[i]].name);
+        append(&text, i == info->signature.positional_count ? ", *, " : ", ", parameters[list[i]].name);
         if (parameters[list[i]].default_text)
             append(&text, "=", parameters[list[i]].default_text);
     }
-    append(&text, ")\n--\n\n", info->description);
-    append(&text, "\n\n", "Parameters\n----------");
+    append(&text, ")\n--\n\n", written.description ? written.description : info->row->summary);
+    append(&text, written.description ? "" : ", over the given axes.", "\n\nParameters\n----------");
     for (int i = 0; list[i]; i++) {
         append(&text, "\n", parameters[list[i]].name);
         append(&text, " : ", parameters[list[i]].description);
     }
-    append(&text, "\n\nReturns\n-------\n", info->traits & PAIRS ? "pair of " : "");
+    append(&text, "\n\nReturns\n-------\n", gives_pair(info) ? "pair of " : "");
     append(&text, "array or scalar\n    ", "Of the same kind as `a`; a scalar for an ndarray when no axis is left.");
-    append(&text, "\n\nExamples\n--------\n", info->examples);
+    if (written.examples)
+        append(&text, "\n\nExamples\n--------\n", written.examples);
     return text;
+}
+
+/* One C function serves every operator, and learns which from the object that it is bound to. That object is a small
+ * module, because a C function pickles by its name only if it is bound to one. */
+static PyModuleDef owner_definition = {PyModuleDef_HEAD_INIT, .m_name = "tilereduce._core", .m_size = sizeof(tr_op)};
+
+static PyObject *call_operator(PyObject *owner, PyObject *const *values, Py_ssize_t count, PyObject *keywords)
+{
+    const operator_info *info = operator_of(*(tr_op *)PyModule_GetState(owner));
+    arguments given;
+    return parse_arguments(info, values, count, keywords, &given) ? dispatch(info, &given) : NULL;
+}
+
+static bool add_operator(PyObject *module, PyObject *module_name, tr_op op)
+{
+    const tr_op_info *row = tr_describe_op(op);
+    operator_function *made = &functions[op];
+    made->info = (operator_info){.op = op, .name = row->name, .traits = row->traits, .row = row};
+    /* The docstring is never released, as the function points into it. */
+    PyObject *docstring = parse_signature(row, &made->info.signature) ? make_docstring(&made->info) : NULL;
+    made->method = (PyMethodDef){row->name, (PyCFunction)(void (*)(void))call_operator, METH_FASTCALL | METH_KEYWORDS,
+                                 docstring ? PyUnicode_AsUTF8AndSize(docstring, NULL) : NULL};
+    PyObject *owner = made->method.ml_doc ? PyModule_Create(&owner_definition) : NULL;
+    if (!owner)
+        return false;
+    *(tr_op *)PyModule_GetState(owner) = op;
+    PyObject *function = PyCFunction_NewEx(&made->method, owner, module_name);
+    const bool ok = PyModule_AddObjectRef(module, row->name, function) == 0;
+    Py_XDECREF(function);
+    Py_DECREF(owner);
+    return ok;
 }
 
 bool add_operators(PyObject *module)
 {
-    for (int i = 0; methods[i].ml_name; i++) {
-        /* Never released: the function points into it for the life of the process. */
-        PyObject *docstring = make_docstring(operators[i]);
-        methods[i].ml_doc = docstring ? PyUnicode_AsUTF8AndSize(docstring, NULL) : NULL;
-        if (!methods[i].ml_doc)
-            return false;
-    }
-    return PyModule_AddFunctions(module, methods) == 0;
+    tr_op end = TR_NO_OP + 1;
+    while (tr_op_name(end))
+        end++;
+    functions = PyMem_Calloc(end, sizeof *functions);
+    PyObject *module_name = functions ? PyModule_GetNameObject(module) : PyErr_NoMemory();
+    bool ok = module_name != NULL;
+    for (tr_op op = TR_NO_OP + 1; ok && op < end; op++)
+        ok = add_operator(module, module_name, op);
+    Py_XDECREF(module_name);
+    return ok;
 }

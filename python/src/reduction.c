@@ -68,7 +68,7 @@ static bool read_initial(reduction *r, PyArray_Descr *descr, PyObject *initial)
     if (r->mask || reduced_count(r) == 0)
         return FAIL(PyExc_ValueError, "%s with initial=None needs a first element, so it takes no %s", r->info->name,
                     r->mask ? "mask" : "empty axis");
-    if (!(r->traits & ADDS))
+    if (!(r->traits & TR_ADDS))
         return true;
     /* Starting from the first element is the same as starting from -0. */
     PyObject *zero = r->result_type.is_complex ? PyComplex_FromDoubles(-0.0, -0.0) : PyFloat_FromDouble(-0.0);
@@ -141,9 +141,9 @@ static PyObject *checked_pair(const reduction *r, PyObject *first, PyObject *sec
 static PyObject *deliver_scalars(reduction *r, PyArray_Descr *descr)
 {
     scalar values[2];
-    r->request.pair_stride = r->traits & PAIRS ? sizeof *values : 0;
+    r->request.pair_stride = gives_pair(r->info) ? sizeof *values : 0;
     PyObject *first = compute(r, values[0].bytes) ? PyArray_Scalar(values[0].bytes, descr, NULL) : NULL;
-    if (!first || !(r->traits & PAIRS))
+    if (!first || !gives_pair(r->info))
         return checked(r, first);
     return checked_pair(r, first, PyArray_Scalar(values[1].bytes, descr, NULL));
 }
@@ -177,13 +177,13 @@ static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
         if (!check_out(r->out, &layout))
             return NULL;
         /* A call that fails leaves `out` as it was. */
-        const bool may_fail_late = r->mean || ((r->traits & INDEXES) && result_may_show_short_slices(r));
+        const bool may_fail_late = r->mean || ((r->traits & TR_INDEXES) && result_may_show_short_slices(r));
         if (!may_fail_late && can_write_directly(r->out, r->result_type, r->input, r->mask))
             return fill(r, Py_NewRef((PyObject *)r->out));
     } else if (layout.rank == 0 && !always_array && !r->mean) {
         return deliver_scalars(r, descr);
     }
-    if (r->traits & PAIRS)
+    if (gives_pair(r->info))
         return deliver_pair(r, descr, &layout);
     PyObject *result = fill(r, new_result(descr, &layout, r->for_torch));
     if (!result || !r->out)
@@ -226,7 +226,7 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     if (!parse_axes(info, given->of[ARG_AXIS], r->request.rank, &r->reduced) ||
         !parse_keepdims(given->of[ARG_KEEPDIMS], &r->keepdims) ||
         (r->mask && !describe_mask(r->mask, r->input, r->mask_strides)) ||
-        ((r->traits & DEVIATES) && !parse_ddof(given, &r->request.ddof)))
+        ((r->traits & TR_TAKES_DDOF) && !parse_ddof(given, &r->request.ddof)))
         return NULL;
     r->request.axis_count = r->reduced.count;
     r->request.mask_strides = r->mask ? r->mask_strides : NULL;

@@ -35,7 +35,7 @@ static bool warn(const char *message)
 
 static bool warn_of_short_slice(const reduction *r)
 {
-    return warn(r->traits & DEVIATES ? "Degrees of freedom <= 0 for slice." : "Mean of empty slice");
+    return warn(r->traits & TR_TAKES_DDOF ? "Degrees of freedom <= 0 for slice." : "Mean of empty slice");
 }
 
 static double too_few(const reduction *r)
@@ -45,11 +45,11 @@ static double too_few(const reduction *r)
 
 bool check_slices_before(const reduction *r)
 {
-    if ((r->traits & INDEXES) && reduced_count(r) == 0)
+    if ((r->traits & TR_INDEXES) && reduced_count(r) == 0)
         return FAIL(PyExc_ValueError, "attempt to get %s of an empty sequence: a reduced axis has size 0",
-                    plain_name(r->info));
+                    tr_op_name(r->info->row->plain));
     const bool takes_least = r->request.norm == TR_NORM_MINUS_INF;
-    if (r->is_partial || result_may_show_short_slices(r) || !(takes_least || (r->traits & AVERAGES)))
+    if (r->is_partial || result_may_show_short_slices(r) || !(takes_least || (r->traits & TR_AVERAGES)))
         return true;
     bool is_short = reduced_count(r) <= too_few(r);
     if (r->mask && !mask_empties_a_slice(r, &is_short))
@@ -63,9 +63,9 @@ bool result_may_show_short_slices(const reduction *r)
 {
     if (r->is_partial)
         return false;
-    if (r->traits & SKIPS_NAN)
-        return r->traits & (AVERAGES | SELECTS | INDEXES);
-    return r->mask && (r->traits & (DEVIATES | INDEXES));
+    if (r->traits & TR_SKIPS_NAN)
+        return gives_element(r->info) || (r->traits & (TR_AVERAGES | TR_INDEXES));
+    return r->mask && (r->traits & (TR_TAKES_DDOF | TR_INDEXES));
 }
 
 /* NaN if any value is, and 0 if there are none. */
@@ -95,7 +95,7 @@ static bool warn_if_short(const reduction *r, PyObject *result)
 {
     PyObject *answer = call_module("tilereduce._slices", "has_short_slice", "OOKOdi", result, r->input,
                                    (unsigned long long)r->reduced.set, r->mask ? (PyObject *)r->mask : Py_True,
-                                   too_few(r), (r->traits & SKIPS_NAN) != 0);
+                                   too_few(r), (r->traits & TR_SKIPS_NAN) != 0);
     const bool ok = answer && (answer == Py_False || warn_of_short_slice(r));
     Py_XDECREF(answer);
     return ok;
@@ -106,17 +106,17 @@ bool check_slices_after(const reduction *r, PyObject *result)
     double extreme = 0;
     if (!result_may_show_short_slices(r))
         return true;
-    if (!find_extreme(r, r->traits & INDEXES ? TR_MIN : TR_MAX, result, &extreme))
+    if (!find_extreme(r, r->traits & TR_INDEXES ? TR_MIN : TR_MAX, result, &extreme))
         return false;
-    if ((r->traits & INDEXES) && extreme < 0)
+    if ((r->traits & TR_INDEXES) && extreme < 0)
         return FAIL(PyExc_ValueError, "%s, so %s has no index to give",
-                    !r->mask                ? "All-NaN slice encountered"
-                    : r->traits & SKIPS_NAN ? "All-NaN or fully excluded slice encountered"
-                                            : "`where` leaves a slice with no element to choose",
+                    !r->mask                   ? "All-NaN slice encountered"
+                    : r->traits & TR_SKIPS_NAN ? "All-NaN or fully excluded slice encountered"
+                                               : "`where` leaves a slice with no element to choose",
                     r->info->name);
-    if (r->traits & SELECTS)
+    if (gives_element(r->info))
         return !isnan(extreme) || warn("All-NaN slice encountered");
     /* Only the plain variances divide by zero. */
-    const bool suspect = isnan(extreme) || (isinf(extreme) && !(r->traits & SKIPS_NAN));
+    const bool suspect = isnan(extreme) || (isinf(extreme) && !(r->traits & TR_SKIPS_NAN));
     return !suspect || warn_if_short(r, result);
 }

@@ -3,32 +3,25 @@
 #include "allocator.h"
 #include "elements.h"
 
-static const struct {
-    element_type type;
-    uint8_t code, bits;
-} dl_types[] = {
-    {{TR_FLOAT32, false}, DL_FLOAT, 32},   {{TR_FLOAT64, false}, DL_FLOAT, 64},  {{TR_FLOAT16, false}, DL_FLOAT, 16},
-    {{TR_BFLOAT16, false}, DL_BFLOAT, 16}, {{TR_BOOL, false}, DL_BOOL, 8},       {{TR_INT8, false}, DL_INT, 8},
-    {{TR_INT16, false}, DL_INT, 16},       {{TR_INT32, false}, DL_INT, 32},      {{TR_INT64, false}, DL_INT, 64},
-    {{TR_UINT8, false}, DL_UINT, 8},       {{TR_UINT16, false}, DL_UINT, 16},    {{TR_UINT32, false}, DL_UINT, 32},
-    {{TR_UINT64, false}, DL_UINT, 64},     {{TR_FLOAT32, true}, DL_COMPLEX, 64}, {{TR_FLOAT64, true}, DL_COMPLEX, 128}};
-enum { DL_TYPE_COUNT = sizeof dl_types / sizeof *dl_types };
-
 /* Set once the glue has met PyTorch. */
 static struct {
     PyTypeObject *type;
     const dl_exchange_api *api; /* NULL if this PyTorch has no C exchange table, which saves 2 microseconds a call */
     PyObject *forward_ad;
-    PyObject *watchers; /* a tuple of functions, each of which is true while something intercepts PyTorch's calls */
-    PyObject *allocators[DL_TYPE_COUNT]; /* from the glue, as each type is first needed */
+    PyObject *watchers;   /* a tuple of functions, each of which is true while something intercepts PyTorch's calls */
+    PyObject *allocators; /* a dict by NumPy type, filled from the glue as each is first needed */
     PyObject *requires_grad, *is_neg, *is_conj, *storage_offset, *current_level; /* attribute names */
 } torch;
 
 PyArray_Descr *descr_of_tensor(const dl_tensor *tensor)
 {
-    for (int i = 0; tensor->type_lanes == 1 && i < DL_TYPE_COUNT; i++)
-        if (dl_types[i].code == tensor->type_code && dl_types[i].bits == tensor->type_bits)
-            return descr_of(dl_types[i].type);
+    const bool is_complex = tensor->type_code == DL_COMPLEX && tensor->type_bits >= 64;
+    const int code = is_complex ? DL_FLOAT : tensor->type_code;
+    const size_t bits = is_complex ? tensor->type_bits / 2 : tensor->type_bits;
+    const tr_dtype_info *type = NULL;
+    for (tr_dtype dtype = TR_NO_DTYPE + 1; tensor->type_lanes == 1 && (type = tr_describe_dtype(dtype)); dtype++)
+        if (type->dlpack_code == code && 8 * type->size == bits)
+            return descr_of((element_type){dtype, is_complex});
     PyErr_Format(PyExc_TypeError, "cannot reduce a tensor of %d-bit elements with DLPack type code %d",
                  tensor->type_bits, tensor->type_code);
     return NULL;
@@ -88,6 +81,7 @@ PyObject *connect_torch(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "O!OOO!", &PyType_Type, &type, &capsule, &forward_ad, &PyTuple_Type, &watchers))
         return NULL;
     const dl_exchange_api *api = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
+    torch.allocators = PyDict_New();
     torch.requires_grad = PyUnicode_InternFromString("requires_grad");
     torch.is_neg = PyUnicode_InternFromString("is_neg");
     torch.is_conj = PyUnicode_InternFromString("is_conj");
@@ -178,13 +172,13 @@ tr_dtype torch_result_type(const tr_request *request, tr_dtype numpys)
 /* A borrowed function from a shape and strides to a new CPU tensor of the type, which must be one of the library's. */
 static PyObject *torch_allocator(PyArray_Descr *descr)
 {
-    const element_type type = element_type_of(descr);
-    int i = 0;
-    while (!same_element_type(dl_types[i].type, type))
-        i++;
-    if (!torch.allocators[i])
-        torch.allocators[i] = call_module("tilereduce._torch", "allocator", "(O)", descr);
-    return torch.allocators[i];
+    PyObject *allocator = PyDict_GetItemWithError(torch.allocators, (PyObject *)descr);
+    if (allocator || PyErr_Occurred())
+        return allocator;
+    allocator = call_module("tilereduce._torch", "allocator", "(O)", descr);
+    const bool stored = allocator && PyDict_SetItem(torch.allocators, (PyObject *)descr, allocator) == 0;
+    Py_XDECREF(allocator);
+    return stored ? allocator : NULL;
 }
 
 PyObject *allocate_torch_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides,

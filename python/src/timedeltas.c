@@ -44,14 +44,14 @@ PyObject *timedelta_mean(composition *c, const arguments *call)
     PyObject *array = call->of[ARG_A];
     PyArray_Descr *descr = PyArray_DESCR((PyArrayObject *)array);
     PyObject *ticks = view_as(c, array, (PyArray_Descr *)hold_descr(c, TR_INT64, false), descr->byteorder);
-    PyObject *rough_means = reduce_with(c, "mean", ticks, call);
+    PyObject *rough_means = reduce_with(c, TR_MEAN, ticks, call);
 
     arguments slices = same_slices(call);
-    PyObject *sums = reduce_with(c, "sum", ticks, &slices);
+    PyObject *sums = reduce_with(c, TR_SUM, ticks, &slices);
     PyObject *included = apply(c, "broadcast_to", "(OO){}", slices.of[ARG_WHERE] ? slices.of[ARG_WHERE] : Py_True,
                                sums ? hold(c, PyObject_GetAttrString(array, "shape")) : NULL);
-    PyObject *counts = reduce_with(c, "count_nonzero", included, &(arguments){.of[ARG_AXIS] = call->of[ARG_AXIS]});
+    PyObject *counts = reduce_with(c, TR_COUNT_NONZERO, included, &(arguments){.of[ARG_AXIS] = call->of[ARG_AXIS]});
     slices.of[ARG_INITIAL] = counts ? hold(c, PyLong_FromLong(0)) : NULL;
-    PyObject *least = reduce_with(c, "min", ticks, &slices);
+    PyObject *least = reduce_with(c, TR_MIN, ticks, &slices);
     return view_as(c, exact_mean_ticks(c, least, sums, counts, rough_means), descr, NPY_NATIVE);
 }

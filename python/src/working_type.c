@@ -42,9 +42,9 @@ bool find_working_type(PyObject *dtype, PyObject *out, PyObject *mean, element_t
 bool check_out_type(const operator_info *info, unsigned traits, PyArrayObject *out)
 {
     PyArray_Descr *descr = PyArray_DESCR(out);
-    if ((traits & INDEXES) && !PyArray_CanCastSafely(descr->type_num, NPY_INT64))
+    if ((traits & TR_INDEXES) && !PyArray_CanCastSafely(descr->type_num, NPY_INT64))
         return FAIL(PyExc_TypeError, "%s gives indices, so out cannot hold %S", info->name, descr);
-    const bool needs_floats = (traits & ROOTS) || ((traits & SKIPS_NAN) && (traits & AVERAGES));
+    const bool needs_floats = (traits & TR_ROOTS) || ((traits & TR_SKIPS_NAN) && (traits & TR_AVERAGES));
     if (needs_floats && is_whole(element_type_of(descr)))
         return FAIL(PyExc_TypeError, "%s gives floats, so out cannot hold %S", info->name, descr);
     return true;
@@ -55,18 +55,19 @@ static bool choose_cast(reduction *r, PyObject *dtype, bool has_initial)
 {
     const element_type input = r->input_type;
     /* An average of integers is float64 already, and a cast would lose their exact sum. */
-    const bool exact = !dtype && (r->traits & AVERAGES) && is_whole(input);
+    const bool exact = !dtype && (r->traits & TR_AVERAGES) && is_whole(input);
     element_type working = exact ? (element_type){TR_FLOAT64, false} : input;
     if (!find_working_type(dtype, (PyObject *)r->out, r->mean, &working))
         return false;
-    if ((r->traits & SKIPS_NAN) && (r->traits & AVERAGES) && is_whole(working))
+    if ((r->traits & TR_SKIPS_NAN) && (r->traits & TR_AVERAGES) && is_whole(working))
         return FAIL(PyExc_TypeError, "%s of floats needs a float dtype, not %R", r->info->name, dtype);
-    if (!working.part || working.is_complex != input.is_complex || ((r->traits & DEVIATES) && is_whole(working)))
+    if (!working.part || working.is_complex != input.is_complex ||
+        ((r->traits & TR_CASTS_TO_FLOAT) && is_whole(working)))
         return true;
     /* Widening keeps the order of the elements, so it can follow a selection; but `initial` may need it first. */
-    if ((r->traits & SELECTS) && has_initial && working.part != input.part)
+    if (gives_element(r->info) && has_initial && working.part != input.part)
         return true;
-    if (!(r->traits & SELECTS) && !exact)
+    if (!gives_element(r->info) && !exact)
         r->request.cast_to = working.part;
     r->request.dtype = input.part;
     return true;
@@ -75,12 +76,12 @@ static bool choose_cast(reduction *r, PyObject *dtype, bool has_initial)
 bool choose_types(reduction *r, PyObject *dtype, bool has_initial)
 {
     const element_type input = r->input_type = element_type_of(PyArray_DESCR(r->input));
-    r->traits = r->info->traits & ~(is_whole(input) ? (unsigned)SKIPS_NAN : 0);
-    if (!input.part || (input.is_complex && (r->traits & (ADDS | SKIPS_NAN)) != ADDS))
+    r->traits = r->info->traits & ~(is_whole(input) ? (unsigned)TR_SKIPS_NAN : 0);
+    if (!input.part || (input.is_complex && (r->traits & (TR_ADDS | TR_SKIPS_NAN)) != TR_ADDS))
         return true;
     if (r->out && !check_out_type(r->info, r->traits, r->out))
         return false;
-    if ((dtype || r->out || r->mean) && !(r->traits & (TESTS | INDEXES)))
+    if ((dtype || r->out || r->mean) && !(gives_bool(r->info) || (r->traits & TR_INDEXES)))
         return choose_cast(r, dtype, has_initial);
     r->request.dtype = input.part;
     return true;

@@ -4,81 +4,21 @@
 [3000.0, 3000.0]
 """
 
-from tilereduce import _threadpoolctl, ascend
-from tilereduce._core import (
-    __version__,
-    all,
-    any,
-    argmax,
-    argmin,
-    count_nonzero,
-    get_isa,
-    get_num_threads,
-    get_schedule,
-    logsumexp,
-    max,
-    mean,
-    mean_var,
-    min,
-    minmax,
-    nanargmax,
-    nanargmin,
-    nanmax,
-    nanmean,
-    nanmin,
-    nanprod,
-    nanstd,
-    nansum,
-    nanvar,
-    prod,
-    set_isa,
-    set_num_threads,
-    set_schedule,
-    std,
-    sum,
-    var,
-    vector_norm,
-)
-from tilereduce._insight import Event, Explanation, Trace, explain
+import typing as _typing
+
+from tilereduce import _core, _threadpoolctl
+from tilereduce import ascend as ascend
+
+# The extension has a function for each operator of the library.
+from tilereduce._core import *  # noqa: F403
+from tilereduce._core import __version__ as __version__
+from tilereduce._insight import Event as Event
+from tilereduce._insight import Explanation as Explanation
+from tilereduce._insight import Trace as Trace
+from tilereduce._insight import explain as explain
 
 _threadpoolctl.connect()
 
-__all__ = [
-    "Event",
-    "Explanation",
-    "Trace",
-    "__version__",
-    "all",
-    "any",
-    "argmax",
-    "argmin",
-    "ascend",
-    "count_nonzero",
-    "explain",
-    "get_isa",
-    "get_num_threads",
-    "get_schedule",
-    "logsumexp",
-    "max",
-    "mean",
-    "mean_var",
-    "min",
-    "minmax",
-    "nanargmax",
-    "nanargmin",
-    "nanmax",
-    "nanmean",
-    "nanmin",
-    "nanprod",
-    "nanstd",
-    "nansum",
-    "nanvar",
-    "prod",
-    "set_isa",
-    "set_num_threads",
-    "set_schedule",
-    "std",
-    "sum",
-    "var",
-    "vector_norm",
-]
+if not _typing.TYPE_CHECKING:  # A type checker cannot read this list, and would hide what it missed.
+    __all__ = ["Event", "Explanation", "Trace", "__version__", "ascend", "explain"]
+    __all__ += [name for name in dir(_core) if not name.startswith("_")]

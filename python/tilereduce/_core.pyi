@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 _Axes: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 
 __version__: str
+_operators: list[dict[str, Any]]
+_dtypes: list[dict[str, Any]]
 
 def sum(
     a: object,
@@ -73,7 +75,7 @@ def count_nonzero(a: object, axis: _Axes = None, *, keepdims: bool = False, wher
 logsumexp = count_nonzero
 
 def vector_norm(
-    a: object, *, axis: _Axes = None, keepdims: bool = False, ord: float = 2, where: object = True
+    a: object, *, axis: _Axes = None, keepdims: bool = False, ord: float = 2, dtype: object = None, where: object = True
 ) -> Any: ...
 def minmax(a: object, axis: _Axes = None, *, keepdims: bool = False) -> tuple[Any, Any]: ...
 def mean_var(

@@ -166,8 +166,9 @@ def _leave_to_dask(name: str) -> Any:
     return NotImplemented
 
 
-def reduce(name: str, a: da.Array, keywords: dict[str, Any]) -> Any:
+def reduce(op: Any, a: da.Array, keywords: dict[str, Any]) -> Any:
     """Return NotImplemented for a call that is left to Dask's own function."""
+    name = op.name
     if _is_left_to_dask(name, a, keywords):
         return _leave_to_dask(name)
     is_number = type(keywords.get("mean")) in (int, float)  # which widens no type, as an array might

@@ -6,48 +6,49 @@ import numpy as np
 import pandas as pd
 
 from tilereduce import _core
-from tilereduce._masked import TOTALS, reduce_unmasked
+from tilereduce._masked import reduce_unmasked
 from tilereduce._missing import skip_missing
 from tilereduce._subclasses import overrides
+from tilereduce._tables import Operator
 
 _NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 _AXES = {"index": 0, "rows": 0, "columns": 1}
 
 
-def _is_readable(name: str, dtype: Any) -> bool:
+def _is_readable(op: Operator, dtype: Any) -> bool:
     if isinstance(dtype, np.dtype):
-        return dtype.kind in "biufc" or (dtype.kind == "m" and name == "mean")
+        return dtype.kind in "biufc" or (dtype.kind == "m" and op.name == "mean")
     return issubclass(dtype.construct_array_type(), _NULLABLE)
 
 
-def _reduce_by_type(name: str, frame: Any, dtypes: list[Any], keywords: dict[str, Any]) -> Any:
+def _reduce_by_type(op: Operator, frame: Any, dtypes: list[Any], keywords: dict[str, Any]) -> Any:
     """Reduce the columns of each type apart, as a common type might round them."""
     groups = [np.flatnonzero([other == dtype for other in frame.dtypes]) for dtype in dtypes]
-    parts = [getattr(_core, name)(frame.iloc[:, group], **keywords) for group in groups]
+    parts = [getattr(_core, op.name)(frame.iloc[:, group], **keywords) for group in groups]
     return pd.concat(parts).iloc[np.argsort(np.concatenate(groups))]
 
 
-def _reduce_values(name: str, a: Any, dtypes: list[Any], keywords: dict[str, Any]) -> Any:
+def _reduce_values(op: Operator, a: Any, dtypes: list[Any], keywords: dict[str, Any]) -> Any:
     """Return the results and, for nullable types, which of them are NA; or NotImplemented."""
     common = np.result_type(*(getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes))
-    if common == np.float16 and name in ("sum", "mean"):  # as pandas does
+    if common == np.float16 and op.name in ("sum", "mean"):  # as pandas does
         keywords = {"dtype": np.float64} | keywords
     if all(isinstance(dtype, np.dtype) for dtype in dtypes):
-        result = skip_missing(name, a.to_numpy(common), keywords)
+        result = skip_missing(op, a.to_numpy(common), keywords)
         if result is NotImplemented:
             return NotImplemented
-        if name in ("var", "std") and common.kind in "biu":  # where only too few elements give inf
+        if op.takes_ddof and common.kind in "biu":  # where only too few elements give inf
             np.copyto(result, np.nan, where=np.isinf(result))
         return np.asarray(result), None
     if "out" in keywords:
         return NotImplemented
-    outcome = reduce_unmasked(name, a.to_numpy(common, na_value=common.type(0)), a.isna().to_numpy(), keywords)
-    if outcome is NotImplemented or ("arg" in name and outcome[1].any()):  # for which pandas has an error
+    outcome = reduce_unmasked(op, a.to_numpy(common, na_value=common.type(0)), a.isna().to_numpy(), keywords)
+    if outcome is NotImplemented or (op.indexes and outcome[1].any()):  # for which pandas has an error
         return NotImplemented
-    return outcome[0], outcome[1] & (name not in TOTALS)
+    return outcome[0], outcome[1] & (not op.is_total)
 
 
-def _label(name: str, a: Any, result: Any, is_na: Any, keywords: dict[str, Any]) -> Any:
+def _label(op: Operator, a: Any, result: Any, is_na: Any, keywords: dict[str, Any]) -> Any:
     if result.ndim == 0:
         return pd.NA if is_na else pd.Timedelta(result[()]) if result.dtype.kind == "m" else result[()]
     if result.ndim == a.ndim:
@@ -56,29 +57,29 @@ def _label(name: str, a: Any, result: Any, is_na: Any, keywords: dict[str, Any])
         result = pd.array(result)
         result[is_na] = pd.NA
     (axis,) = np.ravel(keywords["axis"])
-    return a._constructor_sliced(result, index=a.axes[1 - axis % 2], copy=False).__finalize__(a, method=name)
+    return a._constructor_sliced(result, index=a.axes[1 - axis % 2], copy=False).__finalize__(a, method=op.name)
 
 
-def reduce(name: str, a: Any, keywords: dict[str, Any]) -> Any:
-    if not hasattr(type(a), name):
-        return getattr(_core, name)(np.asarray(a), **keywords)
+def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
+    if not hasattr(type(a), op.name):
+        return getattr(_core, op.name)(np.asarray(a), **keywords)
     if isinstance(a, _NULLABLE):
         a = pd.Series(a, copy=False)
     base = pd.DataFrame if isinstance(a, pd.DataFrame) else pd.Series
-    if not isinstance(a, base) or overrides(name, type(a), base) or not a.size:
+    if not isinstance(a, base) or overrides(op, type(a), base) or not a.size:
         return NotImplemented
     dtypes = [a.dtype] if a.ndim == 1 else list(dict.fromkeys(a.dtypes))
-    if not all(_is_readable(name, dtype) for dtype in dtypes):
+    if not all(_is_readable(op, dtype) for dtype in dtypes):
         return NotImplemented
     if isinstance(keywords.get("axis"), str):
         keywords = keywords | {"axis": _AXES.get(keywords["axis"], keywords["axis"])}
 
     if len(dtypes) > 1:
         if keywords.get("axis") in (0, -2, (0,), (-2,)) and not keywords.keys() & {"where", "mean", "out", "keepdims"}:
-            return _reduce_by_type(name, a, dtypes, keywords)
+            return _reduce_by_type(op, a, dtypes, keywords)
         if any(dtype.kind == "m" for dtype in dtypes):
             return NotImplemented
-    outcome = _reduce_values(name, a, dtypes, keywords)
+    outcome = _reduce_values(op, a, dtypes, keywords)
     if outcome is NotImplemented:
         return NotImplemented
-    return keywords["out"] if "out" in keywords else _label(name, a, outcome[0], outcome[1], keywords)
+    return keywords["out"] if "out" in keywords else _label(op, a, outcome[0], outcome[1], keywords)

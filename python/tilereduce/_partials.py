@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tilereduce import _core
 from tilereduce._masked import neutral_initial, too_few
+from tilereduce._tables import OPERATORS
 
 Array = NDArray[Any]
 Fields = dict[str, Array]
@@ -166,7 +167,7 @@ class Extremes(Partial):
     def start(self, chunk: Array, where: Any, origin: list[int]) -> Fields:
         if self.name == "minmax" and where is True:
             return dict(zip(self.names, self.reduce(self.name, chunk), strict=True))
-        keywords = {name: neutral_initial(name, chunk.dtype) | self.keywords for name in self.names}
+        keywords = {name: neutral_initial(OPERATORS[name], chunk.dtype) | self.keywords for name in self.names}
         return {name: self.reduce(name, chunk, where=where, **keywords[name]) for name in self.names}
 
     def merge(self, states: Fields) -> Fields:

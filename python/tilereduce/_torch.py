@@ -11,6 +11,7 @@ from torch.autograd import forward_ad
 
 from tilereduce import _core
 from tilereduce._gpu import ON_GPU, SAME_STREAM, Framework
+from tilereduce._tables import ELEMENT_TYPES
 
 # While one of these is true, something intercepts PyTorch's calls, and the extension leaves every tensor to this
 # module. PyTorch has no public tests that are as quick: each takes about 30 nanoseconds.
@@ -105,15 +106,11 @@ def allocator(dtype: np.dtype[Any]) -> Callable[[tuple[int, ...], tuple[int, ...
 
 def make(result: NDArray[Any], like: torch.Tensor) -> torch.Tensor:
     """Copy the result, as PyTorch can resize only the memory that it allocated."""
-    if result.dtype.name == "bfloat16":
-        return torch.from_numpy(result.view(np.int16)).view(torch.bfloat16).clone()
+    if result.dtype.type.__module__ != "numpy":  # from_numpy knows no type from another module
+        return torch.from_numpy(result.view(f"i{result.itemsize}")).view(_torch_dtype(result.dtype)).clone()
     return torch.from_numpy(result).clone()
 
 
 def numpy_dtype(dtype: torch.dtype) -> np.dtype[Any]:
-    if dtype == torch.bfloat16:
-        import ml_dtypes  # which is slow to import, and needed for no other type
-
-        bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
-        return bfloat16
-    return np.dtype(str(dtype).removeprefix("torch."))
+    name = str(dtype).removeprefix("torch.")
+    return ELEMENT_TYPES[name].load() if name in ELEMENT_TYPES else np.dtype(name)

@@ -8,9 +8,7 @@ import xarray as xr
 from tilereduce import _core
 from tilereduce._missing import skip_missing
 from tilereduce._subclasses import overrides
-
-_SKIPS_NAN = ("sum", "prod", "mean", "max", "min", "var", "std", "argmax", "argmin")
-_KEEPS_LABELS = (*_SKIPS_NAN, "any", "all", "logsumexp")
+from tilereduce._tables import NAN_FORMS, Operator
 
 
 def _along(operand: Any, a: Any) -> Any:
@@ -23,21 +21,22 @@ def _along(operand: Any, a: Any) -> Any:
     return operand.values if a.chunks is None else operand.data
 
 
-def reduce(name: str, a: Any, keywords: dict[str, Any]) -> Any:
-    if overrides(name, type(a), xr.DataArray if isinstance(a, xr.DataArray) else xr.Variable):
+def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
+    if overrides(op, type(a), xr.DataArray if isinstance(a, xr.DataArray) else xr.Variable):
         return NotImplemented
     data = a.data
     # The other arrays that xarray can hold, such as CuPy's or those with units, decide for themselves.
     if type(getattr(data, "_meta", data)) is not np.ndarray:
         return NotImplemented
-    if data.dtype.kind not in "biufcV" and (data.dtype.kind, name) != ("m", "mean"):
+    if data.dtype.kind not in "biufcV" and (data.dtype.kind, op.name) != ("m", "mean"):
         return NotImplemented
     keywords = keywords | {key: _along(keywords[key], a) for key in keywords.keys() & {"where", "mean"}}
 
-    is_labelled = name in _KEEPS_LABELS and "out" not in keywords
+    # These are the operators for which NumPy would call a method of xarray's, or a ufunc.
+    is_labelled = (hasattr(np.ndarray, op.name) or op.name == "logsumexp") and "out" not in keywords
     # xarray puts the reduced dimensions back itself.
     keepdims = is_labelled and keywords.pop("keepdims", False)
-    result = skip_missing(name, data, keywords) if name in _SKIPS_NAN else getattr(_core, name)(data, **keywords)
+    result = skip_missing(op, data, keywords) if op.name in NAN_FORMS else getattr(_core, op.name)(data, **keywords)
     if result is NotImplemented or "out" in keywords:
         return result
     if is_labelled:

@@ -32,7 +32,7 @@ static const tr_ascend_profile profiles[] = {
 
 const tr_ascend_profile *tr_ascend_profile_of(tr_ascend_chip chip)
 {
-    return chip >= TR_ASCEND_A2 && chip <= TR_ASCEND_950 ? &profiles[chip] : NULL;
+    return chip != TR_ASCEND_NO_CHIP && (unsigned)chip < sizeof profiles / sizeof *profiles ? &profiles[chip] : NULL;
 }
 
 const char *tr_ascend_chip_name(tr_ascend_chip chip)

@@ -1,7 +1,10 @@
 #include "ascend/job.h"
 
+#include <stdio.h>
+
 #include "core/request.h"
 #include "core/status.h"
+#include "core/types.h"
 
 enum { MAX_BUFFERS = 64 };
 
@@ -51,6 +54,17 @@ static void measure_axes(tr_ascend_job *job)
     }
 }
 
+static tr_status refuse_operator(tr_op refused)
+{
+    char names[256] = "";
+    size_t length = 0;
+    for (tr_op op = TR_NO_OP + 1; tr_op_name(op) && length < sizeof names; op++)
+        if (tr_ops[op].traits & TR_ON_ASCEND)
+            length +=
+                (size_t)snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "", tr_op_name(op));
+    return TR_FAIL(TR_UNSUPPORTED, "%s is not supported on Ascend, which has only %s", tr_op_name(refused), names);
+}
+
 tr_status tr_ascend_prepare(const tr_ascend_platform *platform, const tr_ascend_request *request, tr_ascend_job *job)
 {
     TR_TRY(tr_ascend_check_platform(platform));
@@ -64,9 +78,8 @@ tr_status tr_ascend_prepare(const tr_ascend_platform *platform, const tr_ascend_
                               .axis_count = request->axis_count};
     tr_problem problem;
     TR_TRY(tr_check_shape(&dense, &problem));
-    if (request->op > TR_ALL)
-        return TR_FAIL(TR_UNSUPPORTED, "%s is not supported on Ascend: only sum, mean, max, min, prod, any and all are",
-                       tr_op_name(request->op));
+    if (!(tr_ops[request->op].traits & TR_ON_ASCEND))
+        return refuse_operator(request->op);
     const int64_t element_bytes = (int64_t)tr_dtype_size(request->dtype);
     if (element_bytes > TR_ASCEND_LANE_BYTES)
         return TR_FAIL(TR_UNSUPPORTED, "%s is not supported on Ascend: it has %d bytes, and accumulators have %d",

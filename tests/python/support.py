@@ -7,14 +7,16 @@ import textwrap
 import ml_dtypes
 import numpy as np
 
-OPERATORS = ["sum", "mean", "max", "min", "prod", "any", "all"]
-NAN_FORMS = ["nan" + op for op in ("sum", "mean", "max", "min", "prod", "var", "std", "argmax", "argmin")]
-STATISTICS = ["var", "std", "argmax", "argmin", "count_nonzero", "vector_norm", "logsumexp", "minmax", "mean_var"]
-STATISTICS += NAN_FORMS
+from tilereduce import _tables
+
+# A new row in the library's tables joins these lists, and so is tested. OPERATORS are those of every target.
+OPERATORS = [op.name for op in _tables.OPERATORS.values() if op.on_ascend]
+STATISTICS = [name for name in _tables.OPERATORS if name not in OPERATORS]
+NAN_FORMS = [op.name for op in _tables.NAN_FORMS.values()]
 ORDERS = [0, 1, 2, np.inf, -np.inf]
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
-INTEGERS = [np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)]
-FLOATS = [np.dtype("f2"), BFLOAT16, np.dtype("f4"), np.dtype("f8")]
+INTEGERS = [row.load() for row in _tables.ELEMENT_TYPES.values() if row.kind in "iu"]
+FLOATS = [row.load() for row in _tables.ELEMENT_TYPES.values() if row.kind == "f"]
 REALS = [np.dtype(bool), *INTEGERS, *FLOATS]
 COMPLEXES = [np.dtype("c8"), np.dtype("c16")]
 

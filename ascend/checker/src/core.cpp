@@ -71,7 +71,7 @@ void Core::require_type(tr_dtype type, const TypeSupport &support)
     if (allowed & set_of(type))
         return;
     std::string names;
-    for (int other = TR_BOOL; other <= TR_FLOAT64; other++)
+    for (int other = 1; allowed >> other; other++)
         if (allowed & set_of(static_cast<tr_dtype>(other)))
             names += join({names.empty() ? "" : ", ", tr_dtype_name(static_cast<tr_dtype>(other))});
     stop("type",

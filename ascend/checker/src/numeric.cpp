@@ -56,7 +56,7 @@ float greater(float a, float b)
 
 bool is_signed(tr_dtype type)
 {
-    return type >= TR_INT8 && type <= TR_INT64;
+    return tr_describe_dtype(type)->kind == TR_SIGNED;
 }
 
 // Unused lanes hold anything, so no divisor may trap.
@@ -92,8 +92,9 @@ long double round_to_floating(long double value, tr_dtype type, RoundMode mode)
 {
     if (value == 0 || !std::isfinite(value))
         return value;
-    const int digits = type == TR_FLOAT16 ? 11 : type == TR_BFLOAT16 ? 8 : 24;
-    const int top_exponent = type == TR_FLOAT16 ? 15 : 127;
+    const tr_dtype_info &format = *tr_describe_dtype(type);
+    const int digits = format.fraction_bits + 1;
+    const int top_exponent = (1 << (format.exponent_bits - 1)) - 1;
     const int unit = std::max(std::ilogb(value), 1 - top_exponent) - digits + 1;
     const long double rounded = std::ldexp(round_to_integer(std::ldexp(value, -unit), mode), unit);
     const long double greatest = std::ldexp(2 - std::ldexp(1.0L, 1 - digits), top_exponent);
@@ -184,12 +185,15 @@ void store(tr_dtype type, const float *values, int64_t count, uint8_t *bytes)
 
 void load(tr_dtype type, const uint8_t *bytes, int64_t count, int64_t *values)
 {
-    // From TR_BOOL to TR_UINT64.
-    static constexpr decltype(&load_integers<int8_t>) kByType[] = {
-        load_integers<uint8_t>,  load_integers<int8_t>,   load_integers<int16_t>,
-        load_integers<int32_t>,  load_integers<int64_t>,  load_integers<uint8_t>,
-        load_integers<uint16_t>, load_integers<uint32_t>, load_integers<int64_t>};
-    kByType[type - TR_BOOL](bytes, count, values);
+    const int64_t size = size_of(type);
+    if (size == 1)
+        (is_signed(type) ? load_integers<int8_t> : load_integers<uint8_t>)(bytes, count, values);
+    else if (size == 2)
+        (is_signed(type) ? load_integers<int16_t> : load_integers<uint16_t>)(bytes, count, values);
+    else if (size == 4)
+        (is_signed(type) ? load_integers<int32_t> : load_integers<uint32_t>)(bytes, count, values);
+    else
+        load_integers<int64_t>(bytes, count, values);
 }
 
 void store(tr_dtype type, const int64_t *values, int64_t count, uint8_t *bytes)

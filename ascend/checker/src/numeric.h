@@ -31,7 +31,7 @@ inline int64_t size_of(tr_dtype type)
 
 inline bool is_floating(tr_dtype type)
 {
-    return type >= TR_FLOAT16;
+    return tr_describe_dtype(type)->kind == TR_FLOATING;
 }
 
 // Storing rounds floats to the nearest, and wraps integers.

@@ -28,11 +28,12 @@ struct Call {
 
 template <typename T> constexpr tr_dtype type_of()
 {
-    constexpr int log_bytes = __builtin_ctz(sizeof(T));
     if constexpr (std::is_same_v<T, bool>) {
         return TR_BOOL;
     } else if constexpr (std::is_integral_v<T>) {
-        return static_cast<tr_dtype>((std::is_signed_v<T> ? TR_INT8 : TR_UINT8) + log_bytes);
+        constexpr tr_dtype signed_types[] = {TR_INT8, TR_INT16, TR_INT32, TR_INT64};
+        constexpr tr_dtype unsigned_types[] = {TR_UINT8, TR_UINT16, TR_UINT32, TR_UINT64};
+        return (std::is_signed_v<T> ? signed_types : unsigned_types)[__builtin_ctz(sizeof(T))];
     } else if constexpr (std::is_same_v<T, bfloat16_t>) {
         return TR_BFLOAT16;
     } else {
