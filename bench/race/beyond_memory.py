@@ -9,13 +9,12 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from distributed import Client, LocalCluster
 
 import tilereduce
 
 from .cases import MIB
+from .cluster import WORKERS, small_workers
 
-WORKERS = 2
 COLUMNS = 4096
 CHUNK_BYTES = 32 * MIB  # with larger ones, the temporaries of Dask's own functions make a worker pause
 ROWS = CHUNK_BYTES // (4 * COLUMNS)
@@ -60,15 +59,7 @@ def main() -> None:
     chunks = options.mib * MIB // CHUNK_BYTES
     if chunks * CHUNK_BYTES <= WORKERS * options.worker_mib * MIB:
         parser.error(f"{options.mib} MiB would fit in {WORKERS} workers of {options.worker_mib} MiB")
-    local = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        LocalCluster(
-            n_workers=WORKERS, threads_per_worker=1, memory_limit=options.worker_mib * MIB, **local
-        ) as cluster,
-        Client(cluster) as client,
-    ):
-        client.run(tilereduce.set_num_threads, 1)
+    with tempfile.TemporaryDirectory() as folder, small_workers(options.worker_mib):
         write(path := Path(folder, "x.bin"), chunks)
         x = open_lazily(path, chunks)
         print(f"float32 {x.shape}, {x.nbytes // MIB} MiB; {WORKERS} workers of {options.worker_mib} MiB\n")

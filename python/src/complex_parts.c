@@ -1,5 +1,7 @@
 #include "complex_parts.h"
 
+#include <math.h>
+
 #include "reduction.h"
 
 /* The same memory as real numbers, with a last axis that holds the two parts. */
@@ -46,12 +48,31 @@ bool leave_out_nans(composition *c, arguments *call)
     return call->of[ARG_WHERE] != NULL;
 }
 
+/* With no more than `ddof` elements, a part that has no spread is 0 / 0, which must not hide that the other is inf.
+ * Such a NaN differs from that of a NaN or infinite element in that the part's mean is finite. */
+static PyObject *keep_infinities(composition *c, PyObject *of_parts, PyObject *parts, const arguments *call)
+{
+    PyObject *are_infinite = apply(c, "isinf", "(O){}", of_parts);
+    PyObject *any = reduce_with(c, TR_ANY, are_infinite, &(arguments){0});
+    if (!any || PyObject_Not(any))
+        return of_parts;
+    const arguments slices = same_slices(call);
+    PyObject *has_numbers = apply(c, "isfinite", "(O){}", reduce_with(c, TR_MEAN, parts, &slices));
+    PyObject *is_hidden = apply(c, "logical_and", "(OO){}", has_numbers, apply(c, "flip", "(Oi){}", are_infinite, -1));
+    return apply(c, "where", "(OdO){}", is_hidden, INFINITY, of_parts);
+}
+
 /* The variances of the two parts add up, so their roots make a Euclidean norm, which cannot overflow on the way. */
 PyObject *complex_variance(composition *c, tr_op op, bool is_root, PyObject *array, arguments call)
 {
-    if (PyErr_Occurred() || !aim_at_parts(c, op, array, false, &call))
+    double ddof = 0;
+    if (PyErr_Occurred() || !parse_ddof(&call, &ddof) || !aim_at_parts(c, op, array, false, &call))
         return NULL;
-    PyObject *of_parts = reduce_with(c, op, view_parts(c, array), &call);
+    PyObject *parts = view_parts(c, array);
+    PyObject *of_parts = reduce_with(c, op, parts, &call);
+    /* One element has a spread only about a given mean. */
+    if (ddof >= (call.of[ARG_MEAN] ? 1 : 2))
+        of_parts = keep_infinities(c, of_parts, parts, &call);
     const arguments last_axis = {.of[ARG_AXIS] = of_parts ? hold(c, PyLong_FromLong(-1)) : NULL};
     return drop_last_axis(c, reduce_with(c, is_root ? TR_VECTOR_NORM : TR_SUM, of_parts, &last_axis));
 }

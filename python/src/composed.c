@@ -14,7 +14,7 @@ static bool is_masked_for_nans(const operator_info *info)
     return (info->traits & TR_SKIPS_NAN) && !gives_element(info);
 }
 
-/* A variance of complex numbers, or about means that vary within a slice. */
+/* A variance of complex numbers, or about means that vary within a slice or are long integers. */
 static PyObject *compose_variance(composition *c, const operator_info *info, arguments call, element_type working)
 {
     PyObject *array = call.of[ARG_A];

@@ -64,10 +64,11 @@ arguments same_slices(const arguments *given)
 /* Whether an element near one of `centres` may be an integer that float64 would round. */
 static bool outgrows_float64(composition *c, PyObject *array, PyObject *centres)
 {
-    const tr_dtype part = type_of_array(array).part;
-    if (part != TR_INT64 && part != TR_UINT64)
+    if (!is_long_integer(type_of_array(array)))
         return false;
-    PyObject *are_large = apply(c, "greater", "(Od){}", apply(c, "absolute", "(O){}", centres), 0x1p52);
+    PyObject *are_large =
+        apply(c, "greater", "(Od){}", apply(c, "absolute", "(O){}", apply(c, "asarray", "(Os){}", centres, "float64")),
+              0x1p52);
     PyObject *any = reduce_with(c, TR_ANY, are_large, &(arguments){0});
     return any && PyObject_IsTrue(any) == 1;
 }
@@ -82,5 +83,6 @@ PyObject *deviations(composition *c, PyObject *array, PyObject *centres)
     if (is_complex || !outgrows_float64(c, array, centres))
         return apply(c, "subtract", "(OO){sO}", array, centres, "dtype", wide);
     /* A long double holds every 64-bit integer. */
-    return cast(c, apply(c, "subtract", "(OO){ss}", array, centres, "dtype", "longdouble"), wide);
+    centres = apply(c, "asarray", "(Os){}", centres, "longdouble");
+    return cast(c, apply(c, "subtract", "(OO){}", array, centres), wide);
 }

@@ -19,6 +19,12 @@ static inline bool is_whole(element_type type)
     return type.part && tr_describe_dtype(type.part)->kind != TR_FLOATING;
 }
 
+/* Whether the type has integers that float64 would round. */
+static inline bool is_long_integer(element_type type)
+{
+    return is_whole(type) && tr_dtype_size(type.part) >= sizeof(double);
+}
+
 bool init_elements(void);
 
 /* Ignores byte order, and cannot fail. */

@@ -1,5 +1,7 @@
 #include "reduction.h"
 
+#include <math.h>
+
 #include "insight.h"
 #include "results.h"
 #include "slices.h"
@@ -44,6 +46,18 @@ static bool has_one_mean_a_result(const reduction *r)
         fits = axis < 0 || PyArray_DIM(mean, axis) == 1;
     }
     return fits;
+}
+
+/* Whether the means may be integers that float64 would round, beside elements that are not rounded. Cannot fail. */
+static bool has_long_integer_means(const reduction *r)
+{
+    if (!is_long_integer(r->input_type) || r->request.cast_to)
+        return false;
+    if (PyArray_Check(r->mean))
+        return is_long_integer(element_type_of(PyArray_DESCR((PyArrayObject *)r->mean)));
+    const double mean = PyLong_Check(r->mean) ? PyLong_AsDouble(r->mean) : 0;
+    PyErr_Clear(); /* An integer beyond float64's range is refused later. */
+    return fabs(mean) >= 0x1p53 && fabs(mean) <= 0x1p64;
 }
 
 /* The library reads the means from where the results will go. */
@@ -230,7 +244,7 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
         return NULL;
     r->request.axis_count = r->reduced.count;
     r->request.mask_strides = r->mask ? r->mask_strides : NULL;
-    if (r->mean && PyArray_Check(r->mean) && !has_one_mean_a_result(r))
+    if (r->mean && (has_long_integer_means(r) || (PyArray_Check(r->mean) && !has_one_mean_a_result(r))))
         return Py_NewRef(Py_NotImplemented);
 
     PyArray_Descr *descr = find_result_type(r);

@@ -85,3 +85,9 @@ def test_a_slice_with_no_index_fails_and_keeps_the_output():
     assert "slice 1 holds only NaNs" in refusal(1, "nanargmax", "-a", "1", "-o", "out.npy", input=x)
     assert Path("out.npy").read_text() == "before"
     assert "size 0" in refusal(1, "argmin", input=npy(np.ones(0)))
+
+
+def test_a_cast_widens_a_norm():
+    x = npy(np.full(4, 60000, np.float16))
+    assert_close(result("vector_norm", "--cast", "float32", input=x), np.array(120000, np.float32))
+    assert "needs a float type" in refusal(2, "vector_norm", "--cast", "int32", input=x)

@@ -172,3 +172,33 @@ def test_means_that_vary_within_a_slice(op):
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call(np.ones((2, 3), complex))
+
+
+@pytest.mark.parametrize("op", ["var", "std", "nanvar"])
+@pytest.mark.parametrize(("dtype", "centre"), [("i8", 2**60 + 1), ("i8", -(2**62) - 1), ("u8", 2**64 - 3)])
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_long_integer_mean_is_not_rounded(op, dtype, centre, as_array):
+    x = np.array([centre - 1, centre + 1], dtype)
+    assert_same(getattr(tr, op)(x, mean=np.array([centre], dtype) if as_array else centre), np.float64(1))
+
+
+@pytest.mark.parametrize("op", ["var", "std"])
+def test_a_complex_variance_of_too_few_elements(op):
+    z = np.complex64([[1, 2], [1j, 2j], [1 + 1j, 1 + 1j], [1, complex(2, np.nan)], [1, complex(2, np.inf)]])
+    with pytest.warns(RuntimeWarning, match="Degrees of freedom"):
+        assert_same(getattr(tr, op)(z, axis=1, ddof=2), np.float32([np.inf, np.inf, np.nan, np.nan, np.nan]))
+    with pytest.warns(RuntimeWarning, match="Degrees of freedom"):
+        assert getattr(tr, op)([1 + 0j], ddof=1, mean=0) == np.inf
+
+
+@pytest.mark.parametrize("order", [2, 1, 3])
+def test_the_dtype_of_a_norm(order):
+    x = np.full(4, 60000, np.float16)
+    expected = np.float32(60000 * 4 ** (1 / order))
+    for a, dtype in ((x, np.float32), (x, np.complex64), (x.astype("c16"), np.complex64)):
+        np.testing.assert_allclose(tr.vector_norm(a, ord=order, dtype=dtype), expected, 2e-7, strict=True)
+    assert tr.vector_norm(x, ord=order, dtype=np.longdouble).dtype == np.longdouble
+    with pytest.raises(TypeError, match="float or complex dtype"):
+        tr.vector_norm(x, ord=order, dtype=int)
+    with pytest.raises(TypeError, match="needs a complex dtype"):
+        tr.vector_norm(x.astype("c8"), ord=order, dtype=float)
