@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <map>
 #include <utility>
+#include <vector>
 
 namespace tilereduce::check
 {
@@ -16,13 +17,16 @@ namespace
 Job draw_job(Choices choices, const Case &drawn)
 {
     Random random(drawn.seed);
-    tr_op op = TR_NO_OP;
-    tr_dtype dtype = TR_NO_DTYPE;
-    while (!has_kernel(op, dtype)) {
-        op = choices.op != TR_NO_OP ? choices.op : static_cast<tr_op>(random.integer(TR_SUM, TR_ALL));
-        dtype =
-            choices.dtype != TR_NO_DTYPE ? choices.dtype : static_cast<tr_dtype>(random.integer(TR_BOOL, TR_FLOAT32));
-    }
+    std::vector<std::pair<tr_op, tr_dtype>> kernels;
+    for (int i = 1; tr_op_name(static_cast<tr_op>(i)); i++)
+        for (int k = 1; tr_dtype_name(static_cast<tr_dtype>(k)); k++) {
+            const auto op = static_cast<tr_op>(i);
+            const auto dtype = static_cast<tr_dtype>(k);
+            if (has_kernel(op, dtype) && (!choices.op || choices.op == op) &&
+                (!choices.dtype || choices.dtype == dtype))
+                kernels.emplace_back(op, dtype);
+        }
+    const auto [op, dtype] = kernels[random.integer(0, static_cast<int64_t>(kernels.size()) - 1)];
     if (choices.chip == TR_ASCEND_NO_CHIP)
         choices.chip = static_cast<tr_ascend_chip>(random.integer(TR_ASCEND_A2, TR_ASCEND_950));
     const auto method = static_cast<tr_ascend_method>(random.integer(TR_ASCEND_BALANCED, TR_ASCEND_BRANCH));
