@@ -1,12 +1,10 @@
 #include "plan.h"
 
-#include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
-#include <tilereduce/insight.h>
-
+#include "plan_ascend.h"
+#include "plan_cpu.h"
 #include "support/options.h"
 #include "support/parse.h"
 #include "support/report.h"
@@ -20,8 +18,8 @@ static const char help[] = "Usage: tilereduce plan [OPERATOR] --chip CHIP --shap
                            "      --chip CHIP      cpu, or the Ascend chips a2, a3 and 950\n"
                            "      --shape LIST     such as 32,256,56,56\n"
                            "  -a, --axes LIST      axes to reduce, such as 0,2,3 (default: all)\n"
-                           "      --op OPERATOR    sum by default; Ascend also takes mean, max, min, prod,\n"
-                           "                       any and all\n"
+                           "      --op OPERATOR    sum by default; Ascend takes only\n"
+                           "                       %s\n"
                            "      --dtype TYPE     float32 by default; Ascend takes types of 1, 2 or 4 bytes\n"
                            "      --cores N        plan for this many (default: this CPU's, or the chip's)\n"
                            "      --json           print one flat object; with --compare, a list of them\n"
@@ -45,27 +43,6 @@ static const char help[] = "Usage: tilereduce plan [OPERATOR] --chip CHIP --shap
                            "  tilereduce plan --chip cpu --op var --shape 100000,100 --axes 0 --cores 16\n"
                            "\n"
                            "Exit status: 0 for success, 1 if the planner refuses, 2 for bad usage.\n";
-
-void plan_print_request(const tr_request *request)
-{
-    char *text = NULL;
-    if (!cli_check(tr_request_text(request, &text)))
-        exit(CLI_FAILED);
-    puts(text);
-    free(text);
-}
-
-void plan_print_request_fields(const tr_request *request)
-{
-    printf("\"op\": \"%s\", \"dtype\": \"%s\", \"shape\": [", tr_op_name(request->op), tr_dtype_name(request->dtype));
-    for (int axis = 0; axis < request->rank; axis++)
-        printf("%s%" PRId64, axis ? "," : "", request->shape[axis]);
-    printf("], \"axes\": [");
-    for (int axis = 0, count = 0; axis < request->rank; axis++)
-        if (cli_is_reduced(request, axis))
-            printf("%s%d", count++ ? "," : "", axis);
-    putchar(']');
-}
 
 static bool read_options(int argc, char **argv, plan_options *given)
 {
@@ -114,7 +91,7 @@ int cli_plan(int argc, char **argv)
     if (!read_options(argc, argv, &options))
         return CLI_USAGE;
     if (options.help) {
-        fputs(help, stdout);
+        printf(help, cli_op_names(TR_ON_ASCEND).text);
         return CLI_OK;
     }
     cli_shape shape;

@@ -7,7 +7,7 @@
 
 enum { DL_MAJOR_VERSION = 1 };
 enum { DL_CPU = 1, DL_CUDA = 2, DL_CUDA_HOST = 3, DL_ROCM_HOST = 11, DL_CUDA_MANAGED = 13 };
-enum { DL_INT = 0, DL_UINT = 1, DL_FLOAT = 2, DL_BFLOAT = 4, DL_COMPLEX = 5, DL_BOOL = 6 };
+enum { DL_FLOAT = 2, DL_COMPLEX = 5 }; /* the library's table of types has the other codes */
 
 typedef struct dl_version {
     uint32_t major, minor;
@@ -24,6 +24,13 @@ typedef struct dl_tensor {
     int64_t *strides; /* in elements; NULL for C order */
     uint64_t byte_offset;
 } dl_tensor;
+
+/* CuPy divides a negative stride as if it were unsigned, and so exports -4 bytes as 2^62 - 1 elements of 4 bytes.
+ * Unsigned multiplication undoes that, where signed multiplication would overflow. */
+static inline int64_t dl_stride_bytes(const dl_tensor *tensor, int axis)
+{
+    return (int64_t)((uint64_t)tensor->strides[axis] * (tensor->type_bits / 8));
+}
 
 typedef struct dl_versioned_tensor {
     dl_version version;
