@@ -59,7 +59,8 @@ TR_API tr_status tr_partial_merge(const tr_request *request, void *state, size_t
  * outcome is that of tr_reduce over an axis of size 0.
  *
  * `fewest` may be NULL. For an operator with the trait TR_AVERAGES it receives the smallest number of elements behind
- * any result, after the mask and leaving out NaNs; for any other, the number of elements that each result was shown. */
+ * any result, after the mask and leaving out NaNs; for any other, the number of elements that each result was shown.
+ * If there are no results it receives INT64_MAX. */
 TR_API tr_status tr_partial_result(const tr_request *request, const void *state, size_t bytes, void *output,
                                    int64_t *fewest);
 

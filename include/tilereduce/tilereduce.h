@@ -246,8 +246,8 @@ TR_API tr_status tr_describe_result(const tr_request *request, tr_result_info *r
 TR_API tr_status tr_reduce(const tr_request *request, const void *input, const void *mask, void *output);
 
 /* As tr_reduce, and finds empty slices at no cost. For an operator with the trait TR_AVERAGES, `fewest` receives the
- * smallest number of elements behind any result, after the mask and leaving out NaNs. For any other operator, or if
- * there are no results, it receives the product of the reduced axes' sizes. It may be NULL. */
+ * smallest number of elements behind any result, after the mask and leaving out NaNs. For any other operator it
+ * receives the product of the reduced axes' sizes, and if there are no results, INT64_MAX. It may be NULL. */
 TR_API tr_status tr_reduce_counting(const tr_request *request, const void *input, const void *mask, void *output,
                                     int64_t *fewest);
 

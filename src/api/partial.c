@@ -212,6 +212,6 @@ tr_status tr_partial_result(const tr_request *request, const void *state, size_t
     else
         least = tr_finalize_partials(&machine, &kind.format, &kind.ending, held.partials, results, output);
     if (fewest)
-        *fewest = least;
+        *fewest = results > 0 ? least : INT64_MAX;
     return TR_OK;
 }

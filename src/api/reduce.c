@@ -68,7 +68,7 @@ tr_status tr_reduce_counting(const tr_request *request, const void *input, const
     void *workspace = NULL;
     TR_TRY(tr_borrow_plan(request, &problem, &machine, TR_RESULTS, &plan, &workspace));
     tr_pool_reserve(plan->threads);
-    int64_t least = problem.reduced_count;
+    int64_t least = problem.kept_count > 0 ? problem.reduced_count : INT64_MAX;
     const tr_status status =
         execute(plan, &(tr_call){{input, mask}, output, output, NULL, workspace, fewest ? &least : NULL, NULL, NULL});
     tr_return_plan(plan);

@@ -1,18 +1,21 @@
 find_package(Threads REQUIRED)
 
-add_library(engine_support OBJECT values.c arithmetic.c statistics.c reference.c trial.c)
+add_library(engine_support OBJECT values.c arithmetic.c statistics.c bounds.c reference.c trial.c draw.c)
 target_link_libraries(engine_support PRIVATE tilereduce_static PkgConfig::cmocka)
 
-foreach(name random shapes values api threads)
+foreach(name random shapes values api threads chunks states)
   tilereduce_test(engine_${name} test_${name}.c $<TARGET_OBJECTS:engine_support>)
 endforeach()
 target_link_libraries(test_engine_threads PRIVATE Threads::Threads)
 target_link_options(test_engine_api PRIVATE LINKER:--wrap=malloc)
 
+add_test(NAME engine_layers COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -P
+                                    ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
 tilereduce_test(engine_huge test_huge.c)
 add_test(NAME engine_random_long COMMAND test_engine_random 4 100000000)
 set_tests_properties(engine_huge engine_random_long PROPERTIES LABELS slow)
-set_tests_properties(engine_random engine_threads PROPERTIES LABELS threads)
+set_tests_properties(engine_random engine_chunks engine_threads PROPERTIES LABELS threads)
 
 if(TILEREDUCE_SANITIZE OR CMAKE_CROSSCOMPILING)
   target_compile_definitions(test_engine_threads PRIVATE FOREIGN_RUNTIME)

@@ -79,7 +79,9 @@ static tr_dtype result_dtype(const tr_request *request, tr_op op)
         return request->cast_to;
     if (op == TR_MAX || op == TR_MIN || op == TR_MINMAX || is_float(request->dtype))
         return request->dtype;
-    return op != TR_SUM && op != TR_PROD ? TR_FLOAT64 : tr_dtype_name(request->dtype)[0] == 'u' ? TR_UINT64 : TR_INT64;
+    return op != TR_SUM && op != TR_PROD                            ? TR_FLOAT64
+           : tr_describe_dtype(request->dtype)->kind == TR_UNSIGNED ? TR_UINT64
+                                                                    : TR_INT64;
 }
 
 static slice open_slice(const tr_request *request, tr_op op)
@@ -100,7 +102,11 @@ static slice open_slice(const tr_request *request, tr_op op)
     return s;
 }
 
-void reference_reduce(const tr_request *request, const char *input, const char *mask, element *results)
+/* What to do with the slice behind result `index` of `count`. */
+typedef void slice_fn(slice *s, const element *initial, int64_t index, int64_t count, void *context);
+
+static void for_each_slice(const tr_request *request, const char *input, const char *mask, slice_fn *visit,
+                           void *context)
 {
     const tr_op op = plain_op(request->op);
     slice s = open_slice(request, op);
@@ -119,16 +125,52 @@ void reference_reduce(const tr_request *request, const char *input, const char *
             mask_offset += mask ? rest % kept_sizes[axis] * request->mask_strides[axis] : 0;
         }
         collect(&s, op, input + offset, mask ? mask + mask_offset : NULL);
-        element both[2] = {results[i]};
-        if (op <= TR_ALL)
-            both[0] = reduce_slice(&s, op, request->initial ? &initial : NULL);
-        else
-            describe_slice(&s, op, both);
-        results[i] = both[0];
-        results[result_count + i] = both[1];
+        visit(&s, request->initial ? &initial : NULL, i, result_count, context);
     }
     free(s.elements);
     free(s.included);
     free(s.indices);
     free(s.pairs);
+}
+
+static void reduce_one(slice *s, const element *initial, int64_t index, int64_t count, void *context)
+{
+    const tr_op op = plain_op(s->request->op);
+    element *results = context;
+    element both[2] = {results[index]};
+    if (op == TR_SUM || op == TR_MEAN || op == TR_PROD || op == TR_MAX || op == TR_MIN || op == TR_ANY || op == TR_ALL)
+        both[0] = reduce_slice(s, op, initial);
+    else
+        describe_slice(s, op, both);
+    results[index] = both[0];
+    results[count + index] = both[1];
+}
+
+void reference_reduce(const tr_request *request, const char *input, const char *mask, element *results)
+{
+    for_each_slice(request, input, mask, reduce_one, results);
+}
+
+typedef struct bounding {
+    const element *given_means;
+    interval *intervals;
+    int64_t fewest;
+} bounding;
+
+static void bound_one(slice *s, const element *initial, int64_t index, int64_t count, void *context)
+{
+    bounding *b = context;
+    interval both[2];
+    bound_slice(s, plain_op(s->request->op), initial, b->given_means[index], both);
+    b->intervals[index] = both[0];
+    b->intervals[count + index] = both[1];
+    b->fewest = s->included_count < b->fewest ? s->included_count : b->fewest;
+}
+
+int64_t reference_bounds(const tr_request *request, const char *input, const char *mask, const element *given_means,
+                         interval *intervals)
+{
+    bounding b = {given_means, intervals, INT64_MAX};
+    for_each_slice(request, input, mask, bound_one, &b);
+    return b.fewest;
 }

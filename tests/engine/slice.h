@@ -2,7 +2,7 @@
 #ifndef TESTS_ENGINE_SLICE_H
 #define TESTS_ENGINE_SLICE_H
 
-#include "values.h"
+#include "reference.h"
 
 /* For a product, mantissa and exponent. For a sum, the value and that times 2^-64. */
 typedef struct pair {
@@ -40,5 +40,8 @@ element reduce_slice(const slice *s, tr_op op, const element *initial);
 
 /* For every other operator. `results` has room for a pair, and holds the mean if that is given. */
 void describe_slice(slice *s, tr_op op, element *results);
+
+/* Gives the intervals of a pair of results. */
+void bound_slice(const slice *s, tr_op op, const element *initial, element given_mean, interval *intervals);
 
 #endif

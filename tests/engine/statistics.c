@@ -271,7 +271,10 @@ void describe_slice(slice *s, tr_op op, element *results)
     } else if (op == TR_MINMAX) {
         results[0] = reduce_slice(s, TR_MIN, NULL);
         results[1] = reduce_slice(s, TR_MAX, NULL);
-    } else {
+    } else if (op == TR_VAR || op == TR_STD || op == TR_MEAN_VAR) {
         variance(s, op, results);
+    } else {
+        fprintf(stderr, "the reference does not know %s\n", tr_op_name(op));
+        abort();
     }
 }

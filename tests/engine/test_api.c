@@ -151,9 +151,9 @@ static void the_workspace_does_not_grow_with_the_input(void **state)
             sizes[axis] = 1 + random_below(&random, (int64_t)1 << bits);
             bits_left -= bits;
         }
-        const tr_dtype dtype = (tr_dtype)(1 + random_below(&random, DTYPE_COUNT));
+        const tr_dtype dtype = (tr_dtype)(1 + random_below(&random, dtype_count()));
         trial t;
-        trial_init(&t, 0, (tr_op)(1 + i % OP_COUNT), dtype, rank, sizes, random_next(&random));
+        trial_init(&t, 0, (tr_op)(1 + i % op_count()), dtype, rank, sizes, random_next(&random));
         if (random_below(&random, 2))
             scramble_strides(&random, rank, sizes, tr_dtype_size(t.request.dtype), true, t.input.strides);
         t.request.threads = 1 + (int)random_below(&random, 8);

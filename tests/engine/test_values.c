@@ -185,7 +185,7 @@ static void every_cast(void **state)
 static void every_small_float_survives(void **state)
 {
     (void)state;
-    for (tr_dtype dtype = TR_FLOAT16; dtype <= TR_BFLOAT16; dtype++)
+    for (tr_dtype dtype = TR_FLOAT16; dtype; dtype = dtype == TR_FLOAT16 ? TR_BFLOAT16 : TR_NO_DTYPE)
         for (tr_op op = TR_SUM; tr_op_name(op); op++) {
             trial t;
             trial_init(&t, 0, op, dtype, 1, (int64_t[]){65536}, 0);

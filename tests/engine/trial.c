@@ -11,7 +11,7 @@
 
 enum { UNTOUCHED = 0x5a };
 
-static guarded guarded_create(size_t bytes, bool at_end)
+guarded guarded_create(size_t bytes, bool at_end)
 {
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
     const size_t inner = (bytes / page + 1) * page;
@@ -23,7 +23,7 @@ static guarded guarded_create(size_t bytes, bool at_end)
     return g;
 }
 
-static void guarded_free(guarded *g)
+void guarded_free(guarded *g)
 {
     if (g->mapping)
         munmap(g->mapping, g->mapped);
@@ -61,6 +61,21 @@ static void dense_strides(int rank, const int64_t *shape, size_t size, int64_t *
 {
     for (int axis = rank - 1; axis >= 0; axis--)
         strides[axis] = axis == rank - 1 ? (int64_t)size : strides[axis + 1] * shape[axis + 1];
+}
+
+bool use_isa(int index)
+{
+    static const char *const all[] = {"portable", "avx2", "avx512", "neon"};
+    static const char *usable[sizeof all / sizeof *all];
+    static int count;
+    const bool is_first_call = count == 0;
+    for (size_t i = 0; is_first_call && i < sizeof all / sizeof *all; i++) {
+        if (tr_set_isa(all[i]) == TR_OK)
+            usable[count++] = all[i];
+        else
+            print_message("skipped %s: this build or CPU lacks it\n", all[i]);
+    }
+    return index < count && tr_set_isa(usable[index]) == TR_OK;
 }
 
 bool case_is_drawn(void)
@@ -138,7 +153,7 @@ element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind)
     if (kind == FILL_BITS)
         return bits;
     if (!is_float(dtype))
-        return random_below(random, 8) ? UINT64_MAX >> (64 - width + (tr_dtype_name(dtype)[0] == 'i')) : bits;
+        return random_below(random, 8) ? UINT64_MAX >> (64 - width + is_signed(dtype)) : bits;
     const element large = bits | (element)0x7e << (width - 8);
     const bool squares = op == TR_VAR || op == TR_STD || op == TR_MEAN_VAR || op == TR_VECTOR_NORM;
     if (squares && kind == FILL_TINY)
@@ -207,7 +222,7 @@ void trial_fill(trial *t, filling kind)
         t->mask.memory.data[i] = (char)(random_below(&t->random, 3) * 127);
 }
 
-static void describe(const trial *t)
+void trial_describe(const trial *t)
 {
     const tr_request *r = &t->request;
     print_error("seed %" PRIu64 ": %s of %s%s, cast to %d, initial %d, mask %d, scattered %d, %s, %d threads\n",
@@ -240,7 +255,7 @@ static void run_once(trial *t, const char *before, const char *expected, size_t 
     size_t at = 0;
     while (at + 2 * size <= output->bytes && memcmp(output->data + at, expected + at, size) == 0)
         at += size;
-    describe(t);
+    trial_describe(t);
     fail_msg("byte %zu of the output holds %" PRIx64 ", not %" PRIx64, at, element_load(output->data + at, size, false),
              element_load(expected + at, size, false));
 }
@@ -279,7 +294,6 @@ static char *image_of(trial *t, const tr_result_info *info, const element *resul
 
 void trial_check(trial *t)
 {
-    static const char *const isas[] = {"portable", "avx2", "avx512", "neon"};
     static const int thread_counts[] = {1, 2, 3, 7, 64};
     const tr_result_info info = lay_out_output(t);
     const size_t size = tr_dtype_size(info.dtype);
@@ -293,9 +307,7 @@ void trial_check(trial *t)
     free(results);
 
     const bool large = count_of(t->request.rank, t->shape) > 4096;
-    for (size_t isa = 0; isa < sizeof isas / sizeof *isas; isa++) {
-        if (tr_set_isa(isas[isa]) != TR_OK)
-            continue;
+    for (int isa = 0; use_isa(isa); isa++) {
         const int64_t other = large ? 1 + random_below(&t->random, 4) : 0;
         for (int i = 0; i < 5; i++) {
             t->request.threads = thread_counts[i];

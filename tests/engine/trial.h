@@ -17,6 +17,9 @@ typedef struct guarded {
     size_t mapped, bytes;
 } guarded;
 
+guarded guarded_create(size_t bytes, bool at_end);
+void guarded_free(guarded *g);
+
 typedef struct tensor {
     int64_t strides[TR_MAX_RANK];
     guarded memory;
@@ -46,6 +49,10 @@ typedef struct trial {
     bool every_thread_count; /* otherwise 1 and one other */
 } trial;
 
+/* Selects one of the instruction sets that this machine runs, or returns false after the last. The first call prints
+ * those that it cannot run. */
+bool use_isa(int index);
+
 /* Whether a sweep should run its next case. TILEREDUCE_TEST_ONE_IN=N keeps a seeded Nth of them, for slow builds. */
 bool case_is_drawn(void);
 
@@ -60,6 +67,9 @@ element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind)
 
 /* Allocates and fills the input, and the mask if the request has one. */
 void trial_fill(trial *t, filling kind);
+
+/* Prints the request, for a failure. */
+void trial_describe(const trial *t);
 
 void trial_check(trial *t);
 void trial_free(trial *t);

@@ -3,38 +3,58 @@
 #include <math.h>
 #include <string.h>
 
+int op_count(void)
+{
+    int count = 0;
+    while (tr_describe_op((tr_op)(count + 1)))
+        count++;
+    return count;
+}
+
+int dtype_count(void)
+{
+    int count = 0;
+    while (tr_describe_dtype((tr_dtype)(count + 1)))
+        count++;
+    return count;
+}
+
 tr_op plain_op(tr_op op)
 {
-    static const tr_op plain[OP_COUNT + 1] = {
-        [TR_NANSUM] = TR_SUM, [TR_NANMEAN] = TR_MEAN,     [TR_NANMAX] = TR_MAX,
-        [TR_NANMIN] = TR_MIN, [TR_NANPROD] = TR_PROD,     [TR_NANVAR] = TR_VAR,
-        [TR_NANSTD] = TR_STD, [TR_NANARGMAX] = TR_ARGMAX, [TR_NANARGMIN] = TR_ARGMIN};
-    return plain[op] ? plain[op] : op;
+    return tr_describe_op(op)->plain;
 }
 
 bool is_float(tr_dtype dtype)
 {
-    return dtype == TR_FLOAT16 || dtype == TR_BFLOAT16 || dtype == TR_FLOAT32 || dtype == TR_FLOAT64;
+    return tr_describe_dtype(dtype)->kind == TR_FLOATING;
 }
 
-static double small_float_value(element bits, int digits)
+bool is_signed(tr_dtype dtype)
 {
-    const int top = (1 << (15 - digits)) - 1;
+    return tr_describe_dtype(dtype)->kind == TR_SIGNED;
+}
+
+/* The next two are for the float types that C lacks. */
+static double small_float_value(element bits, const tr_dtype_info *type)
+{
+    const int digits = type->fraction_bits;
+    const int top = (1 << type->exponent_bits) - 1;
     const int exponent = (int)(bits >> digits) & top;
     const double fraction = (double)(bits & ((1U << digits) - 1));
     const double magnitude = exponent == top ? (fraction == 0 ? INFINITY : NAN)
                              : exponent == 0 ? ldexp(fraction, 1 - top / 2 - digits)
                                              : ldexp(fraction + (1 << digits), exponent - top / 2 - digits);
-    return bits & 0x8000 ? -magnitude : magnitude;
+    return bits >> (8 * type->size - 1) ? -magnitude : magnitude;
 }
 
-static element small_float_bits(double value, int digits)
+static element small_float_bits(double value, const tr_dtype_info *type)
 {
-    const int top = (1 << (15 - digits)) - 1;
+    const int digits = type->fraction_bits;
+    const int top = (1 << type->exponent_bits) - 1;
     const element infinity = (element)top << digits;
     if (isnan(value))
         return infinity | (element)1 << (digits - 1);
-    const element sign = signbit(value) ? 0x8000 : 0;
+    const element sign = signbit(value) ? (element)1 << (8 * type->size - 1) : 0;
     if (isinf(value) || value == 0)
         return sign | (value == 0 ? 0 : infinity);
     const int exponent = ilogb(value) < 1 - top / 2 ? 1 - top / 2 : ilogb(value);
@@ -45,8 +65,8 @@ static element small_float_bits(double value, int digits)
 
 double element_to_double(tr_dtype dtype, element bits)
 {
-    if (dtype == TR_FLOAT16 || dtype == TR_BFLOAT16)
-        return small_float_value(bits, dtype == TR_FLOAT16 ? 10 : 7);
+    if (tr_dtype_size(dtype) < sizeof(float))
+        return small_float_value(bits, tr_describe_dtype(dtype));
     const union {
         element bits;
         float narrow;
@@ -65,7 +85,7 @@ wide_int element_to_integer(tr_dtype dtype, element bits)
     if (dtype == TR_BOOL)
         return bits != 0;
     const size_t width = 8 * tr_dtype_size(dtype);
-    const bool negative = tr_dtype_name(dtype)[0] == 'i' && bits >> (width - 1);
+    const bool negative = is_signed(dtype) && bits >> (width - 1);
     return (wide_int)bits - (negative ? (wide_int)1 << width : 0);
 }
 
@@ -77,19 +97,19 @@ element element_from_double(tr_dtype dtype, double value)
         const bool fits = value >= -0x1p63 && value < 0x1p64;
         return wrap(dtype, fits ? (uint64_t)(wide_int)value : (uint64_t)INT64_MIN);
     }
-    if (dtype == TR_FLOAT16 || dtype == TR_BFLOAT16)
-        return small_float_bits(value, dtype == TR_FLOAT16 ? 10 : 7);
+    if (tr_dtype_size(dtype) < sizeof(float))
+        return small_float_bits(value, tr_describe_dtype(dtype));
     const double wide = isnan(value) ? NAN : value;
     const float narrow = (float)wide;
     return element_load(dtype == TR_FLOAT32 ? (const char *)&narrow : (const char *)&wide, tr_dtype_size(dtype), false);
 }
 
-/* As ml_dtypes does, everything reaches bfloat16 through float32. */
+/* As ml_dtypes does, everything reaches its types through float32. */
 element element_cast(tr_dtype from, tr_dtype to, element bits)
 {
     if (is_float(from)) {
         const double value = element_to_double(from, bits);
-        return element_from_double(to, to == TR_BFLOAT16 ? (float)value : value);
+        return element_from_double(to, is_float(to) && to != TR_FLOAT16 && to != TR_FLOAT64 ? (float)value : value);
     }
     const wide_int value = element_to_integer(from, bits);
     if (is_float(to))

@@ -106,8 +106,10 @@ INLINE uint64_t add_word(unaligned_uint64_t *sum, uint64_t term, uint64_t carry)
     return (uint64_t)(uncarried < term) | (uint64_t)(uncarried + carry < carry);
 }
 
-/* The partial state is that of add_powers_192: the sum in two words, then the squares in three. */
+/* A partial state is that of add_powers_64, or that of add_powers_192: the sum in two words, then the squares in three.
+ */
+PLANES_MAP(merge_powers_64, TARGET(uint64_t, 0) += PLANE(uint64_t, 0); TARGET(uint64_t, 1) += PLANE(uint64_t, 1))
 #define ADD_WORD(plane, carry) add_word(&TARGET(uint64_t, plane), PLANE(uint64_t, plane), carry)
-PLANES_MAP(merge_powers, ADD_WORD(1, ADD_WORD(0, 0)); ADD_WORD(4, ADD_WORD(3, ADD_WORD(2, 0))))
+PLANES_MAP(merge_powers_192, ADD_WORD(1, ADD_WORD(0, 0)); ADD_WORD(4, ADD_WORD(3, ADD_WORD(2, 0))))
 
 TR_INTEGER_VARIANCE_MAPS(EXPORT_MAP)

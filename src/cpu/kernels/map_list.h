@@ -57,7 +57,7 @@
 
 #define TR_INTEGER_VARIANCE_MAPS(X)                                                                                    \
     X(numerator_32) X(numerator_64) X(numerator_96) X(numerator_low) X(numerator_192) X(divide_numerator)              \
-    X(merge_powers)
+    X(merge_powers_64) X(merge_powers_192)
 
 #define TR_MAPS(X)                                                                                                     \
     TR_CAST_MAPS(X) TR_INPUT_MAPS(X) TR_SUM_MAPS(X) TR_PRODUCT_MAPS(X) TR_EXTREME_MAPS(X) TR_INDEX_MAPS(X)             \

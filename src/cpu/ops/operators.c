@@ -37,12 +37,9 @@ static bool is_complete(const tr_program *program)
 /* Returns the most elements that one result of the program may have. */
 static int64_t most_elements(const tr_program *program)
 {
-    for (int i = 0; i < program->pass_count; i++) {
-        /* A sum of 64-bit integers converts to float64 exactly only below 2^106. */
-        const tr_kernel accumulator = tr_kernels[program->passes[i]->kernel].accumulator;
-        if (accumulator == K(add_i128) || accumulator == K(add_powers_192))
-            return (int64_t)1 << 41;
-    }
+    for (int i = 0; i < program->pass_count; i++)
+        if (program->passes[i]->most_elements)
+            return program->passes[i]->most_elements;
     return TR_MAX_EXTENT;
 }
 

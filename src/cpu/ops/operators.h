@@ -5,16 +5,6 @@
 #include "core/request.h"
 #include "cpu/ops/pass.h"
 
-/* What an operator writes. The caller supplies the room. */
-typedef struct tr_program {
-    tr_pass *passes[TR_MAX_PASSES];
-    int pass_count;
-
-    /* If `format` is set, the last pass writes a summary and not the output. */
-    tr_state_format *format;
-    tr_state_ending *ending;
-} tr_program;
-
 tr_status tr_write_program(tr_program *program, const tr_request *request, const tr_problem *problem);
 
 /* Gives each outlet of a pass its chain for one tier, whose last level leaves states of `accumulator`. Returns false if

@@ -6,7 +6,11 @@
 #include "cpu/ops/casts.h"
 #include "cpu/ops/choose.h"
 #include "cpu/ops/kernel_facts.h"
-#include "cpu/ops/operators.h"
+#include "cpu/ops/pass.h"
+
+/* An exact sum of this many 64-bit integers is below 2^106, so it converts to float64 with one rounding. The sums of
+ * this many 16-bit integers, and of the squares of 8-bit ones, fit in 64 bits. */
+#define TR_MOST_EXACT_ELEMENTS ((int64_t)1 << 41)
 
 /* A request, as an operator sees it. An operator that is built from another changes its copy, and passes that on. */
 typedef struct tr_spec {

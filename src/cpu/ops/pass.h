@@ -81,6 +81,7 @@ struct tr_pass {
     int value_bits;
     tr_kernel widest;
     bool ends_widest;
+    int64_t most_elements; /* The most that one result may have, if `widest` sets a limit. Otherwise 0. */
 
     /* For a TR_POSITIONS kernel: `locate` joins its keys and rows into states of the accumulator `located`. */
     tr_map locate;
@@ -123,6 +124,16 @@ typedef struct tr_state_ending {
     int outlet_count;
     tr_outlet outlets[TR_MAX_OUTLETS];
 } tr_state_ending;
+
+/* What an operator writes. The caller supplies the room. */
+typedef struct tr_program {
+    tr_pass *passes[TR_MAX_PASSES];
+    int pass_count;
+
+    /* If `format` is set, the last pass writes a summary and not the output. */
+    tr_state_format *format;
+    tr_state_ending *ending;
+} tr_program;
 
 /* Returns the type in which variances and logsumexp compute, and keep their shifts. */
 static inline tr_dtype tr_working_dtype(tr_dtype result)

@@ -142,10 +142,15 @@ static void sum_integers(tr_pass *pass, const tr_spec *spec)
     pass->kernel = sums[dtype];
     pass->value_bits = tr_value_bits(dtype);
 
-    /* A float result needs the exact sum, and an integer one only its low bits. */
-    pass->widest = tr_is_float(spec->result) ? K(add_i128) : K(add_i64);
-    if (tr_is_float(spec->result) && tr_dtype_size(dtype) == 8)
+    /* A float result needs the exact sum, and an integer one only its low bits. A partial state has the widest
+     * accumulator from the start, so for short integers it accepts a limit in return for being half the size. */
+    const bool exact = tr_is_float(spec->result);
+    const bool is_short = spec->partial && tr_dtype_size(dtype) <= 2;
+    pass->widest = exact && !is_short ? K(add_i128) : K(add_i64);
+    if (exact && tr_dtype_size(dtype) == 8)
         pass->kernel = tr_is_unsigned(dtype) ? K(sum_u64) : K(sum_i64);
+    if (exact && (spec->partial || tr_dtype_size(dtype) == 8))
+        pass->most_elements = TR_MOST_EXACT_ELEMENTS;
     apply_mask(pass, spec, 0);
     pass->ends_widest = spec->initial != NULL;
     if (!spec->partial)

@@ -66,17 +66,22 @@ static void write_exact_variance(tr_program *program, const tr_spec *spec, wante
     if (pass->staged == TR_BOOL)
         tr_stage_cast(pass, TR_UINT8);
     pass->kernel = kernels[pass->staged];
+    if (spec->partial || tr_value_bits(spec->dtype) == 64)
+        pass->most_elements = TR_MOST_EXACT_ELEMENTS;
+    const bool is_short = spec->partial && tr_dtype_size(spec->dtype) == 1;
     if (tr_value_bits(spec->dtype) < 64) {
         /* A square has twice the bits of its element, but that of a 32-bit element is split between two planes. */
         pass->value_bits = (int)tr_min(2 * (int64_t)tr_value_bits(spec->dtype), 32);
-        pass->widest = K(add_powers_192);
+        pass->widest = is_short ? K(add_powers_64) : K(add_powers_192);
     } else if (spec->count <= INT32_MAX && !spec->partial) {
         /* Most 64-bit data would fit in 32 bits, which are three times as quick, so those kernels try first. */
         pass->kernel = tr_is_unsigned(spec->dtype) ? K(low_powers_u64) : K(low_powers_i64);
     }
     tr_stage_mask(pass, 0);
-    if (spec->partial)
-        tr_keep_states(program, K(add_powers_192), M(merge_powers), TR_NO_MAP);
+    if (is_short)
+        tr_keep_states(program, K(add_powers_64), M(merge_powers_64), TR_NO_MAP);
+    else if (spec->partial)
+        tr_keep_states(program, K(add_powers_192), M(merge_powers_192), TR_NO_MAP);
 }
 
 /* Floats */
