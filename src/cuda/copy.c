@@ -22,6 +22,14 @@ static bool is_within_axis(const tr_cuda_layout *layout, int64_t values)
     return layout->rank == 1 || layout->axes[0].size % values == 0;
 }
 
+static bool is_one_piece(const tr_cuda_pass *pass)
+{
+    const tr_cuda_layout *layout = &pass->source_layout;
+    const bool within_slab = pass->tile_slabs == 1 && pass->rows > 0;
+    return !pass->copy.by_rows &&
+           (layout->rank == 1 || (within_slab && is_within_axis(layout, pass->rows * pass->row_values)));
+}
+
 /* Whether a slab's rows are all one stride apart. */
 static bool find_row_stride(const tr_cuda_pass *pass, int64_t *stride)
 {
@@ -34,29 +42,33 @@ static bool find_row_stride(const tr_cuda_pass *pass, int64_t *stride)
     return axis + 1 == layout->rank || layout->axes[axis].size % (apart * pass->rows) == 0;
 }
 
-/* Sets the copy's strides. Returns the distance from piece to piece in the source, or 0 if there is no one distance. */
-static int64_t set_strides(tr_cuda_pass *pass)
+/* Whether the pieces each have one stride in the source, and start one distance apart there. */
+static bool find_piece_stride(const tr_cuda_pass *pass, int64_t *stride)
 {
     const tr_cuda_layout *layout = &pass->source_layout;
     const tr_cuda_axis *inner = &layout->axes[0];
-    tr_cuda_copy *copy = &pass->copy;
-    int64_t piece_stride = 0;
-    bool even = true;
-    if (copy->by_rows) {
-        even = is_within_axis(layout, pass->row_values) && find_row_stride(pass, &piece_stride);
-        piece_stride *= 1 << pass->spacing_shift;
-    } else if (layout->rank == 1) {
-        piece_stride = copy->length.value * inner->stride;
-    } else { /* a piece is only the end of an axis that is longer than a tile */
-        piece_stride = layout->axes[1].stride - (inner->size - copy->length.value) * inner->stride;
+    const int64_t length = pass->copy.length.value;
+    if (!pass->copy.by_rows) { /* of an axis that is longer than a tile, the first piece is only the end */
+        *stride = is_one_piece(pass) ? length * inner->stride
+                                     : layout->axes[1].stride - (inner->size - length) * inner->stride;
+        return true;
     }
-    const int64_t byte_stride = inner->stride / (1 << pass->value_shift);
+    if (!is_within_axis(layout, pass->row_values) || !find_row_stride(pass, stride))
+        return false;
+    *stride *= 1 << pass->spacing_shift;
+    return true;
+}
+
+static void set_strides(tr_cuda_pass *pass, int64_t piece_stride)
+{
+    tr_cuda_copy *copy = &pass->copy;
+    const int64_t byte_stride = pass->source_layout.axes[0].stride / (1 << pass->value_shift);
     const int64_t pieces = tile_values(pass) / copy->length.value + 2;
-    copy->strided =
-        even && llabs(piece_stride) < FARTHEST / pieces && llabs(inner->stride) < FARTHEST / copy->length.value;
-    copy->piece_stride = copy->strided ? (int32_t)piece_stride : 0;
-    copy->byte_stride = copy->strided ? (int32_t)byte_stride : 0;
-    return even && (copy->by_rows || layout->rank == 2) ? piece_stride : 0;
+    if (llabs(piece_stride) >= FARTHEST / pieces || llabs(byte_stride) >= FARTHEST / (pieces * copy->pitch))
+        return;
+    copy->strided = true;
+    copy->byte_stride = (int32_t)byte_stride;
+    copy->gap = (int32_t)(piece_stride - copy->pitch * byte_stride);
 }
 
 int64_t tr_cuda_slab_padding(const tr_cuda_pass *pass)
@@ -79,7 +91,8 @@ tr_cuda_pitches tr_cuda_place_tile(tr_cuda_pass *pass)
                            : padding     ? slab_values
                                          : tr_min(inner->size, tile_values(pass));
     copy->length = tr_cuda_divisor_of(tr_max(2, length));
-    const int64_t apart = set_strides(pass);
+    int64_t apart = 0;
+    const bool even = find_piece_stride(pass, &apart);
 
     /* Pieces that are rows or slabs can be spaced out, which leaves room for what their end vectors bring along. If the
      * source's own gaps are no wider than that, they are copied too. A step over cells needs evenly spaced rows. */
@@ -88,9 +101,13 @@ tr_cuda_pitches tr_cuda_place_tile(tr_cuda_pass *pass)
                                        inner->size == slab_values);
     const int64_t bytes = (int64_t)copy->length.value << pass->value_shift;
     copy->pitch = (int32_t)(bytes + padding);
-    if ((are_rows || are_slabs) && bytes >= SHORTEST_SPACED && apart > bytes && inner->stride == 1 << pass->value_shift)
+    const bool has_gaps = even && apart > bytes && (copy->by_rows || pass->source_layout.rank == 2);
+    if ((are_rows || are_slabs) && has_gaps && bytes >= SHORTEST_SPACED && inner->stride == 1 << pass->value_shift)
         copy->pitch = (int32_t)tr_min(apart, bytes + SLACK + ((apart - bytes - SLACK) & SLACK));
+    copy->minus_pitch = -copy->pitch;
     copy->reciprocal = UINT32_MAX / (uint32_t)copy->pitch + 1;
+    if (even)
+        set_strides(pass, apart);
 
     const int64_t row_pitch = are_rows && length > 1 ? copy->pitch : (int64_t)pass->strip_values << pass->value_shift;
     const tr_cuda_pitches pitches = {are_slabs ? copy->pitch : pass->tile_rows * row_pitch, row_pitch};
@@ -102,7 +119,7 @@ tr_cuda_pitches tr_cuda_place_tile(tr_cuda_pass *pass)
 static bool is_aligned(const tr_cuda_pass *pass)
 {
     const tr_cuda_layout *layout = &pass->source_layout;
-    const int64_t counts = layout->axes[0].size | (pass->copy.by_rows ? pass->row_values : 0) | pass->copy.length.value;
+    const int64_t counts = layout->axes[0].size | (pass->copy.by_rows ? pass->row_values | pass->strip_values : 0);
     uint64_t bits = (uintptr_t)pass->source | (uint64_t)counts << pass->value_shift;
     for (int axis = 1; axis < layout->rank; axis++)
         bits |= (uint64_t)layout->axes[axis].stride;
@@ -113,11 +130,8 @@ bool tr_cuda_can_copy_vectors(const tr_cuda_pass *pass)
 {
     const tr_cuda_layout *layout = &pass->source_layout;
     const tr_cuda_copy *copy = &pass->copy;
-    if (layout->axes[0].stride != 1 << pass->value_shift || pass->rows == 0)
+    if (layout->axes[0].stride != 1 << pass->value_shift || pass->rows == 0 || copy->pitch + copy->gap < 0)
         return false;
     const bool spaced = (uint32_t)copy->pitch > copy->length.value << pass->value_shift;
-    const bool one_piece =
-        !copy->by_rows &&
-        (layout->rank == 1 || (pass->tile_slabs == 1 && is_within_axis(layout, pass->rows * pass->row_values)));
-    return spaced || one_piece || is_aligned(pass);
+    return spaced || is_one_piece(pass) || is_aligned(pass);
 }

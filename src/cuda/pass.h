@@ -26,7 +26,7 @@ enum {
     TR_CUDA_LEAF_LEVELS = 4,  /* of the tree that a thread reads in one round */
     TR_CUDA_ROUND_LEVELS = 2, /* of the tree that joins its rounds */
     TR_CUDA_LEAVES = 1 << TR_CUDA_LEAF_LEVELS,
-    TR_CUDA_NO_LEAF = INT32_MAX,
+    TR_CUDA_BEYOND = 1 << 28, /* the offset of a leaf or round that never exists */
     TR_CUDA_MAX_STEPS = 4,
     TR_CUDA_MAX_AXES = 32 /* keeps a pass well within the 4 KiB of a kernel's arguments */
 };
@@ -88,15 +88,16 @@ typedef struct tr_cuda_layout {
  * boundary as in the source, so that misaligned pieces too can be copied as vectors. */
 typedef struct tr_cuda_copy {
     bool by_rows;
-    bool as_vectors;        /* or else a value at a time */
-    tr_cuda_divisor length; /* of a whole piece, in values */
-    int32_t pitch;
-    uint32_t reciprocal; /* 2^32 / pitch, rounded up, which is exact for offsets within a tile */
+    bool as_vectors;            /* or else a value at a time */
+    tr_cuda_divisor length;     /* of a whole piece, in values */
+    int32_t pitch, minus_pitch; /* the compiler would negate it again for every unit */
+    uint32_t reciprocal;        /* 2^32 / pitch, rounded up, which is exact for offsets within a tile */
 
-    /* If `strided`, byte r of piece q is `q * piece_stride + r * byte_stride` into the source. Otherwise, and in a tile
-     * that crosses the end of the source's second axis, each vector or value is located in the layout. */
+    /* If `strided`, the byte that is x into shared memory, in piece q, is `x * byte_stride + q * gap` into the source.
+     * Otherwise, and in a tile that crosses the end of the source's second axis, each vector or value is located in the
+     * layout. */
     bool strided;
-    int32_t piece_stride, byte_stride;
+    int32_t byte_stride, gap;
 } tr_cuda_copy;
 
 /* A step has an item for each slab, lane and column that it leaves. Offsets and pitches are in bytes of shared memory.
@@ -108,10 +109,11 @@ typedef struct tr_cuda_step {
     int32_t source, slab_pitch, cell_pitch, column_pitch, lane_pitch, skip, row_pitch;
     int32_t rows; /* or 0 for as many as the tile has */
 
-    /* An item reads its values in rounds. Round r starts `r % 2 * round_hops[0] + r / 2 * round_hops[1]` past the first
-     * value, and pairs neighbours in `leaves`, which are offsets from there. Those past the column's end are left out.
-     */
-    int32_t rounds, round_hops[TR_CUDA_ROUND_LEVELS];
+    /* An item reads its values in rounds, each of which pairs neighbours in `leaves`. Those are offsets from the
+     * round's start, and any past the column's end are left out. Where order matters, rounds that are `round_hops[0]`
+     * apart are paired, and then pairs that are `round_hops[1]` apart. Otherwise they follow at the first hop to the
+     * end. */
+    int32_t round_hops[TR_CUDA_ROUND_LEVELS];
     int32_t leaves[TR_CUDA_LEAVES];
     int32_t reach; /* the greatest of `leaves` */
 

@@ -1,6 +1,7 @@
 #include "cuda/plan.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/arithmetic.h"
 #include "core/status.h"
@@ -60,6 +61,48 @@ static tr_status lay_out(tr_cuda_layout *layout, const char *what, const tr_requ
     return TR_OK;
 }
 
+/* In the mean over time of cropped maps (T, H, W), the columns are H by W and have no one stride. In the order (H, T,
+ * W) each H is a slab, whose rows of W can be copied as they lie. This moves such kept axes outside the reduced run. */
+static void make_columns_strided(const tr_request *request, const tr_pattern *pattern, int *order, int count)
+{
+    const int64_t size = (int64_t)tr_dtype_size(request->dtype);
+    if (!request->strides || pattern->count < 2 || pattern->runs[pattern->count - 1].reduced)
+        return;
+    const int64_t columns = pattern->runs[pattern->count - 1].size;
+    const int64_t rows = pattern->runs[pattern->count - 2].size;
+    int inner = count - 1;
+    int64_t covered = request->shape[order[inner]];
+    for (; covered < columns && request->strides[order[inner - 1]] == covered * request->strides[order[count - 1]];
+         inner--)
+        covered *= request->shape[order[inner - 1]];
+    if (covered * size < TR_CUDA_NARROW_STRIP_BYTES || rows * columns * size <= TR_CUDA_TILE_BYTES)
+        return;
+
+    int outer = inner;
+    for (int64_t passed = covered; passed < rows * columns;)
+        passed *= request->shape[order[--outer]];
+    while (covered < columns) {
+        const int axis = order[inner - 1];
+        memmove(order + outer + 1, order + outer, (size_t)(inner - 1 - outer) * sizeof *order);
+        order[outer] = axis;
+        covered *= request->shape[axis];
+    }
+}
+
+/* Misaligned rows can be copied as vectors only if each is a slab. Where order is free, a reduced run of such rows is
+ * therefore reduced row by row first. That pays for elements too narrow to be copied alone without waiting. */
+static void split_misaligned_rows(tr_cuda_plan *plan)
+{
+    const tr_cuda_axis *axes = plan->input.axes;
+    const int64_t size = (int64_t)tr_dtype_size(plan->recipe.dtype);
+    if (plan->recipe.ordered || size >= 4 || plan->input.rank != 2 || axes[0].stride != size ||
+        plan->pattern.count != 1)
+        return;
+    const bool aligned = (axes[0].size * size | axes[1].stride) % TR_CUDA_VECTOR_BYTES == 0;
+    if (plan->pattern.runs[0].reduced && !aligned && axes[0].size * size >= TR_CUDA_NARROW_STRIP_BYTES)
+        plan->pattern = (tr_pattern){2, {{axes[1].size, true}, {axes[0].size, true}}};
+}
+
 tr_status tr_cuda_plan_init(tr_cuda_plan *plan, const tr_request *request)
 {
     tr_problem problem;
@@ -73,12 +116,16 @@ tr_status tr_cuda_plan_init(tr_cuda_plan *plan, const tr_request *request)
     int order[TR_MAX_RANK];
     const int count = tr_axes_in_memory_order(request->rank, request->shape, request->strides, order);
     const bool empty = plan->reduced_count == 0;
-    if (empty)
+    if (empty) {
         plan->pattern = (tr_pattern){2, {{0, true}, {plan->results, false}}};
-    else
+    } else {
         tr_merge_axes(request->shape, problem.reduced, order, count, plan->recipe.ordered, &plan->pattern);
+        make_columns_strided(request, &plan->pattern, order, count);
+        tr_merge_axes(request->shape, problem.reduced, order, count, plan->recipe.ordered, &plan->pattern);
+    }
     TR_TRY(lay_out(&plan->input, "input", request, request->strides, 0, (int64_t)tr_dtype_size(request->dtype), order,
                    empty ? 0 : count));
+    split_misaligned_rows(plan);
     return lay_out(&plan->output, "output", request, request->output_strides, problem.reduced,
                    plan->recipe.result_bytes, order, count);
 }
@@ -126,8 +173,8 @@ static bool plan_pass(tr_cuda_pass *pass, tr_pattern *pattern, bool with_cells, 
 static bool has_short_results(const tr_cuda_pass *pass)
 {
     const tr_cuda_step *step = &pass->final_step;
-    return pass->last && pass->target_layout.dense && pass->rows > 0 && step->rounds == 1 && step->lanes.value == 1 &&
-           step->items > TR_CUDA_THREADS;
+    return pass->last && pass->target_layout.dense && pass->rows > 0 && step->round_hops[0] == TR_CUDA_BEYOND &&
+           step->lanes.value == 1 && step->items > TR_CUDA_THREADS;
 }
 
 /* With no `launch`, only measures the workspace. Each pass has its own part of that: they shrink geometrically. */

@@ -29,7 +29,8 @@ static tr_cuda_step step_over(const array *a, int64_t lanes)
                           .column_pitch = (int32_t)a->value_bytes,
                           .lane_pitch = (int32_t)a->row_pitch,
                           .row_pitch = (int32_t)a->row_pitch,
-                          .rows = a->ragged ? 0 : (int32_t)a->rows};
+                          .rows = a->ragged ? 0 : (int32_t)a->rows,
+                          .round_hops = {TR_CUDA_BEYOND, TR_CUDA_BEYOND}};
 }
 
 /* Level k of an item's tree joins values that are hops[k] bytes apart. */
@@ -37,10 +38,9 @@ static void set_tree(tr_cuda_step *step, int levels, const int64_t *hops)
 {
     const int leaf_levels = (int)tr_min(levels, TR_CUDA_LEAF_LEVELS);
     for (int leaf = 1; leaf < TR_CUDA_LEAVES; leaf++)
-        step->leaves[leaf] = leaf >> leaf_levels ? TR_CUDA_NO_LEAF
-                                                 : step->leaves[leaf & (leaf - 1)] + (int32_t)hops[__builtin_ctz(leaf)];
+        step->leaves[leaf] =
+            leaf >> leaf_levels ? TR_CUDA_BEYOND : step->leaves[leaf & (leaf - 1)] + (int32_t)hops[__builtin_ctz(leaf)];
     step->reach = step->leaves[TR_CUDA_LEAVES - 1];
-    step->rounds = 1 << (levels - leaf_levels);
     for (int level = leaf_levels; level < levels; level++)
         step->round_hops[level - leaf_levels] = (int32_t)hops[level];
 }
@@ -131,7 +131,6 @@ static tr_cuda_step next_in_any_order(const tr_cuda_pass *pass, const array *a)
     for (int level = 0; level < MOST_LEVELS; level++)
         hops[level] = lanes * a->row_pitch << level;
     set_tree(&step, (int)tr_min(MOST_LEVELS, tr_ceil_log2(values)), hops);
-    step.rounds = (int32_t)tr_ceil_div(values, TR_CUDA_LEAVES);
     return step;
 }
 
@@ -152,7 +151,6 @@ static tr_cuda_step step_over_cells(const array *a, const tr_cuda_view *view, in
 
     const order inner = order_of(view->cell_rows, TR_CUDA_LANES);
     const order outer = order_of(rows, TR_CUDA_LANES);
-    step.rounds = 1;
     for (int leaf = 0; leaf < TR_CUDA_LEAVES; leaf++) {
         int64_t cell_row = 0;
         int64_t row = 0;
@@ -161,7 +159,7 @@ static tr_cuda_step step_over_cells(const array *a, const tr_cuda_view *view, in
                 *(level < inner.folds ? &cell_row : &row) +=
                     level < inner.folds ? rows_between(inner, level) : rows_between(outer, level - inner.folds);
         const bool exists = leaf >> (inner.folds + outer.folds) == 0 && cell_row < view->cell_rows && row < rows;
-        step.leaves[leaf] = exists ? (int32_t)(row * a->row_pitch + cell_row * cell_row_bytes) : TR_CUDA_NO_LEAF;
+        step.leaves[leaf] = exists ? (int32_t)(row * a->row_pitch + cell_row * cell_row_bytes) : TR_CUDA_BEYOND;
         step.reach = (int32_t)tr_max(step.reach, step.leaves[leaf]);
     }
     return step;

@@ -172,6 +172,32 @@ static void indices_pass_32_bits(void **state)
     }
 }
 
+/* A tile of these rows spans more than its copy's 32-bit offsets can, and only the rows' own pages are touched. */
+static void rows_far_apart(void **state)
+{
+    (void)state;
+    enum { ROWS = 100, COLUMNS = 301 };
+    for (int64_t stride = 1 << 26; stride <= (1 << 26) + 4; stride += 4) {
+        const tr_request r = {.op = TR_SUM,
+                              .dtype = TR_FLOAT32,
+                              .rank = 2,
+                              .shape = (int64_t[]){ROWS, COLUMNS},
+                              .strides = (int64_t[]){stride, 4},
+                              .axes = (int[]){0},
+                              .axis_count = 1};
+        float *input = allocate((size_t)((ROWS - 1) * stride) + sizeof(float[COLUMNS]));
+        float *output = allocate(sizeof(float[COLUMNS]));
+        for (int row = 0; row < ROWS; row++)
+            for (int column = 0; column < COLUMNS; column++)
+                input[row * stride / 4 + column] = (float)(row * column);
+        assert_int_equal(tr_cuda_reduce(&r, input, output, NULL, 0, NULL), TR_OK);
+        for (int column = 0; column < COLUMNS; column++)
+            assert_int_equal((int)output[column], ROWS * (ROWS - 1) / 2 * column);
+        cudaFree(input);
+        cudaFree(output);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(what_is_not_done_is_named),
@@ -179,6 +205,7 @@ int main(void)
                                        cmocka_unit_test(another_gpus_memory_needs_peer_access),
                                        cmocka_unit_test(restoring_the_device_starts_no_other_gpu),
                                        cmocka_unit_test(host_data_goes_there_and_back),
-                                       cmocka_unit_test(indices_pass_32_bits)};
+                                       cmocka_unit_test(indices_pass_32_bits),
+                                       cmocka_unit_test(rows_far_apart)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,42 +64,52 @@ struct pieces {
     int64_t index;      /* of `head` in the source's dense view */
 };
 
-/* Finds the source of the `unit` bytes that lie `offset` past the head. Returns false if they only pad the pieces. */
-template <int size, int unit, bool strided>
-DEVICE bool find_source(const tr_cuda_pass &pass, const pieces &p, uint32_t offset, const char *&source)
+/* The piece that has a part in the `unit` bytes at `offset` past the head, if any does. */
+struct piece_part {
+    int piece;
+    int byte; /* where the unit starts in the piece: below 0 if the piece starts within the unit */
+    bool exists;
+};
+
+template <int unit> DEVICE piece_part find_piece(const tr_cuda_copy &copy, const pieces &p, int offset)
 {
-    const tr_cuda_copy &copy = pass.copy;
-    const uint32_t piece = multiply_high(offset + unit - 1, copy.reciprocal);
-    const auto byte = int(offset - piece * copy.pitch); /* below 0 if the piece starts within the unit */
-    if constexpr (strided) {
-        source = p.source + int(piece * copy.piece_stride + byte * uint32_t(unit > size ? 1 : copy.byte_stride));
-    } else if (byte < p.bytes) {
-        const int64_t piece_values = copy.by_rows ? pass.row_values << pass.spacing_shift : copy.length.value;
-        const int64_t index = p.index + piece * piece_values + greatest(byte, 0) / size;
-        source = pass.source + locate(pass.source_layout, index).offset + least(byte, 0);
-    }
-    return byte < p.bytes;
+    const int last = offset + unit - 1;
+    const auto piece = int(multiply_high(uint32_t(last), copy.reciprocal));
+    const int last_byte = piece * copy.minus_pitch + last;
+    return {piece, last_byte - (unit - 1), last_byte < p.bytes + unit - 1};
 }
 
-/* Copies the units from `begin` to `end` in shared memory. Those under 4 bytes must pass through registers, so a batch
- * is loaded before any of it is stored. */
-template <int size, int unit, bool strided, int batch>
-DEVICE void copy_units(const tr_cuda_pass &pass, const pieces &p, uint32_t begin, uint32_t end)
+/* Vectors are never read backwards, so their distance from the head's vector is unsigned, which saves instructions. */
+template <int unit> DEVICE const char *strided_source(const tr_cuda_copy &copy, const pieces &p, int offset, int piece)
 {
-    static_assert(strided || batch == 1, "a unit past the end must not be located");
-    using bits = std::conditional_t<unit == 1, uint8_t, uint16_t>;
+    const uint32_t gaps = uint32_t(piece) * copy.gap;
+    if constexpr (unit == TR_CUDA_VECTOR_BYTES)
+        return p.source - (unit - 1) + (offset + unit - 1 + gaps);
+    else
+        return p.source + int(uint32_t(offset) * copy.byte_stride + gaps);
+}
+
+/* Units under 4 bytes must pass through registers. */
+template <int unit> using narrow_bits = std::conditional_t<unit == 1, uint8_t, uint16_t>;
+
+/* Copies the units from `begin` to `end` in shared memory. A batch of narrow ones is loaded before any is stored. */
+template <int unit> DEVICE void copy_strided(const tr_cuda_copy &copy, const pieces &p, uint32_t begin, uint32_t end)
+{
+    constexpr int batch = unit < 4 ? TR_CUDA_NARROW_BATCH : TR_CUDA_BATCH;
     constexpr int hop = TR_CUDA_THREADS * unit;
     ROLLED
     for (uint32_t address = begin + thread_index() * unit; address < end; address += batch * hop) {
         const auto room = int(end - address);
-        [[maybe_unused]] bits held[batch] = {};
+        const auto offset = int(address - p.head);
+        [[maybe_unused]] narrow_bits<unit> held[batch] = {};
         UNROLLED
         for (int k = 0; k < batch; k++) {
-            const char *source = nullptr;
-            if (!find_source<size, unit, strided>(pass, p, address - p.head + k * hop, source) || k * hop >= room)
+            const piece_part part = find_piece<unit>(copy, p, offset + k * hop);
+            const char *source = strided_source<unit>(copy, p, offset + k * hop, part.piece);
+            if (!part.exists || k * hop >= room)
                 continue;
             if constexpr (unit < 4)
-                held[k] = load_global<bits>(source);
+                held[k] = load_global<narrow_bits<unit>>(source);
             else
                 start_copy<unit>(address + k * hop, source);
         }
@@ -110,6 +120,24 @@ DEVICE void copy_units(const tr_cuda_pass &pass, const pieces &p, uint32_t begin
     }
 }
 
+template <int size, int unit>
+DEVICE void copy_located(const tr_cuda_pass &pass, const pieces &p, uint32_t begin, uint32_t end)
+{
+    const int64_t piece_values = pass.copy.by_rows ? pass.row_values << pass.spacing_shift : pass.copy.length.value;
+    ROLLED
+    for (uint32_t address = begin + thread_index() * unit; address < end; address += TR_CUDA_THREADS * unit) {
+        const piece_part part = find_piece<unit>(pass.copy, p, int(address - p.head));
+        if (!part.exists)
+            continue;
+        const int64_t index = p.index + part.piece * piece_values + greatest(part.byte, 0) / size;
+        const char *source = pass.source + locate(pass.source_layout, index).offset + least(part.byte, 0);
+        if constexpr (unit < 4)
+            store_shared(address, load_global<narrow_bits<unit>>(source));
+        else
+            start_copy<unit>(address, source);
+    }
+}
+
 /* The vectors at a piece's ends bring along bytes of the gaps beside it. At the tile's two ends there may be no such
  * bytes to read, so there a part of a vector is copied value by value. */
 template <int size>
@@ -117,18 +145,16 @@ DEVICE void copy_pieces(const tr_cuda_pass &pass, const pieces &p, uint32_t begi
 {
     constexpr int width = TR_CUDA_VECTOR_BYTES;
     if (!pass.copy.as_vectors)
-        return strided ? copy_units < size, size, true,
-               size < 4 ? TR_CUDA_NARROW_BATCH : TR_CUDA_BATCH > (pass, p, begin, end)
-                       : copy_units<size, size, false, 1>(pass, p, begin, end);
+        return strided ? copy_strided<size>(pass.copy, p, begin, end) : copy_located<size, size>(pass, p, begin, end);
     const uint32_t vectors_begin = least(end, (begin + width - 1) / width * width);
     const uint32_t vectors_end = greatest(vectors_begin, end / width * width);
     if (strided)
-        copy_units<size, width, true, TR_CUDA_BATCH>(pass, p, vectors_begin, vectors_end);
+        copy_strided<width>(pass.copy, p, vectors_begin, vectors_end);
     else
-        copy_units<size, width, false, 1>(pass, p, vectors_begin, vectors_end);
+        copy_located<size, width>(pass, p, vectors_begin, vectors_end);
     if (size < width && (begin | end) % width != 0) {
-        copy_units<size, size, false, 1>(pass, p, begin, vectors_begin);
-        copy_units<size, size, false, 1>(pass, p, vectors_end, end);
+        copy_located<size, size>(pass, p, begin, vectors_begin);
+        copy_located<size, size>(pass, p, vectors_end, end);
     }
 }
 

@@ -71,35 +71,32 @@ struct item_values {
     int room;
 };
 
+/* The values of an item, from `address` up to `end`, as `levels` levels of rounds. */
+template <class A, class Element, int levels>
+DEVICE auto reduce_rounds(const tr_cuda_pass &pass, const tr_cuda_step &step, int address, int end)
+{
+    if constexpr (levels == 0) {
+        const batch<uint32_t, 1> addresses = {{uint32_t(address)}};
+        if (!std::is_same_v<Element, states> && address < end - step.reach)
+            return tree<A, Element, true>(pass, step, addresses, 0).of[0];
+        return tree<A, Element, false>(pass, step, addresses, end - address).of[0];
+    } else {
+        const int hop = step.round_hops[levels - 1];
+        const int stop = A::ordered ? least(end, address + 2 * hop) : end;
+        auto total = A::template neutral<decltype(read<A, Element>(pass, 0))>();
+        ROLLED
+        for (; address < stop; address += hop)
+            total = A::combine(total, reduce_rounds<A, Element, levels - 1>(pass, step, address, end));
+        return total;
+    }
+}
+
 template <class A, class Element>
 DEVICE typename A::state reduce_item(const tr_cuda_pass &pass, const tr_cuda_step &step, item_values values)
 {
-    using partial = decltype(read<A, Element>(pass, 0));
-    const auto neutral = A::template neutral<partial>();
-    [[maybe_unused]] partial even = neutral;       /* the latest round with an even number */
-    [[maybe_unused]] partial first_pair = neutral; /* rounds 0 and 1 */
-    partial total = neutral;
-    ROLLED
-    for (int round = 0; round < step.rounds; round++) {
-        const int offset = round % 2 * step.round_hops[0] + round / 2 * step.round_hops[1];
-        const batch<uint32_t, 1> address = {{values.address + offset}};
-        const int room = values.room - offset;
-        partial leaves = neutral;
-        if (!std::is_same_v<Element, states> && step.reach < room)
-            leaves = tree<A, Element, true>(pass, step, address, room).of[0];
-        else if (room > 0)
-            leaves = tree<A, Element, false>(pass, step, address, room).of[0];
-
-        if constexpr (!A::ordered)
-            total = A::combine(total, leaves);
-        else if (round % 2 == 0)
-            total = even = leaves;
-        else if (round == 1)
-            total = first_pair = A::combine(even, leaves);
-        else
-            total = A::combine(first_pair, A::combine(even, leaves));
-    }
-    return A::settle(typename A::state(total));
+    constexpr int levels = A::ordered ? TR_CUDA_ROUND_LEVELS : 1;
+    const auto address = int(values.address);
+    return A::settle(typename A::state(reduce_rounds<A, Element, levels>(pass, step, address, address + values.room)));
 }
 
 struct item_place {
