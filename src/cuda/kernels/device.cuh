@@ -134,11 +134,6 @@ DEVICE float maximum(float a, float b)
     return greater;
 }
 
-DEVICE double maximum(double a, double b)
-{
-    return isnan(a) ? a : isnan(b) ? b : fmax(a, b);
-}
-
 DEVICE float float_of_half(uint16_t bits)
 {
     return __half2float(__ushort_as_half(bits));

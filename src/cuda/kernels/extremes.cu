@@ -1,6 +1,12 @@
 /* max, min, any and all. Each seeks the top key, and tr_cuda_recipe explains the keys. */
 #include "cuda/kernels/block.cuh"
 
+/* As device.cuh's for floats. No one instruction does this for doubles. */
+DEVICE double maximum(double a, double b)
+{
+    return std::isnan(a) || a > b || (a == b && std::signbit(b)) ? a : b;
+}
+
 template <class F> struct top_float : algebra_defaults<false> {
     using state = F;
 

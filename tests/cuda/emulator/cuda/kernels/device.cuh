@@ -59,9 +59,11 @@ inline uint64_t multiply_high(uint64_t a, uint64_t b)
     return uint64_t(__uint128_t{a} * b >> 64);
 }
 
-template <class F> F maximum(F a, F b)
+inline float maximum(float a, float b)
 {
-    return std::isnan(a) || a > b || (a == b && std::signbit(b)) ? a : b;
+    if (std::isnan(a) || std::isnan(b))
+        return NAN;
+    return a == b ? (std::signbit(a) ? b : a) : std::fmax(a, b);
 }
 
 #endif
