@@ -4,17 +4,21 @@
 static const tr_cuda_machine h100 = {132, 228 << 10, true};
 
 static summary plan(const tr_cuda_machine *machine, tr_op op, tr_dtype dtype, uint64_t axes, int rank,
-                    const int64_t *shape)
+                    const int64_t *shape, uint64_t *scrambling)
 {
     trial t;
     trial_init(&t, 0, op, dtype, rank, shape, axes);
+    if (scrambling)
+        scramble_strides(scrambling, rank, shape, tr_dtype_size(dtype), true, t.input.strides);
+    for (int axis = 0; axis < rank; axis++) /* the GPU takes only aligned elements */
+        t.input.strides[axis] -= t.input.strides[axis] % (int64_t)tr_dtype_size(dtype);
     tr_cuda_plan p;
     assert_int_equal(tr_cuda_plan_init(&p, &t.request), TR_OK);
     return check_passes(&p, machine);
 }
 
 #define PLAN(op, dtype, axes, ...)                                                                                     \
-    plan(&h100, op, dtype, axes, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (int64_t[]){__VA_ARGS__})
+    plan(&h100, op, dtype, axes, sizeof((int64_t[]){__VA_ARGS__}) / sizeof(int64_t), (int64_t[]){__VA_ARGS__}, NULL)
 
 static void every_shape_has_a_sound_plan(void **state)
 {
@@ -30,7 +34,8 @@ static void every_shape_has_a_sound_plan(void **state)
             bits -= used;
         }
         plan(&machines[i % 3], (tr_op)(TR_SUM + random_below(&random, TR_ALL)),
-             (tr_dtype)(TR_BOOL + random_below(&random, TR_FLOAT64)), random_next(&random), rank, shape);
+             (tr_dtype)(TR_BOOL + random_below(&random, TR_FLOAT64)), random_next(&random), rank, shape,
+             i % 2 ? &random : NULL);
     }
 }
 

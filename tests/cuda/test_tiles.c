@@ -115,6 +115,35 @@ static void sliced_views(void **state)
     }
 }
 
+/* Tensors of a few tiles to a few dozen, with round and odd sizes. */
+static void random_views(void **state)
+{
+    (void)state;
+    static const int64_t steps[] = {1, 1, 1, 1, 1, 1, 2, -1};
+    static const int64_t margins[] = {0, 0, 1, 7, 16, 32, 100};
+    for (uint64_t seed = 1; seed <= 400; seed++) {
+        uint64_t random = seed;
+        const kind k = kinds[random_below(&random, sizeof kinds / sizeof *kinds)];
+        const int rank = 1 + (int)random_below(&random, 5);
+        int64_t shape[TR_MAX_RANK];
+        for (int axis = rank - 1, bits = 14 + (int)random_below(&random, 4); axis >= 0; axis--) {
+            const int used = axis == 0 ? bits : (int)random_below(&random, 1 + bits);
+            shape[axis] = ((int64_t)1 << used) + (random_below(&random, 2) ? random_below(&random, 1 << used) : 0);
+            bits -= used;
+        }
+        trial t;
+        trial_init(&t, seed, k.op, k.dtype, rank, shape, random_next(&random));
+        slicing how = {.step = steps[random_below(&random, sizeof steps / sizeof *steps)]};
+        for (int i = 0; i < 2; i++)
+            how.margins[i] = margins[random_below(&random, sizeof margins / sizeof *margins)];
+        slice(&t, how);
+        t.scattered_output = random_below(&random, 8) == 0;
+        trial_fill(&t, k.fill);
+        trial_check(&t);
+        trial_free(&t);
+    }
+}
+
 static void cells(void **state)
 {
     (void)state;
@@ -139,6 +168,7 @@ int main(void)
                                        cmocka_unit_test(strips_at_every_alignment),
                                        cmocka_unit_test(wide_columns_lane_by_lane),
                                        cmocka_unit_test(sliced_views),
+                                       cmocka_unit_test(random_views),
                                        cmocka_unit_test(cells)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
