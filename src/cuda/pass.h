@@ -123,9 +123,8 @@ typedef struct tr_cuda_step {
 typedef struct tr_cuda_pass {
     const char *source;
     char *target;
-    bool first, last;    /* whether it reads elements, and whether it writes results; otherwise states */
-    bool launches_early; /* before the previous pass has ended, which hides the time that a launch takes */
-    int value_shift;     /* log2 of the bytes of one value in the source */
+    bool first, last; /* whether it reads elements, and whether it writes results; otherwise states */
+    int value_shift;  /* log2 of the bytes of one value in the source */
     uint32_t blocks, shared_bytes;
 
     int64_t slabs, rows, row_values;

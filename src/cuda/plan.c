@@ -75,7 +75,7 @@ static void make_columns_strided(const tr_request *request, const tr_pattern *pa
     for (; covered < columns && request->strides[order[inner - 1]] == covered * request->strides[order[count - 1]];
          inner--)
         covered *= request->shape[order[inner - 1]];
-    if (covered * size < TR_CUDA_NARROW_STRIP_BYTES || rows * columns * size <= TR_CUDA_TILE_BYTES)
+    if (covered * size < TR_CUDA_NARROW_STRIP_BYTES || rows * columns * size <= TR_CUDA_ORDERED_TILE_BYTES)
         return;
 
     int outer = inner;
@@ -193,7 +193,6 @@ static tr_status walk(const tr_cuda_plan *plan, const tr_cuda_machine *machine, 
             return TR_FAIL(TR_TOO_LARGE, "the GPU does not take %" PRId64 " elements: they need 2^31 blocks or more",
                            plan->results * plan->reduced_count);
         const int64_t states = pass.slabs * pass.groups.value * pass.lanes * pass.row_results;
-        pass.launches_early = !pass.first && machine->launches_early;
         if (pass.last)
             pass.target_layout = plan->output;
         pass.has_short_results = has_short_results(&pass);

@@ -4,10 +4,7 @@
 #include "cuda/kernels/kernels.h"
 #include "cuda/tuning.h"
 
-enum {
-    OLDEST_CAPABILITY = 8,      /* the first that copies to shared memory without waiting */
-    EARLY_LAUNCH_CAPABILITY = 9 /* the first on which a kernel can wait for the one before it */
-};
+enum { OLDEST_CAPABILITY = 8 }; /* the first that copies to shared memory without waiting */
 
 tr_status tr_cuda_status(cudaError_t error, const char *action)
 {
@@ -34,23 +31,23 @@ tr_status tr_cuda_find_machine(tr_cuda_machine *machine)
     if (capability < OLDEST_CAPABILITY)
         return TR_FAIL(TR_UNSUPPORTED, "GPU %d has compute capability %d, and the kernels need %d or more", device,
                        capability, OLDEST_CAPABILITY);
-    machine->launches_early = capability >= EARLY_LAUNCH_CAPABILITY;
     TR_TRY(read_attribute(&machine->processors, cudaDevAttrMultiProcessorCount, device));
     return read_attribute(&machine->shared_bytes, cudaDevAttrMaxSharedMemoryPerMultiprocessor, device);
 }
 
 /* Another GPU's memory can be reached only with peer access. CUDA gives no device pointer at all to a thread that has
- * not used a GPU yet, so the current GPU's own memory is known by its device. */
+ * not used a GPU yet, so the current GPU's own memory is known by its device, and pinned host memory is refused only if
+ * CUDA gives another address for it. */
 static tr_status check_reach(const char *what, const void *pointer, const struct cudaPointerAttributes *attributes)
 {
     if (attributes->devicePointer == pointer || attributes->type == cudaMemoryTypeManaged)
         return TR_OK;
     int device = 0;
     TR_TRY(tr_cuda_status(cudaGetDevice(&device), "use the GPU"));
-    if (attributes->type == cudaMemoryTypeHost)
+    if (attributes->type == cudaMemoryTypeHost && attributes->devicePointer)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the %s at %p is host memory that GPU %d cannot reach at that address",
                        what, pointer, device);
-    if (attributes->device != device)
+    if (attributes->type == cudaMemoryTypeDevice && attributes->device != device)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the %s at %p is on GPU %d, which the current GPU %d cannot reach", what,
                        pointer, attributes->device, device);
     return TR_OK;
@@ -84,13 +81,9 @@ tr_status tr_cuda_launch(const tr_cuda_pass *pass, void *stream)
     if (!kernel)
         return TR_FAIL(TR_UNSUPPORTED, "the GPU does not have this kernel for %s", tr_dtype_name(pass->recipe.dtype));
 
-    cudaLaunchAttribute early = {.id = cudaLaunchAttributeProgrammaticStreamSerialization,
-                                 .val.programmaticStreamSerializationAllowed = 1};
-    const cudaLaunchConfig_t launch = {.gridDim = {pass->blocks, 1, 1},
-                                       .blockDim = {TR_CUDA_THREADS, 1, 1},
-                                       .dynamicSmemBytes = pass->shared_bytes,
-                                       .stream = stream,
-                                       .attrs = &early,
-                                       .numAttrs = pass->launches_early};
-    return tr_cuda_status(cudaLaunchKernelExC(&launch, kernel, (void *[]){(void *)pass}), "launch a kernel");
+    const dim3 blocks = {pass->blocks, 1, 1};
+    const dim3 threads = {TR_CUDA_THREADS, 1, 1};
+    return tr_cuda_status(
+        cudaLaunchKernel(kernel, blocks, threads, (void *[]){(void *)pass}, pass->shared_bytes, stream),
+        "launch a kernel");
 }

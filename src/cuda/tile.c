@@ -22,6 +22,11 @@ static int64_t slots_of(const tr_cuda_machine *machine, int64_t shared_bytes)
            tr_min(TR_CUDA_RESIDENT_BLOCKS, machine->shared_bytes / (shared_bytes + RESERVED_BYTES));
 }
 
+static int64_t largest_tile_bytes(const tr_cuda_pass *pass)
+{
+    return pass->recipe.ordered ? TR_CUDA_ORDERED_TILE_BYTES : TR_CUDA_TILE_BYTES;
+}
+
 static int64_t source_bytes(const tr_cuda_pass *pass)
 {
     return pass->slabs * pass->rows * pass->row_values << pass->value_shift;
@@ -71,7 +76,7 @@ static bool choose_tile(tr_cuda_pass *pass, const tr_cuda_view *view, int64_t mo
             pass->spacing_shift = LANE_SHIFT;
             rows = tr_ceil_div(rows, TR_CUDA_LANES);
         }
-        cells = strip_cells(pass, view, tr_max(TR_CUDA_STRIP_BYTES * enough / TR_CUDA_TILE_BYTES, enough / rows),
+        cells = strip_cells(pass, view, tr_max(TR_CUDA_STRIP_BYTES * enough / largest_tile_bytes(pass), enough / rows),
                             TR_CUDA_NARROW_STRIP_BYTES);
         const int64_t fitting = most / (cells * cell_bytes);
         if (fitting < (pass->recipe.ordered && pass->spacing_shift == 0 ? FEWEST_ROWS : 1))
@@ -134,8 +139,7 @@ static bool deal_tiles(tr_cuda_pass *pass, const tr_cuda_view *view, const tr_cu
         return false;
     const int64_t tree_rows = tr_min(room / tree_row_bytes, cache_tree_rows(pass, pass->tiles));
     const int64_t slots = slots_of(machine, pass->shared_bytes + tr_min(tree_rows, 4) * tree_row_bytes);
-    const int64_t wanted =
-        r_tiles <= TR_CUDA_TILES_PER_LAUNCH ? 1 : tr_group_count(a_tiles, r_tiles, slots * TR_CUDA_WAVES);
+    const int64_t wanted = tr_group_count(a_tiles, r_tiles, slots);
     const int64_t groups =
         deal_rows(pass, lane_tiles, wanted, pass->recipe.ordered ? (int64_t)1 << tree_rows : MOST_TILES);
     if (a_tiles * groups > INT32_MAX)
@@ -157,8 +161,8 @@ bool tr_cuda_tile(tr_cuda_pass *pass, const tr_cuda_view *view, const tr_cuda_ma
     pass->rows = view->rows;
     pass->row_results = view->cells * view->cell_columns;
     pass->row_values = pass->row_results * view->cell_rows;
-    const int64_t share = source_bytes(pass) / slots_of(machine, TR_CUDA_TILE_BYTES);
-    for (int64_t most = TR_CUDA_TILE_BYTES; most >= TR_CUDA_SMALL_TILE_BYTES / 2; most /= 2)
+    const int64_t share = source_bytes(pass) / slots_of(machine, largest_tile_bytes(pass));
+    for (int64_t most = largest_tile_bytes(pass); most >= TR_CUDA_SMALL_TILE_BYTES / 2; most /= 2)
         if (choose_tile(pass, view, most, tr_min(most, tr_max(share, TR_CUDA_SMALL_TILE_BYTES))) &&
             deal_tiles(pass, view, machine))
             return true;

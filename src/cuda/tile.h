@@ -6,8 +6,7 @@
 
 typedef struct tr_cuda_machine {
     int processors;
-    int shared_bytes;    /* of one multiprocessor: at least 100 KiB since compute capability 8.0 */
-    bool launches_early; /* whether a pass can be launched while the one before it runs */
+    int shared_bytes; /* of one multiprocessor: at least 100 KiB since compute capability 8.0 */
 } tr_cuda_machine;
 
 /* The source is slabs by rows by cells, and a cell is `cell_rows` by `cell_columns` values. Both kinds of row are

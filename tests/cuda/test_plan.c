@@ -1,7 +1,7 @@
 /* The tiling alone, on tensors too large to run. It needs no CUDA. */
 #include "passes.h"
 
-static const tr_cuda_machine h100 = {132, 228 << 10, true};
+static const tr_cuda_machine h100 = {132, 228 << 10};
 
 static summary plan(const tr_cuda_machine *machine, tr_op op, tr_dtype dtype, uint64_t axes, int rank,
                     const int64_t *shape, uint64_t *scrambling)
@@ -23,7 +23,7 @@ static summary plan(const tr_cuda_machine *machine, tr_op op, tr_dtype dtype, ui
 static void every_shape_has_a_sound_plan(void **state)
 {
     (void)state;
-    static const tr_cuda_machine machines[] = {{132, 228 << 10, true}, {108, 164 << 10, false}, {8, 100 << 10, false}};
+    static const tr_cuda_machine machines[] = {{132, 228 << 10}, {108, 164 << 10}, {8, 100 << 10}};
     uint64_t random = 1;
     for (int i = 0; i < 100000; i++) {
         const int rank = 1 + (int)random_below(&random, 6);
@@ -49,7 +49,7 @@ static void expect(summary s, int most_passes, int percent_of_states)
 static void common_patterns_fill_the_chip_and_read_once(void **state)
 {
     (void)state;
-    expect(PLAN(TR_SUM, TR_FLOAT32, 1, 1 << 26), 2, 1);
+    expect(PLAN(TR_SUM, TR_FLOAT32, 1, 1 << 26), 3, 1);
     expect(PLAN(TR_SUM, TR_FLOAT32, 2, 4, 1 << 24), 2, 1);
     expect(PLAN(TR_SUM, TR_FLOAT32, 2, 1 << 16, 1024), 1, 0);
     expect(PLAN(TR_MAX, TR_UINT8, 2, 1 << 26, 3), 1, 0);

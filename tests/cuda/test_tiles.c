@@ -55,7 +55,8 @@ static void check(slicing how, uint64_t axes, int rank, const int64_t *shape)
 static void rows_of_about_a_tile(void **state)
 {
     (void)state;
-    static const int64_t lengths[] = {255, 256, 257, 4095, 4096, 4097, 8192, 8193, 16385, 32768, 32769, 50257};
+    static const int64_t lengths[] = {255,  256,  257,   4095,  4096,  4097,  6145,
+                                      8192, 8193, 16385, 24577, 32768, 32769, 50257};
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
         CHECK(2, 9, lengths[i]);
 }

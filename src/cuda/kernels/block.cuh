@@ -61,10 +61,6 @@ template <class A, class Element> DEVICE constexpr int value_bytes()
 
 template <class A, class Element> KERNEL(tilereduce)
 {
-    if constexpr (std::is_same_v<Element, states>)
-        wait_for_previous_pass();
-    if (!pass.last)
-        let_next_pass_launch();
     const block_place place(pass);
     tile t = {};
     ROLLED

@@ -40,22 +40,6 @@ DEVICE bool barrier_any(bool vote)
     return __syncthreads_or(vote);
 }
 
-/* A later pass may be launched before the one before it has ended. This waits until that has, and its states are seen.
- */
-DEVICE void wait_for_previous_pass()
-{
-#if __CUDA_ARCH__ >= 900
-    cudaGridDependencySynchronize();
-#endif
-}
-
-DEVICE void let_next_pass_launch()
-{
-#if __CUDA_ARCH__ >= 900
-    cudaTriggerProgrammaticLaunchCompletion();
-#endif
-}
-
 /* Shared memory is reached by 32-bit addresses. Given offsets, the compiler finds their base again at every load. */
 DEVICE uint32_t shared_address(uint32_t offset)
 {

@@ -136,18 +136,18 @@ cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attr, int dev
     return *value && device == emulated.device ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
+cudaError_t cudaLaunchKernel(const void *func, dim3 gridDim, dim3 blockDim, void **args, size_t sharedMem,
+                             cudaStream_t stream)
 {
-    if (config->gridDim.x == 0 || config->gridDim.x > INT32_MAX || config->blockDim.x != TR_CUDA_THREADS ||
-        config->dynamicSmemBytes > DEFAULT_SHARED_BYTES || (config->numAttrs > 0 && emulated.capability < 9))
+    if (gridDim.x == 0 || gridDim.x > INT32_MAX || blockDim.x != TR_CUDA_THREADS || sharedMem > DEFAULT_SHARED_BYTES)
         return cudaErrorInvalidValue;
     emulated.launches++;
     emulated.launch_device = emulated.device;
-    emulated.stream = config->stream;
+    emulated.stream = stream;
     emulated_kernel *kernel = NULL;
     memcpy(&kernel, &func, sizeof kernel);
     if (!emulated.capturing)
-        emulator_run(kernel, args[0], config->gridDim.x, (uint32_t)config->dynamicSmemBytes);
+        emulator_run(kernel, args[0], gridDim.x, (uint32_t)sharedMem);
     return cudaSuccess;
 }
 

@@ -4,7 +4,7 @@
 
 #include <tilereduce/cuda.h>
 
-#include "../../engine/trial.h"
+#include "cmocka.h"
 
 #define CUDA(call) assert_int_equal(call, cudaSuccess)
 

@@ -14,10 +14,6 @@
 #define KERNEL(name) static void name(const tr_cuda_pass &pass)
 
 /* The emulator runs one pass after another. */
-inline void wait_for_previous_pass() {}
-
-inline void let_next_pass_launch() {}
-
 template <class T> T load_shared(uint32_t address)
 {
     T value;
