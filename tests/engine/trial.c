@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -73,7 +74,7 @@ bool use_isa(int index)
         if (tr_set_isa(all[i]) == TR_OK)
             usable[count++] = all[i];
         else
-            print_message("skipped %s: this build or CPU lacks it\n", all[i]);
+            printf("skipped %s: this build or CPU lacks it\n", all[i]);
     }
     return index < count && tr_set_isa(usable[index]) == TR_OK;
 }

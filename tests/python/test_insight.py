@@ -61,7 +61,7 @@ def test_explain_describes_the_real_call(op, x, axis):
 
 
 def test_explain_takes_the_operators_keywords():
-    assert "cast or masked" in str(tilereduce.explain(X, tilereduce.sum, where=X > 0))
+    assert tilereduce.explain(X, tilereduce.sum, where=X > 0).kernel == "masked_sum_f32"
     assert tilereduce.explain(X, np.sum, dtype=np.int64).kernel != tilereduce.explain(X).kernel
     assert "(3000, 250, 2) over axis 0" in str(tilereduce.explain(X.view(np.complex64), "sum", 0))
     out = np.zeros(500)

@@ -85,7 +85,7 @@ INLINE state winner(lane_set b_wins, state a, state b, int bytes)
 INLINE state first(state a, state b, int bytes)
 {
     state s = winner(lanes_greater(b.plane[0], a.plane[0], bytes), a, b, bytes);
-    if (bytes < 8)
+    if (bytes < 8 || VEC_BYTES == 64) /* Where a maximum is one instruction, it need not wait for the comparison. */
         s.plane[0] = vec_max_int(a.plane[0], b.plane[0], bytes);
     return s;
 }

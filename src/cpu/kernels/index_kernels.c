@@ -5,15 +5,16 @@
 INLINE state contender(vec v, key k, int bytes)
 {
     const vec magnitude = v & k.keep;
-    const lane_set negative = lanes_greater((vec){0}, v ^ k.flip, bytes);
-    const vec value = vec_blend(negative, VEC_INT((vec){0}, -, magnitude, bytes), magnitude, bytes);
+    const vec negative = vec_signs(v ^ k.flip, bytes);
+    const vec value = VEC_INT(magnitude ^ negative, -, negative, bytes);
     return plain(vec_blend(lanes_greater(magnitude, k.infinity, bytes), k.keep ^ k.skip, value, bytes));
 }
 
 /* No number has the lowest key, so that key can stand for an element that the mask excludes. */
 INLINE state masked_key(vec keys, key k, int bytes)
 {
-    return unless_masked(keys, vec_splat((uint64_t)1 << (8 * bytes - 1), bytes), k, bytes);
+    return plain(
+        vec_blend(lanes_included(k.mask, bytes), keys, vec_splat((uint64_t)1 << (8 * bytes - 1), bytes), bytes));
 }
 
 #define CONTENDER_LOADS(bits)                                                                                          \

@@ -22,12 +22,6 @@
 
 LOAD(truth, plain(vec_min_u8(vec_load(p), vec_splat(1, 1))))
 
-/* Returns `v`, but `otherwise` in the lanes that the mask excludes. */
-INLINE state unless_masked(vec v, vec otherwise, key k, int lane_bytes)
-{
-    return plain(vec_blend(lanes_included(k.mask, lane_bytes), v, otherwise, lane_bytes));
-}
-
 /* Returns `v`, but `otherwise` where the element is a NaN that is left out. */
 INLINE vec unless_left_out(vec element, vec v, vec otherwise, key k, int bytes)
 {

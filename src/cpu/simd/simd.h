@@ -20,6 +20,7 @@
  *   lanes_of_numbers(v, bytes)                 those that are not NaN
  *   lanes_not_at_most(among, a, b, bytes)      floats where a > b, or either is NaN
  *   vec_blend(lanes, if_in, if_out, bytes)
+ *   vec_keep_included(v, mask, bytes)          0 outside lanes_included(mask, bytes)
  */
 #ifndef TR_CPU_SIMD_SIMD_H
 #define TR_CPU_SIMD_SIMD_H
