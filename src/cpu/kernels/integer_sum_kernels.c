@@ -14,9 +14,9 @@ NONZERO_LOAD(16)
 NONZERO_LOAD(32)
 NONZERO_LOAD(64)
 
-LOAD(masked_sum_u8, plain(vec_keep_included(vec_load_widened(p, 1, 2, false), k.mask, 2)))
-LOAD(masked_sum_u16, plain(vec_keep_included(vec_load_widened(p, 2, 4, false), k.mask, 4)))
-LOAD(masked_sum_i32, plain(vec_keep_included(vec_load_widened(p, 4, 8, true), k.mask, 8)))
-LOAD(masked_sum_i64, plain(vec_keep_included(vec_load(p), k.mask, 8)))
+LOAD(masked_sum_u8, masked(vec_load_widened(p, 1, 2, false), k, 2))
+LOAD(masked_sum_u16, masked(vec_load_widened(p, 2, 4, false), k, 4))
+LOAD(masked_sum_i32, masked(vec_load_widened(p, 4, 8, true), k, 8))
+LOAD(masked_sum_i64, masked(vec_load(p), k, 8))
 
 TR_INTEGER_SUM_KERNELS(DEFINE_KERNEL)

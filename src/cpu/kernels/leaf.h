@@ -23,6 +23,11 @@ INLINE bool is_row(const kernel *f, const tr_tile *tile)
 
 INLINE state load_row(const kernel *f, const leaf *at, int64_t row)
 {
+    /* With the offset as a count of elements, one index register serves both the data and the mask. */
+    if (f->traits & TR_MASKED) {
+        const ptrdiff_t elements = row * (at->row_stride >> __builtin_ctz((unsigned)f->input_bytes));
+        return numbered(f, load_input(f, &at->from, elements * f->input_bytes), row);
+    }
     return numbered(f, load_input(f, &at->from, row * at->row_stride), row);
 }
 

@@ -22,6 +22,12 @@
 
 LOAD(truth, plain(vec_min_u8(vec_load(p), vec_splat(1, 1))))
 
+/* Returns `v`, with 0 in the lanes that the mask excludes. */
+INLINE state masked(vec v, key k, int bytes)
+{
+    return plain(vec_blend(lanes_included(k.mask, bytes), v, (vec){0}, bytes));
+}
+
 /* Returns `v`, but `otherwise` where the element is a NaN that is left out. */
 INLINE vec unless_left_out(vec element, vec v, vec otherwise, key k, int bytes)
 {

@@ -61,6 +61,54 @@ INLINE bool one_result_is_final(const tr_tile *t, vec final)
     return t->decided && atomic_load_explicit(t->decided, memory_order_relaxed);
 }
 
+#ifdef VEC_PAIRS_MASKS
+/* The sums of some rows of a masked float sum, in two neighbouring vectors. */
+typedef struct sum_pair {
+    vec first, second;
+} sum_pair;
+
+INLINE sum_pair load_pair(const kernel *f, const leaf *at, int row)
+{
+    const int bytes = f->input_bytes;
+    const ptrdiff_t elements = row * (at->row_stride >> __builtin_ctz((unsigned)bytes));
+    const char *data = at->from.at + elements * bytes;
+    const char *mask = mask_of(at->from.at, at->from.key.mask_base, bytes) + elements;
+    return (sum_pair){vec_load_included_of_pair(data, mask, 0, bytes), vec_load_included_of_pair(data, mask, 1, bytes)};
+}
+
+/* Without the empty asm, gcc puts off the additions until all the rows are loaded, and runs out of registers. */
+INLINE sum_pair add_pairs(const kernel *f, sum_pair a, sum_pair b)
+{
+    sum_pair sum = {VEC_FLOAT(a.first, +, b.first, f->input_bytes), VEC_FLOAT(a.second, +, b.second, f->input_bytes)};
+    __asm__ volatile("" : "+x"(sum.first), "+x"(sum.second));
+    return sum;
+}
+
+INLINE sum_pair add_four_rows(const kernel *f, const leaf *at, int row)
+{
+    const sum_pair low = add_pairs(f, load_pair(f, at, row), load_pair(f, at, row + 1));
+    return add_pairs(f, low, add_pairs(f, load_pair(f, at, row + 2), load_pair(f, at, row + 3)));
+}
+
+/* Takes in a leaf of a masked float sum two vectors at a time, as far as `width` allows. Returns the columns taken. */
+INLINE int64_t take_pairs(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to,
+                          bool one_stream)
+{
+    const char *ahead = at.from.at + at.from.ahead;
+    const int64_t step = 2 * (int64_t)lanes_of(f);
+    int64_t column = 0;
+    for (; column + step <= width; column += step, at.from.at += step * f->input_bytes) {
+        if (one_stream)
+            prefetch(f, ahead + column * f->input_bytes * TR_LEAF_ROWS, 2 * (int64_t)TR_LEAF_ROWS);
+        const sum_pair low = add_four_rows(f, &at, 0);
+        const sum_pair sums = add_pairs(f, low, add_four_rows(f, &at, 4));
+        push_leaf(f, t, index, to, column * f->input_bytes, plain(sums.first));
+        push_leaf(f, t, index, to, column * f->input_bytes + VEC_BYTES, plain(sums.second));
+    }
+    return column;
+}
+#endif
+
 /* Takes in a whole leaf across `width`, and returns whether the block's results are now final. */
 INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to, vec limit)
 {
@@ -71,6 +119,11 @@ INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at,
     vec some_final = {0};
     vec all_final = ~some_final;
     int64_t column = 0;
+#ifdef VEC_PAIRS_MASKS
+    if (f->traits & TR_MASKED && f->accumulator->traits & TR_ORDERED && !is_compact(f))
+        column = take_pairs(f, t, width, at, index, to, one_stream);
+    at.from.at += column * f->input_bytes;
+#endif
     for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
         if (one_stream)
             prefetch(f, first + at.from.ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);

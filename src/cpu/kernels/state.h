@@ -66,8 +66,7 @@ INLINE reader reader_of(const kernel *f, const tr_source *source)
                      vec_splat(k->infinity, bytes),
                      {0},
                      source->plane_stride,
-                     source->mask_base,
-                     NULL}};
+                     source->mask_base, NULL}};
 }
 
 /* Readies the reader for the input behind the states `offset` bytes into the target. */
@@ -99,7 +98,7 @@ INLINE state load_input(const kernel *f, const reader *r, ptrdiff_t offset)
     /* The two terms of the mask's address are scaled apart, so that a constant offset costs no instruction. */
     key k = r->key;
     if (f->traits & TR_MASKED)
-        k.mask = mask_of(r->at, k.mask_base, f->input_bytes) + (offset >> __builtin_ctz((unsigned)f->input_bytes));
+        k.mask = mask_of(r->at, k.mask_base, f->input_bytes) + offset / f->input_bytes;
     return f->load ? f->load(r->at + offset, k) : plain((vec_load(r->at + offset) & r->key.keep) ^ r->key.flip);
 }
 

@@ -16,8 +16,8 @@ LOAD(f32_as_f64, plain(vec_load_f32_as_f64(p)))
 LOAD(scaled_f32_as_f64, scaled(vec_load_f32_as_f64(p), k, 8))
 
 /* An excluded element counts as +0, which takes one instruction where the true identity, -0, would take three. */
-LOAD(masked_sum_f32, plain(vec_keep_included(vec_load(p), k.mask, 4)))
-LOAD(masked_sum_f64, plain(vec_keep_included(vec_load(p), k.mask, 8)))
+LOAD(masked_sum_f32, masked(vec_load(p), k, 4))
+LOAD(masked_sum_f64, masked(vec_load(p), k, 8))
 LOAD(masked_scaled_f32, scaled(load_masked_sum_f32(p, k).plane[0], k, 4))
 LOAD(masked_scaled_f64, scaled(load_masked_sum_f64(p, k).plane[0], k, 8))
 

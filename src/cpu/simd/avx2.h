@@ -83,21 +83,16 @@ INLINE vec vec_extreme_float(vec a, vec b, int bytes, bool larger)
     return ((vec)_mm256_min_pd((__m256d)a, (__m256d)b) | (vec)_mm256_min_pd((__m256d)b, (__m256d)a)) ^ flip;
 }
 
-/* vpsign keeps a lane where its second operand is positive, and clears it where that is 0. For wide lanes, a broadcast
- * and a shuffle within halves put each mask byte at the bottom of its 32-bit words. */
-#define VEC_HAS_KEEP_INCLUDED
-INLINE vec vec_keep_included(vec v, const void *mask, int bytes)
+/* One load of mask bytes serves two vectors, which matters as a masked sum is otherwise bound by its loads. The shuffle
+ * puts each byte at the bottom of its lane's 32-bit words, and vpsign clears the words for which that byte is 0. */
+#define VEC_PAIRS_MASKS
+INLINE vec vec_load_included_of_pair(const char *pair, const void *mask, int which, int bytes)
 {
-    if (bytes == 1)
-        return _mm256_andnot_si256(_mm256_cmpeq_epi8(vec_load(mask), (vec){0}), v);
-    if (bytes == 2)
-        return _mm256_sign_epi16(v, vec_load_widened(mask, 1, 2, false));
-    int64_t eight = 0;
-    int32_t four = 0;
-    memcpy(bytes == 4 ? (void *)&eight : (void *)&four, mask, (size_t)(VEC_BYTES / bytes));
-    const vec everywhere = bytes == 4 ? _mm256_set1_epi64x(eight) : _mm256_set1_epi32(four);
-    const u32v sources = (u32v){0, 1, 2, 3, 4, 5, 6, 7} / (unsigned)(bytes / 4) + 0x80808000;
-    return _mm256_sign_epi32(v, _mm256_shuffle_epi8(everywhere, (vec)sources));
+    const vec both = bytes == 4 ? _mm256_broadcastsi128_si256(_mm_loadu_si128(mask))
+                                : _mm256_broadcastq_epi64(_mm_loadl_epi64(mask));
+    const u32v words = (u32v){0, 1, 2, 3, 4, 5, 6, 7} + 8 * (unsigned)which;
+    const vec spread = _mm256_shuffle_epi8(both, (vec)(words / (unsigned)(bytes / 4) + 0x80808000));
+    return _mm256_sign_epi32(vec_load(pair + (ptrdiff_t)which * VEC_BYTES), spread);
 }
 
 INLINE bool vec_any(vec v)

@@ -143,8 +143,3 @@ INLINE vec vec_blend(lane_set lanes, vec if_in, vec if_out, int bytes)
            : bytes == 4 ? _mm512_mask_mov_epi32(if_out, (__mmask16)lanes, if_in)
                         : _mm512_mask_mov_epi64(if_out, (__mmask8)lanes, if_in);
 }
-
-INLINE vec vec_keep_included(vec v, const void *mask, int bytes)
-{
-    return vec_blend(lanes_included(mask, bytes), v, (vec){0}, bytes);
-}

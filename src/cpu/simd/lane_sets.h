@@ -29,10 +29,3 @@ INLINE vec vec_blend(lane_set lanes, vec if_in, vec if_out, int bytes)
     (void)bytes;
     return vec_select(lanes, if_in, if_out);
 }
-
-#ifndef VEC_HAS_KEEP_INCLUDED
-INLINE vec vec_keep_included(vec v, const void *mask, int bytes)
-{
-    return v & lanes_included(mask, bytes);
-}
-#endif

@@ -20,7 +20,10 @@
  *   lanes_of_numbers(v, bytes)                 those that are not NaN
  *   lanes_not_at_most(among, a, b, bytes)      floats where a > b, or either is NaN
  *   vec_blend(lanes, if_in, if_out, bytes)
- *   vec_keep_included(v, mask, bytes)          0 outside lanes_included(mask, bytes)
+ *
+ * An instruction set that gains from reading the mask of two neighbouring vectors at once defines VEC_PAIRS_MASKS and
+ *
+ *   vec_load_included_of_pair(pair, mask, which, bytes)   vector 0 or 1 of the two, with 0 in the excluded lanes
  */
 #ifndef TR_CPU_SIMD_SIMD_H
 #define TR_CPU_SIMD_SIMD_H
