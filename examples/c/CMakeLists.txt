@@ -12,3 +12,6 @@ target_link_libraries(reduce PRIVATE tilereduce::tilereduce)
 
 add_executable(reduce_static reduce.c)
 target_link_libraries(reduce_static PRIVATE tilereduce::static)
+
+add_executable(stream stream.c)
+target_link_libraries(stream PRIVATE tilereduce::tilereduce)
