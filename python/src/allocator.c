@@ -13,11 +13,15 @@ enum {
     /* Switching NumPy's allocator costs 0.2 microseconds, which only a result of this size hides. */
     OWN_ALLOCATOR_FROM_BYTES = 1 << 18,
     HUGE_PAGES_FROM_BYTES = 1 << 22, /* as in NumPy */
-    /* glibc reuses smaller blocks itself. Larger ones come from the kernel each time, and on Zen 5 writing 64 MiB of
-     * fresh huge pages took 4.0 ms, against 1.8 ms for a spare block. */
+    /* glibc mostly reuses smaller blocks itself. Larger ones come from the kernel each time, and on Zen 5 writing 64
+     * MiB of fresh huge pages took 4.0 ms, against 1.8 ms for a spare block. */
     KEEP_SPARE_FROM_BYTES = (1 << 25) - (1 << 16),
     /* A spare block stays resident after its array is deleted. glibc's own heap may keep this much too. */
-    KEEP_SPARE_UP_TO_BYTES = 1 << 26
+    KEEP_SPARE_UP_TO_BYTES = 1 << 26,
+    /* When a few blocks of up to this size are freed together, glibc gives them back to the kernel. Dask makes and
+     * frees such partial states in every task, and page faults took a third of the time of a product. */
+    SMALL_SPARE_UP_TO_BYTES = 1 << 21,
+    SMALL_SPARES = 8
 };
 
 /* Lies just before the data. */
@@ -28,6 +32,9 @@ typedef struct block {
 
 /* The block of a size worth keeping that was freed last. The kernel may take its pages back whenever it needs them. */
 static _Atomic(block *) spare;
+
+/* The small blocks that were freed last. One is reused only for its exact size. */
+static _Atomic(block *) small_spares[SMALL_SPARES];
 
 static void advise_whole_pages(void *data, size_t bytes, int advice)
 {
@@ -48,9 +55,30 @@ static void free_block(block *b)
         free(b->allocation);
 }
 
+/* Puts `b` first among the small spares, and returns the oldest if that leaves no room for it. */
+static block *keep_small(block *b)
+{
+    for (int i = 0; b && i < SMALL_SPARES; i++)
+        b = atomic_exchange(&small_spares[i], b);
+    return b;
+}
+
+static block *take_small(size_t bytes)
+{
+    for (int i = 0; i < SMALL_SPARES; i++) {
+        block *b = atomic_exchange(&small_spares[i], NULL);
+        if (b && b->capacity == bytes)
+            return b;
+        free_block(atomic_exchange(&small_spares[i], b));
+    }
+    return NULL;
+}
+
 static void *allocate(void *Py_UNUSED(context), size_t bytes)
 {
-    block *b = bytes >= KEEP_SPARE_FROM_BYTES ? atomic_exchange(&spare, NULL) : NULL;
+    block *b = bytes >= KEEP_SPARE_FROM_BYTES     ? atomic_exchange(&spare, NULL)
+               : bytes <= SMALL_SPARE_UP_TO_BYTES ? take_small(bytes)
+                                                  : NULL;
     if (b && bytes <= b->capacity && b->capacity - bytes <= bytes / 4)
         return b + 1;
     free_block(b);
@@ -79,6 +107,8 @@ static void release(void *Py_UNUSED(context), void *data, size_t Py_UNUSED(bytes
     if (is_worth_keeping && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
         advise_whole_pages(b + 1, b->capacity, MADV_FREE);
         b = atomic_exchange(&spare, b);
+    } else if (b && b->capacity <= SMALL_SPARE_UP_TO_BYTES) {
+        b = keep_small(b);
     }
     free_block(b);
 }

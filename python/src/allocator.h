@@ -1,4 +1,4 @@
-/* Memory for large results: aligned to a cache line, and not faulted in afresh by every call. */
+/* Memory for large results and partial states: aligned to a cache line, and not faulted in afresh by every call. */
 #ifndef TILEREDUCE_PYTHON_ALLOCATOR_H
 #define TILEREDUCE_PYTHON_ALLOCATOR_H
 

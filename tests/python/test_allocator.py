@@ -40,6 +40,25 @@ def test_no_more_than_64_mib_stays_resident():
     assert max(map(int, run_python(code).split())) < 72
 
 
+def test_only_a_few_small_blocks_are_kept():
+    code = """
+        import resource
+        import numpy as np, tilereduce
+
+        def resident_mib():
+            return int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() >> 20
+
+        before = resident_mib()
+        results = [tilereduce.max(np.broadcast_to(1.0, (1, (1 << 18) - i)), axis=0) for i in range(100)]
+        print(resident_mib() - before)
+        del results
+        print(resident_mib() - before)
+    """
+    held, kept = map(int, run_python(code).split())
+    assert held >= 190
+    assert kept < 24
+
+
 def test_only_freed_memory_is_reused():
     count = 5 << 20
     first = filled(1, count)
