@@ -162,10 +162,16 @@ static PyObject *deliver_scalars(reduction *r, PyArray_Descr *descr)
     return checked_pair(r, first, PyArray_Scalar(values[1].bytes, descr, NULL));
 }
 
+/* Whether the results go straight into PyTorch's memory. */
+static bool in_torch(const reduction *r)
+{
+    return r->for_torch && torch_can_allocate(r->input);
+}
+
 static PyObject *deliver_pair(reduction *r, PyArray_Descr *descr, const result_layout *layout)
 {
-    PyObject *first = new_result(descr, layout, r->for_torch);
-    PyObject *second = first ? new_result(descr, layout, r->for_torch) : NULL;
+    PyObject *first = new_result(descr, layout, in_torch(r));
+    PyObject *second = first ? new_result(descr, layout, in_torch(r)) : NULL;
     if (second) {
         r->request.pair_stride =
             (intptr_t)PyArray_DATA((PyArrayObject *)second) - (intptr_t)PyArray_DATA((PyArrayObject *)first);
@@ -199,7 +205,7 @@ static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
     }
     if (gives_pair(r->info))
         return deliver_pair(r, descr, &layout);
-    PyObject *result = fill(r, new_result(descr, &layout, r->for_torch));
+    PyObject *result = fill(r, new_result(descr, &layout, in_torch(r)));
     if (!result || !r->out)
         return result && !always_array ? PyArray_Return((PyArrayObject *)result) : result;
     PyObject *out = call_glue("store", result, (PyObject *)r->out);

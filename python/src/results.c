@@ -34,7 +34,7 @@ void lay_out_result(const tr_request *request, const axis_list *reduced, bool ke
     }
 }
 
-PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool for_torch)
+PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool in_torch)
 {
     /* Unsigned, so that a size that NumPy is about to refuse merely wraps. */
     size_t bytes = (size_t)PyDataType_ELSIZE(descr);
@@ -43,7 +43,7 @@ PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool for
         strides[layout->order[i]] = (npy_intp)bytes;
         bytes *= (size_t)layout->shape[layout->order[i]];
     }
-    return (for_torch ? allocate_torch_array : allocate_array)(descr, layout->rank, layout->shape, strides, bytes);
+    return (in_torch ? allocate_torch_array : allocate_array)(descr, layout->rank, layout->shape, strides, bytes);
 }
 
 bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected)

@@ -14,7 +14,7 @@ typedef struct result_layout {
 void lay_out_result(const tr_request *request, const axis_list *reduced, bool keepdims, result_layout *layout);
 
 /* `descr` is borrowed. */
-PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool for_torch);
+PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool in_torch);
 
 bool check_out(PyArrayObject *out, const result_layout *layout);
 

@@ -169,38 +169,56 @@ tr_dtype torch_result_type(const tr_request *request, tr_dtype numpys)
     return numpys == TR_UINT64 && request->dtype != TR_UINT64 && !request->cast_to ? TR_INT64 : numpys;
 }
 
-/* A borrowed function from a shape and strides to a new CPU tensor of the type, which must be one of the library's. */
-static PyObject *torch_allocator(PyArray_Descr *descr)
+bool torch_can_allocate(PyArrayObject *input)
 {
-    PyObject *allocator = PyDict_GetItemWithError(torch.allocators, (PyObject *)descr);
-    if (allocator || PyErr_Occurred())
-        return allocator;
-    allocator = call_module("tilereduce._torch", "allocator", "(O)", descr);
-    const bool stored = allocator && PyDict_SetItem(torch.allocators, (PyObject *)descr, allocator) == 0;
-    Py_XDECREF(allocator);
-    return stored ? allocator : NULL;
+    /* A view that borrows a tensor's memory directly was made just now, while nothing watched. */
+    PyObject *base = PyArray_BASE(input);
+    if (base && Py_TYPE(base) == torch.type)
+        return true;
+    const bool can = torch.api && torch_is_unwatched();
+    PyErr_Clear();
+    return can;
+}
+
+/* The borrowed pair that tilereduce._torch.allocators gives for the type, which must be one of the library's. */
+static PyObject *torch_allocators(PyArray_Descr *descr)
+{
+    PyObject *pair = PyDict_GetItemWithError(torch.allocators, (PyObject *)descr);
+    if (pair || PyErr_Occurred())
+        return pair;
+    pair = call_module("tilereduce._torch", "allocators", "(O)", descr);
+    const bool stored = pair && PyDict_SetItem(torch.allocators, (PyObject *)descr, pair) == 0;
+    Py_XDECREF(pair);
+    return stored ? pair : NULL;
+}
+
+static PyObject *new_torch_tensor(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides)
+{
+    PyObject *allocators = torch_allocators(descr);
+    if (!allocators || rank == 0)
+        return allocators ? PyObject_CallNoArgs(PyTuple_GetItem(allocators, 0)) : NULL;
+    npy_intp steps[TR_MAX_RANK];
+    for (int axis = 0; axis < rank; axis++)
+        steps[axis] = strides[axis] / PyDataType_ELSIZE(descr);
+    PyObject *shape_tuple = PyArray_IntTupleFromIntp(rank, shape);
+    PyObject *steps_tuple = shape_tuple ? PyArray_IntTupleFromIntp(rank, steps) : NULL;
+    PyObject *tensor =
+        steps_tuple ? PyObject_CallFunctionObjArgs(PyTuple_GetItem(allocators, 1), shape_tuple, steps_tuple, NULL)
+                    : NULL;
+    Py_XDECREF(steps_tuple);
+    Py_XDECREF(shape_tuple);
+    return tensor;
 }
 
 PyObject *allocate_torch_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides,
                                size_t bytes)
 {
-    /* A watched PyTorch may not hand out memory. make_tensor then copies the result. */
-    if (!torch.api || !torch_is_unwatched())
-        return PyErr_Occurred() ? NULL : allocate_array(descr, rank, shape, strides, bytes);
-    npy_intp steps[TR_MAX_RANK];
-    for (int axis = 0; axis < rank; axis++)
-        steps[axis] = strides[axis] / PyDataType_ELSIZE(descr);
-    PyObject *allocator = torch_allocator(descr);
-    PyObject *shape_tuple = allocator ? PyArray_IntTupleFromIntp(rank, shape) : NULL;
-    PyObject *steps_tuple = shape_tuple ? PyArray_IntTupleFromIntp(rank, steps) : NULL;
-    PyObject *owner = steps_tuple ? PyObject_CallFunctionObjArgs(allocator, shape_tuple, steps_tuple, NULL) : NULL;
+    PyObject *owner = new_torch_tensor(descr, rank, shape, strides);
     dl_tensor tensor;
     PyObject *array = owner && torch.api->export_borrowed(owner, &tensor) == 0 ? view_memory(&tensor, owner) : NULL;
     if (array)
         ask_for_huge_pages(tensor.data, bytes);
     Py_XDECREF(owner);
-    Py_XDECREF(steps_tuple);
-    Py_XDECREF(shape_tuple);
     return array;
 }
 

@@ -22,6 +22,10 @@ PyObject *view_tensor(PyObject *value);
  * narrower unsigned integers to int64, which has the same bits. */
 tr_dtype torch_result_type(const tr_request *request, tr_dtype numpys);
 
+/* Whether allocate_torch_array may be called in a reduction of `input`, which view_tensor has just made. A watched
+ * PyTorch may not hand out memory; make_tensor then copies the result. Cannot fail. */
+bool torch_can_allocate(PyArrayObject *input);
+
 /* As allocate_array, but in the memory of a new PyTorch tensor: PyTorch can resize only what it allocated. */
 PyObject *allocate_torch_array(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides,
                                size_t bytes);

@@ -98,10 +98,13 @@ def view_output(out: torch.Tensor) -> NDArray[Any]:
     return array
 
 
-def allocator(dtype: np.dtype[Any]) -> Callable[[tuple[int, ...], tuple[int, ...]], torch.Tensor]:
-    """A method takes less time than torch.empty_strided with keywords, and ignores the default device."""
-    method: Callable[..., torch.Tensor] = torch.empty(0, dtype=_torch_dtype(dtype), device="cpu").new_empty_strided
-    return method
+def allocators(dtype: np.dtype[Any]) -> tuple[Callable[..., torch.Tensor], Callable[..., torch.Tensor]]:
+    """Two functions that make a CPU tensor: one with no axes, and one from a shape and strides.
+
+    These methods take less time than torch.empty with keywords, and ignore the default device.
+    """
+    like = torch.empty((), dtype=_torch_dtype(dtype), device="cpu")
+    return like.clone, like.new_empty_strided
 
 
 def make(result: NDArray[Any], like: torch.Tensor) -> torch.Tensor:
