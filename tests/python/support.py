@@ -7,6 +7,7 @@ import textwrap
 import ml_dtypes
 import numpy as np
 
+import tilereduce
 from tilereduce import _tables
 
 # A new row in the library's tables joins these lists, and so is tested. OPERATORS are those of every target.
@@ -19,6 +20,19 @@ INTEGERS = [row.load() for row in _tables.ELEMENT_TYPES.values() if row.kind in 
 FLOATS = [row.load() for row in _tables.ELEMENT_TYPES.values() if row.kind == "f"]
 REALS = [np.dtype(bool), *INTEGERS, *FLOATS]
 COMPLEXES = [np.dtype("c8"), np.dtype("c16")]
+
+
+def is_available(isa):
+    try:
+        tilereduce.set_isa(isa)
+    except ValueError:
+        return False
+    tilereduce.set_isa(None)
+    return True
+
+
+ISAS = ["portable", "avx2", "avx512", "neon"]
+AVAILABLE_ISAS = list(filter(is_available, ISAS))
 
 
 def assert_same(actual, expected):

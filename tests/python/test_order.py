@@ -1,6 +1,5 @@
 """Float results have exactly the bits that order.py defines, on any layout, thread count and instruction set."""
 
-import contextlib
 from functools import partial
 
 import ml_dtypes
@@ -9,7 +8,7 @@ import pytest
 
 import order
 import tilereduce
-from support import FLOATS, INTEGERS, assert_same, scatter
+from support import AVAILABLE_ISAS, FLOATS, INTEGERS, ISAS, assert_same, scatter
 
 ORDERED = {"sum": order.ordered_sum, "mean": order.ordered_mean, "prod": order.ordered_prod}
 
@@ -28,15 +27,17 @@ STATISTICS = {
 }
 
 
-def instruction_sets():
-    for name in ("portable", "avx2", "avx512", "neon"):
-        with contextlib.suppress(ValueError):
-            tilereduce.set_isa(name)
-            yield name
+@pytest.mark.parametrize("isa", ISAS)
+def test_which_instruction_sets_are_tried(isa):
+    if isa not in AVAILABLE_ISAS:
+        pytest.skip(f"this build or CPU lacks {isa}, so no test tries its kernels")
+    tilereduce.set_isa(isa)
+    assert tilereduce.get_isa() == isa
 
 
 def assert_bits_everywhere(seed, rng, op, x, axes, expected, **keywords):
-    for isa in instruction_sets():
+    for isa in AVAILABLE_ISAS:
+        tilereduce.set_isa(isa)
         tilereduce.set_num_threads(threads := int(rng.integers(1, 6)))
         print(f"{seed=} {op=} {x.shape=} {x.strides=} {x.dtype=} {axes=} {isa=} {threads=}")
         assert_same(getattr(tilereduce, op)(x, axis=axes, **keywords), np.asarray(expected)[()])
