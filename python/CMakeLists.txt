@@ -29,6 +29,12 @@ file(GLOB core_sources CONFIGURE_DEPENDS src/*.c)
 tilereduce_extension(_core ${core_sources})
 # Many packages have a file named _core.abi3.so. threadpoolctl tells ours from theirs by this symbol.
 target_link_options(tilereduce_python_core PRIVATE LINKER:--defsym=tilereduce_core_module=PyInit__core)
+# The stubs are read from the extension, so the build's Python must be able to load it.
+if(NOT CMAKE_CROSSCOMPILING AND NOT TILEREDUCE_SANITIZE)
+  add_custom_command(TARGET tilereduce_python_core POST_BUILD
+                     COMMAND Python::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/write_stubs.py ${package_dir})
+  install(FILES ${package_dir}/_operators.pyi DESTINATION tilereduce COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 tilereduce_extension(_ascend ascend/module.c)
 
 if(SKBUILD)

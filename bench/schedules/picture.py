@@ -21,7 +21,7 @@ def typical_run(schedule: str, x: object) -> list[tilereduce.Event]:
     runs = []
     for _ in range(RUNS):
         with tilereduce.Trace() as trace:
-            tilereduce.any(x, EARLY_EXITS.axis)
+            getattr(tilereduce, EARLY_EXITS.op)(x, EARLY_EXITS.axis)
         runs.append(trace.events())
     return sorted(runs, key=span_ns)[RUNS // 2]
 

@@ -15,8 +15,9 @@ extern const parameter_info parameters[PARAMETER_END];
 /* Borrowed references by parameter; NULL for one that was left out or given its default. */
 typedef struct arguments {
     PyObject *of[PARAMETER_END];
-    bool is_partial; /* for reduce_partial */
-    bool for_torch;  /* the result is to become a PyTorch tensor */
+    struct state_walk *walk; /* set if the call acts on an accumulator's states instead of reducing */
+    bool is_quiet;           /* a slice with too few elements draws no warning or error */
+    bool for_torch;          /* the result is to become a PyTorch tensor */
 } arguments;
 
 typedef struct axis_list {

@@ -23,15 +23,25 @@ double reduced_count(const reduction *r)
     return count;
 }
 
-bool run(const tr_request *request, const void *input, const void *mask, void *output)
+PyThreadState *release_gil(const tr_request *request)
 {
     /* In floating point, which cannot overflow; an empty axis still leaves results to write. */
     double elements = 1;
     for (int axis = 0; axis < request->rank; axis++)
         elements *= request->shape[axis] ? (double)request->shape[axis] : 1;
-    PyThreadState *saved = elements >= RELEASE_GIL_FROM_ELEMENTS ? PyEval_SaveThread() : NULL;
-    const tr_status status = tr_reduce(request, input, mask, output);
+    return elements >= RELEASE_GIL_FROM_ELEMENTS ? PyEval_SaveThread() : NULL;
+}
+
+bool take_gil(PyThreadState *saved, tr_status status)
+{
     if (saved)
         PyEval_RestoreThread(saved);
     return check_status(status);
+}
+
+bool run(const tr_request *request, const void *input, const void *mask, void *output, int64_t *fewest)
+{
+    PyThreadState *saved = release_gil(request);
+    return take_gil(saved, fewest ? tr_reduce_counting(request, input, mask, output, fewest)
+                                  : tr_reduce(request, input, mask, output));
 }

@@ -18,7 +18,9 @@ typedef struct reduction {
     element_type input_type, result_type;
     axis_list reduced;
     PyObject *mean; /* an array or a Python number */
-    bool keepdims, is_partial, for_torch;
+    bool keepdims, is_quiet, for_torch;
+    struct state_walk *walk;
+    int64_t fewest; /* the least count of elements behind a mean or variance, if the library was asked for it */
     tr_request request;
     int64_t shape[TR_MAX_RANK], strides[TR_MAX_RANK], mask_strides[TR_MAX_RANK], output_strides[TR_MAX_RANK];
     scalar initial;
@@ -30,7 +32,13 @@ void describe_array(PyArrayObject *array, int64_t *shape, int64_t *strides, tr_r
 /* In each result, before any mask. In floating point, which cannot overflow. */
 double reduced_count(const reduction *r);
 
-/* tr_reduce, without the GIL if it may take long. */
-bool run(const tr_request *request, const void *input, const void *mask, void *output);
+/* Lets other threads run if a call of the library with this request may take long. Cannot fail. */
+PyThreadState *release_gil(const tr_request *request);
+
+/* Undoes release_gil once that call has returned `status`, and then acts as check_status. */
+bool take_gil(PyThreadState *saved, tr_status status);
+
+/* tr_reduce, without the GIL if it may take long. `fewest` is NULL, or as for tr_reduce_counting. */
+bool run(const tr_request *request, const void *input, const void *mask, void *output, int64_t *fewest);
 
 #endif

@@ -34,7 +34,7 @@ static bool aim_at_parts(composition *c, tr_op op, PyObject *array, bool joins_p
 
 static PyObject *drop_last_axis(composition *c, PyObject *array)
 {
-    return apply(c, "squeeze", "(Oi){}", array, -1);
+    return array == Py_None ? array : apply(c, "squeeze", "(Oi){}", array, -1);
 }
 
 bool leave_out_nans(composition *c, arguments *call)
@@ -52,12 +52,17 @@ bool leave_out_nans(composition *c, arguments *call)
  * Such a NaN differs from that of a NaN or infinite element in that the part's mean is finite. */
 static PyObject *keep_infinities(composition *c, PyObject *of_parts, PyObject *parts, const arguments *call)
 {
-    PyObject *are_infinite = apply(c, "isinf", "(O){}", of_parts);
-    PyObject *any = reduce_with(c, TR_ANY, are_infinite, &(arguments){0});
-    if (!any || PyObject_Not(any))
-        return of_parts;
+    if (!call->walk) {
+        PyObject *any = reduce_with(c, TR_ANY, apply(c, "isinf", "(O){}", of_parts), &(arguments){0});
+        if (!any || PyObject_Not(any))
+            return of_parts;
+    }
     const arguments slices = same_slices(call);
-    PyObject *has_numbers = apply(c, "isfinite", "(O){}", reduce_with(c, TR_MEAN, parts, &slices));
+    PyObject *means = reduce_with(c, TR_MEAN, parts, &slices);
+    if (changes_states(call->walk))
+        return means;
+    PyObject *has_numbers = apply(c, "isfinite", "(O){}", means);
+    PyObject *are_infinite = apply(c, "isinf", "(O){}", of_parts);
     PyObject *is_hidden = apply(c, "logical_and", "(OO){}", has_numbers, apply(c, "flip", "(Oi){}", are_infinite, -1));
     return apply(c, "where", "(OdO){}", is_hidden, INFINITY, of_parts);
 }
@@ -73,6 +78,8 @@ PyObject *complex_variance(composition *c, tr_op op, bool is_root, PyObject *arr
     /* One element has a spread only about a given mean. */
     if (ddof >= (call.of[ARG_MEAN] ? 1 : 2))
         of_parts = keep_infinities(c, of_parts, parts, &call);
+    if (changes_states(call.walk))
+        return of_parts;
     const arguments last_axis = {.of[ARG_AXIS] = of_parts ? hold(c, PyLong_FromLong(-1)) : NULL};
     return drop_last_axis(c, reduce_with(c, is_root ? TR_VECTOR_NORM : TR_SUM, of_parts, &last_axis));
 }

@@ -117,7 +117,7 @@ static PyObject *compose_and_deliver(composition *c, const operator_info *info, 
                                      bool always_array)
 {
     PyObject *kept = compose(c, info, given);
-    if (!kept || kept == Py_NotImplemented)
+    if (!kept || kept == Py_NotImplemented || changes_states(given->walk))
         return kept;
     int64_t shape[TR_MAX_RANK];
     int64_t strides[TR_MAX_RANK];

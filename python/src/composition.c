@@ -40,7 +40,7 @@ PyObject *apply(composition *c, const char *function, const char *format, ...)
 
 PyObject *cast(composition *c, PyObject *array, PyObject *descr)
 {
-    return apply(c, "asarray", "(OO){}", array, descr);
+    return array == Py_None ? array : apply(c, "asarray", "(OO){}", array, descr);
 }
 
 PyObject *reduce_with(composition *c, tr_op op, PyObject *array, const arguments *keywords)
@@ -58,7 +58,8 @@ PyObject *reduce_with(composition *c, tr_op op, PyObject *array, const arguments
 arguments same_slices(const arguments *given)
 {
     return (arguments){.of = {[ARG_AXIS] = given->of[ARG_AXIS], [ARG_WHERE] = given->of[ARG_WHERE]},
-                       .is_partial = true};
+                       .walk = given->walk,
+                       .is_quiet = true};
 }
 
 /* Whether an element near one of `centres` may be an integer that float64 would round. */
@@ -85,4 +86,14 @@ PyObject *deviations(composition *c, PyObject *array, PyObject *centres)
     /* A long double holds every 64-bit integer. */
     centres = apply(c, "asarray", "(Os){}", centres, "longdouble");
     return cast(c, apply(c, "subtract", "(OO){}", array, centres), wide);
+}
+
+PyObject *call_deviations(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *array = NULL;
+    PyObject *centres = NULL;
+    composition c;
+    if (!PyArg_ParseTuple(args, "O!O", &PyArray_Type, &array, &centres) || !begin_composition(&c))
+        return NULL;
+    return end_composition(&c, deviations(&c, array, centres));
 }

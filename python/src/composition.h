@@ -5,8 +5,7 @@
 #ifndef TILEREDUCE_PYTHON_COMPOSITION_H
 #define TILEREDUCE_PYTHON_COMPOSITION_H
 
-#include "arguments.h"
-#include "elements.h"
+#include "states.h"
 
 typedef struct composition {
     PyObject *held; /* a list that keeps the intermediate objects alive */
@@ -26,17 +25,20 @@ PyObject *hold_descr(composition *c, tr_dtype part, bool is_complex);
  * arguments and then a dict of keywords, as for Py_BuildValue. */
 PyObject *apply(composition *c, const char *function, const char *format, ...);
 
-/* `array` itself if it has that type already. */
+/* `array` itself if it has that type already, or is the None of a call that only changes states. */
 PyObject *cast(composition *c, PyObject *array, PyObject *descr);
 
 /* Reduces `array` with the engine, which must have a kernel for the call. The result keeps the reduced axes. */
 PyObject *reduce_with(composition *c, tr_op op, PyObject *array, const arguments *keywords);
 
-/* The `axis` and `where` of a call, for a further call that draws no warnings of its own. */
+/* The `axis`, `where` and `walk` of a call, for a further call that draws no warnings of its own. */
 arguments same_slices(const arguments *given);
 
 /* `array` less `centres`, in float64 or complex128, rounded once. */
 PyObject *deviations(composition *c, PyObject *array, PyObject *centres);
+
+/* tilereduce._core._deviations(array, centres), for Dask. */
+PyObject *call_deviations(PyObject *module, PyObject *args);
 
 static inline element_type type_of_array(PyObject *array)
 {

@@ -22,9 +22,7 @@ static bool is_plain_data(PyObject *value)
            PyLong_CheckExact(value) || PyBool_Check(value) || PyArray_CheckAnyScalarExact(value);
 }
 
-/* An array with the operand's elements, None if its type has a say in the result, or NotImplemented if it is
- * on a GPU. */
-static PyObject *as_array(const operator_info *info, parameter role, PyObject *value, bool *is_tensor)
+PyObject *as_array(const operator_info *info, parameter role, PyObject *value, bool *is_tensor)
 {
     *is_tensor = false;
     if (PyArray_CheckExact(value))
@@ -140,16 +138,16 @@ PyObject *dispatch(const operator_info *info, const arguments *given)
     return result;
 }
 
-PyObject *reduce_partial(PyObject *Py_UNUSED(module), PyObject *const *values, Py_ssize_t count, PyObject *keywords)
+PyObject *reduce_quietly(PyObject *Py_UNUSED(module), PyObject *const *values, Py_ssize_t count, PyObject *keywords)
 {
     const char *name = NULL;
     if (count < 1)
-        return PyErr_Format(PyExc_TypeError, "_reduce_partial() needs an operator");
+        return PyErr_Format(PyExc_TypeError, "_reduce_quietly() needs an operator");
     const operator_info *info = PyArg_Parse(values[0], "s", &name) ? find_operator(name) : NULL;
     arguments given;
     if (!info || !parse_arguments(info, values + 1, count - 1, keywords, &given))
         return NULL;
-    given.is_partial = true;
+    given.is_quiet = true;
     operands call = {.for_library = given, .for_numpy = given};
     PyObject *result = NULL;
     if (convert_operands(info, &given, &call))

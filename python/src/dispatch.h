@@ -6,9 +6,13 @@
 
 PyObject *dispatch(const operator_info *info, const arguments *given);
 
-/* _reduce_partial(operator's name, *its arguments), for a part of an array. A short slice is no fault there, so it
- * draws no warning, and its index is -1. Returns arrays, or NotImplemented for a call that would go to NumPy. */
-PyObject *reduce_partial(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);
+/* An array with the operand's elements, None if its type has a say in the result, or NotImplemented if it is
+ * on a GPU. */
+PyObject *as_array(const operator_info *info, parameter role, PyObject *value, bool *is_tensor);
+
+/* _reduce_quietly(operator's name, *its arguments), for containers to which a slice with too few elements is no fault.
+ * It draws no warning, and its index is -1. Returns arrays, or NotImplemented for a call that would go to NumPy. */
+PyObject *reduce_quietly(PyObject *module, PyObject *const *values, Py_ssize_t count, PyObject *keywords);
 
 /* Plans that call for `cores` instead of making it. */
 PyObject *dispatch_explanation(const operator_info *info, const arguments *given, int cores);

@@ -1,6 +1,7 @@
 /* tilereduce._core: the module's definition and its settings. */
 #define DEFINES_NUMPY_API
-#include "chunks.h"
+#include "accumulator.h"
+#include "composition.h"
 #include "dispatch.h"
 #include "elements.h"
 #include "insight.h"
@@ -61,7 +62,8 @@ static PyMethodDef methods[] = {
      "The instruction set in use.\n\n"
      ">>> tilereduce.get_isa() in ('portable', 'avx2', 'avx512', 'neon')\n"
      "True\n"},
-    {"_reduce_partial", (PyCFunction)(void (*)(void))reduce_partial, METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"_reduce_quietly", (PyCFunction)(void (*)(void))reduce_quietly, METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"_deviations", call_deviations, METH_VARARGS, NULL},
     {"_view_capsule", view_capsule, METH_O, NULL},
     {"_connect_torch", connect_torch, METH_VARARGS, NULL},
     {0},
@@ -75,8 +77,8 @@ PyMODINIT_FUNC PyInit__core(void)
         return NULL;
     numpy_module = PyImport_ImportModule("numpy");
     PyObject *module = numpy_module && init_arguments() && init_elements() ? PyModule_Create(&definition) : NULL;
-    if (module && (!add_operators(module) || !add_tables(module) || !add_insight(module) ||
-                   !add_chunk_functions(module) || PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
+    if (module && (!add_operators(module) || !add_tables(module) || !add_insight(module) || !add_accumulator(module) ||
+                   PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
         Py_CLEAR(module);
     return module;
 }

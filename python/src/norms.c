@@ -19,10 +19,61 @@ static PyObject *find_scales(composition *c, PyObject *magnitudes, double order,
     return apply(c, "clip", "(Odd){}", reduce_with(c, order > 0 ? TR_MAX : TR_MIN, magnitudes, &slices), least, most);
 }
 
+/* The state of a norm of any order: the sum so far of (magnitude / scale) ^ order. It is updated as a long double,
+ * whose 11 or more extra bits keep the roundings of a long run of updates out of a float64 result. It is stored as two
+ * doubles, as a long double has other bytes on other machines. */
+typedef struct scaled_sum {
+    double sum, remainder;
+    double scale; /* 0 before the first chunk */
+} scaled_sum;
+
+static scaled_sum add_scaled_sums(scaled_sum a, scaled_sum b, double order)
+{
+    if (a.scale == 0 || b.scale == 0)
+        return a.scale == 0 ? b : a;
+    const bool b_leads = order > 0 ? b.scale > a.scale : b.scale < a.scale;
+    const scaled_sum leading = b_leads ? b : a;
+    const scaled_sum other = b_leads ? a : b;
+    const long double factor = powl((long double)other.scale / leading.scale, order);
+    const long double sum =
+        ((long double)leading.sum + leading.remainder) + ((long double)other.sum + other.remainder) * factor;
+    const double rounded = (double)sum;
+    return (scaled_sum){rounded, isfinite(rounded) ? (double)(sum - rounded) : 0, leading.scale};
+}
+
+/* Adds a chunk's sums and scales to the next state, merges a later state into it, or replaces them with its own. */
+static bool act_on_sums(composition *c, state_walk *walk, double order, PyObject **sums, PyObject **scales)
+{
+    *sums = apply(c, "array", "(Os){ss}", *sums, "float64", "order", "C");
+    *scales = apply(c, "array", "(Os){ss}", *scales, "float64", "order", "C");
+    if (!*scales)
+        return false;
+    double *sum = PyArray_DATA((PyArrayObject *)*sums);
+    double *scale = PyArray_DATA((PyArrayObject *)*scales);
+    const size_t count = (size_t)PyArray_SIZE((PyArrayObject *)*sums);
+    void *memory = NULL;
+    const void *later = NULL;
+    if (!take_own_state(walk, count * sizeof(scaled_sum), &memory, &later))
+        return false;
+    scaled_sum *state = memory;
+    for (size_t i = 0; i < count; i++) {
+        if (changes_states(walk)) {
+            const scaled_sum part = later ? ((const scaled_sum *)later)[i] : (scaled_sum){sum[i], 0, scale[i]};
+            state[i] = add_scaled_sums(state[i], part, order);
+        } else {
+            sum[i] = state[i].sum;
+            scale[i] = state[i].scale;
+        }
+    }
+    return true;
+}
+
 /* scale * sum((magnitude / scale) ^ order) ^ (1 / order), in float64. No term is above 1, and one of them is 1, so the
  * sum stays in range. Overwrites `magnitudes`. */
 static PyObject *power_norm(composition *c, PyObject *magnitudes, double order, arguments slices)
 {
+    state_walk *walk = slices.walk;
+    slices.walk = NULL;
     PyObject *scales = NULL;
     if (fabs(order) >= SCALED_FROM_ORDER) {
         scales = find_scales(c, magnitudes, order, slices);
@@ -30,8 +81,14 @@ static PyObject *power_norm(composition *c, PyObject *magnitudes, double order, 
     }
     apply(c, "power", "(OdO){}", magnitudes, order, magnitudes);
     slices.of[ARG_DTYPE] = hold_descr(c, TR_FLOAT64, false);
-    PyObject *roots = apply(c, "power", "(Od){}", reduce_with(c, TR_SUM, magnitudes, &slices), 1 / order);
-    return scales ? apply(c, "multiply", "(OO){}", roots, scales) : roots;
+    PyObject *sums = reduce_with(c, TR_SUM, magnitudes, &slices);
+    if (!scales)
+        scales = apply(c, "ones_like", "(O){}", sums);
+    if (walk && !act_on_sums(c, walk, order, &sums, &scales))
+        return NULL;
+    if (changes_states(walk))
+        return Py_None;
+    return apply(c, "multiply", "(OO){}", apply(c, "power", "(Od){}", sums, 1 / order), scales);
 }
 
 /* Returns the input in the type that `dtype` names, or NotImplemented if the library lacks that type. */

@@ -5,6 +5,7 @@
 #include "insight.h"
 #include "results.h"
 #include "slices.h"
+#include "states.h"
 #include "tensors.h"
 #include "working_type.h"
 
@@ -104,25 +105,31 @@ static bool add_axis_of_parts(reduction *r)
     return true;
 }
 
-/* `output_strides` must be set. */
+/* Makes one call of the library. For a state, `step_bytes` is the distance between its results. */
+static bool call_library(reduction *r, const char *input, char *output, size_t step_bytes)
+{
+    const void *mask = r->mask ? PyArray_DATA(r->mask) : NULL;
+    int64_t *fewest = needs_counting(r) ? &r->fewest : NULL;
+    return r->walk ? act_on_state(r->walk, &r->request, input, mask, output, step_bytes, fewest)
+                   : run(&r->request, input, mask, output, fewest);
+}
+
+/* `output_strides` must be set, unless the call is on states. */
 static bool compute(reduction *r, char *output)
 {
-    tr_request *request = &r->request;
     const char *input = PyArray_DATA(r->input);
-    const void *mask = r->mask ? PyArray_DATA(r->mask) : NULL;
+    const size_t result_part = tr_dtype_size(r->result_type.part);
     if (!check_slices_before(r))
         return false;
-    request->output_strides = r->output_strides;
+    r->request.output_strides = r->output_strides;
     if (!r->input_type.is_complex || add_axis_of_parts(r))
-        return run(request, input, mask, output);
+        return call_library(r, input, output, result_part);
 
-    const size_t input_part = tr_dtype_size(r->input_type.part);
-    const size_t result_part = tr_dtype_size(r->result_type.part);
-    if (!run(request, input, mask, output))
+    if (!call_library(r, input, output, 2 * result_part))
         return false;
-    if (request->initial)
-        request->initial = r->initial.bytes + result_part;
-    return run(request, input + input_part, mask, output + result_part);
+    if (r->request.initial)
+        r->request.initial = r->initial.bytes + result_part;
+    return call_library(r, input + tr_dtype_size(r->input_type.part), output + result_part, 2 * result_part);
 }
 
 static bool compute_into(reduction *r, PyArrayObject *target)
@@ -143,7 +150,7 @@ static PyObject *checked(const reduction *r, PyObject *result)
     return result;
 }
 
-/* Consumes both, which may be NULL. A variance comes second, and shows every short slice that its mean does. */
+/* Consumes both, which may be NULL. */
 static PyObject *checked_pair(const reduction *r, PyObject *first, PyObject *second)
 {
     PyObject *pair = first && second && check_slices_after(r, second) ? PyTuple_Pack(2, first, second) : NULL;
@@ -189,15 +196,33 @@ static PyObject *fill(reduction *r, PyObject *target)
     return checked(r, target);
 }
 
+/* Updates or merges states. An update takes its means as a reduction does, from where the results would go. */
+static PyObject *change_states(reduction *r, PyArray_Descr *descr, const result_layout *layout)
+{
+    scalar unused;
+    const bool needs_means = r->mean && r->walk->action == UPDATE_STATES;
+    PyObject *means = needs_means ? new_result(descr, layout, false) : NULL;
+    const bool ok = needs_means ? means && store_means(r, means) && compute(r, PyArray_DATA((PyArrayObject *)means))
+                                : compute(r, unused.bytes);
+    Py_XDECREF(means);
+    return ok ? Py_NewRef(Py_None) : NULL;
+}
+
 static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
 {
     result_layout layout;
     lay_out_result(&r->request, &r->reduced, r->keepdims, &layout);
+    /* A state's results are in C order, whatever the order of a chunk. */
+    for (int axis = 0; r->walk && axis < layout.rank; axis++)
+        layout.order[axis] = axis;
+    if (changes_states(r->walk))
+        return change_states(r, descr, &layout);
     if (r->out) {
         if (!check_out(r->out, &layout))
             return NULL;
-        /* A call that fails leaves `out` as it was. */
-        const bool may_fail_late = r->mean || ((r->traits & TR_INDEXES) && result_may_show_short_slices(r));
+        /* A call that fails leaves `out` as it was, even if it fails by a warning about its mask. */
+        const bool may_fail_late =
+            r->mean || (r->mask && needs_counting(r)) || ((r->traits & TR_INDEXES) && may_choose_nothing(r));
         if (!may_fail_late && can_write_directly(r->out, r->result_type, r->input, r->mask))
             return fill(r, Py_NewRef((PyObject *)r->out));
     } else if (layout.rank == 0 && !always_array && !r->mean) {
@@ -234,7 +259,8 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     r->mask = (PyArrayObject *)given->of[ARG_WHERE];
     r->out = (PyArrayObject *)given->of[ARG_OUT];
     r->mean = given->of[ARG_MEAN];
-    r->is_partial = given->is_partial;
+    r->is_quiet = given->is_quiet;
+    r->walk = given->walk;
     r->for_torch = given->for_torch;
     r->request = (tr_request){.op = info->op, .axes = r->reduced.axes, .means_given = r->mean != NULL};
     double order = 2;

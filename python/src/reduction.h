@@ -5,7 +5,8 @@
 #include "arguments.h"
 
 /* `a`, `out` and `where` must be arrays, and `mean` an array or a Python number. Returns NotImplemented if the library
- * has no kernel for the call. A result with no axes is a scalar, unless `always_array`. */
+ * has no kernel for the call. A result with no axes is a scalar, unless `always_array`. states.h describes a call
+ * that has a `walk`. */
 PyObject *reduce_array(const operator_info *info, const arguments *given, bool always_array);
 
 /* Takes the same arguments, and returns what explain_request says of the call. Reads and writes no element. */

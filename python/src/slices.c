@@ -3,13 +3,19 @@
 #include <math.h>
 #include <string.h>
 
-/* Whether the mask leaves some result with no element. The mask is not expanded along the axes it is broadcast over. */
-static bool mask_empties_a_slice(const reduction *r, bool *empties)
+#include "states.h"
+
+/* The library's -inf norm of a slice that the mask empties is inf, like that of a slice of infinities. So this reduces
+ * the mask too. It is not expanded along the axes that it is broadcast over, unless the outcome goes into a state. */
+static bool check_mask_leaves_elements(const reduction *r)
 {
+    static const bool included = true;
     int64_t shape[TR_MAX_RANK];
+    int64_t strides[TR_MAX_RANK];
     size_t count = 1;
     for (int axis = 0; axis < r->request.rank; axis++) {
-        shape[axis] = r->mask_strides[axis] == 0 && r->shape[axis] > 0 ? 1 : r->shape[axis];
+        strides[axis] = r->mask ? r->mask_strides[axis] : 0;
+        shape[axis] = strides[axis] == 0 && r->shape[axis] > 0 && !r->walk ? 1 : r->shape[axis];
         count *= has_axis(&r->reduced, axis) ? 1 : (size_t)shape[axis];
     }
     const tr_request request = {.op = TR_ANY,
@@ -18,14 +24,16 @@ static bool mask_empties_a_slice(const reduction *r, bool *empties)
                                 .shape = shape,
                                 .axes = r->reduced.axes,
                                 .axis_count = r->reduced.count,
-                                .strides = r->mask_strides};
+                                .strides = strides};
+    const void *mask = r->mask ? PyArray_DATA(r->mask) : &included;
     char *filled = PyMem_Malloc(count);
     if (!filled)
         return FAIL(PyExc_MemoryError, "cannot allocate %zu bytes", count);
-    const bool ok = run(&request, PyArray_DATA(r->mask), NULL, filled);
-    *empties = ok && memchr(filled, 0, count);
+    const bool ok = r->walk ? act_on_state(r->walk, &request, mask, NULL, filled, 1, NULL)
+                            : run(&request, mask, NULL, filled, NULL);
+    const bool has_empty = ok && !changes_states(r->walk) && !r->is_quiet && memchr(filled, 0, count);
     PyMem_Free(filled);
-    return ok;
+    return has_empty ? FAIL(PyExc_ValueError, "a slice has no elements, so its -inf norm is not defined") : ok;
 }
 
 static bool warn(const char *message)
@@ -33,39 +41,37 @@ static bool warn(const char *message)
     return PyErr_WarnEx(PyExc_RuntimeWarning, message, 1) == 0;
 }
 
-static bool warn_of_short_slice(const reduction *r)
+static bool warn_if_too_few(const reduction *r, double count)
 {
+    if (r->is_quiet || count > fmax(r->request.ddof, 0))
+        return true;
     return warn(r->traits & TR_TAKES_DDOF ? "Degrees of freedom <= 0 for slice." : "Mean of empty slice");
-}
-
-static double too_few(const reduction *r)
-{
-    return r->request.ddof > 0 ? r->request.ddof : 0;
 }
 
 bool check_slices_before(const reduction *r)
 {
+    if (r->request.norm == TR_NORM_MINUS_INF && (r->walk || (!r->is_quiet && (r->mask || reduced_count(r) == 0))))
+        return check_mask_leaves_elements(r);
+    if (r->walk)
+        return true;
     if ((r->traits & TR_INDEXES) && reduced_count(r) == 0)
         return FAIL(PyExc_ValueError, "attempt to get %s of an empty sequence: a reduced axis has size 0",
                     tr_op_name(r->info->row->plain));
-    const bool takes_least = r->request.norm == TR_NORM_MINUS_INF;
-    if (r->is_partial || result_may_show_short_slices(r) || !(takes_least || (r->traits & TR_AVERAGES)))
-        return true;
-    bool is_short = reduced_count(r) <= too_few(r);
-    if (r->mask && !mask_empties_a_slice(r, &is_short))
-        return false;
-    if (is_short && takes_least)
-        return FAIL(PyExc_ValueError, "a slice has no elements, so its -inf norm is not defined");
-    return !is_short || warn_of_short_slice(r);
+    return !(r->traits & TR_AVERAGES) || needs_counting(r) || warn_if_too_few(r, reduced_count(r));
 }
 
-bool result_may_show_short_slices(const reduction *r)
+bool needs_counting(const reduction *r)
 {
-    if (r->is_partial)
+    return (r->traits & TR_AVERAGES) && !r->is_quiet && (r->mask || r->walk || (r->traits & TR_SKIPS_NAN));
+}
+
+bool may_choose_nothing(const reduction *r)
+{
+    if (r->is_quiet)
         return false;
-    if (r->traits & TR_SKIPS_NAN)
-        return gives_element(r->info) || (r->traits & (TR_AVERAGES | TR_INDEXES));
-    return r->mask && (r->traits & (TR_TAKES_DDOF | TR_INDEXES));
+    if (r->traits & TR_INDEXES)
+        return r->mask || r->walk || (r->traits & TR_SKIPS_NAN);
+    return gives_element(r->info) && (r->traits & TR_SKIPS_NAN);
 }
 
 /* NaN if any value is, and 0 if there are none. */
@@ -82,7 +88,7 @@ static bool find_extreme(const reduction *r, tr_op op, PyObject *result, double 
     tr_request request = {.op = op, .dtype = r->result_type.part, .initial = zero.bytes};
     describe_array(array, shape, strides, &request);
     scalar bits;
-    PyObject *value = run(&request, PyArray_DATA(array), NULL, bits.bytes)
+    PyObject *value = run(&request, PyArray_DATA(array), NULL, bits.bytes, NULL)
                           ? PyArray_Scalar(bits.bytes, PyArray_DESCR(array), NULL)
                           : NULL;
     const bool ok = value && find_extreme(r, op, value, extreme);
@@ -90,33 +96,20 @@ static bool find_extreme(const reduction *r, tr_op op, PyObject *result, double 
     return ok;
 }
 
-/* An infinity among the elements gives the same results as a lack of them, so the glue looks at the input. */
-static bool warn_if_short(const reduction *r, PyObject *result)
-{
-    PyObject *answer = call_module("tilereduce._slices", "has_short_slice", "OOKOdi", result, r->input,
-                                   (unsigned long long)r->reduced.set, r->mask ? (PyObject *)r->mask : Py_True,
-                                   too_few(r), (r->traits & TR_SKIPS_NAN) != 0);
-    const bool ok = answer && (answer == Py_False || warn_of_short_slice(r));
-    Py_XDECREF(answer);
-    return ok;
-}
-
 bool check_slices_after(const reduction *r, PyObject *result)
 {
-    double extreme = 0;
-    if (!result_may_show_short_slices(r))
+    if (needs_counting(r))
+        return warn_if_too_few(r, (double)r->fewest);
+    if (!may_choose_nothing(r))
         return true;
-    if (!find_extreme(r, r->traits & TR_INDEXES ? TR_MIN : TR_MAX, result, &extreme))
+    /* Where there was nothing to choose, the library gives the index -1 or the element NaN. */
+    double extreme = 0;
+    if (!find_extreme(r, TR_MIN, result, &extreme))
         return false;
-    if ((r->traits & TR_INDEXES) && extreme < 0)
-        return FAIL(PyExc_ValueError, "%s, so %s has no index to give",
-                    !r->mask                   ? "All-NaN slice encountered"
-                    : r->traits & TR_SKIPS_NAN ? "All-NaN or fully excluded slice encountered"
-                                               : "`where` leaves a slice with no element to choose",
-                    r->info->name);
-    if (gives_element(r->info))
+    if (!(r->traits & TR_INDEXES))
         return !isnan(extreme) || warn("All-NaN slice encountered");
-    /* Only the plain variances divide by zero. */
-    const bool suspect = isnan(extreme) || (isinf(extreme) && !(r->traits & TR_SKIPS_NAN));
-    return !suspect || warn_if_short(r, result);
+    const char *cause = !(r->traits & TR_SKIPS_NAN) ? "`where` leaves a slice with no element to choose"
+                        : r->mask || r->walk        ? "All-NaN or fully excluded slice encountered"
+                                                    : "All-NaN slice encountered";
+    return extreme >= 0 || FAIL(PyExc_ValueError, "%s, so %s has no index to give", cause, r->info->name);
 }

@@ -4,14 +4,16 @@
 
 #include "call.h"
 
-/* What the shape and the mask show. */
+/* Reports what the shape and the mask show. */
 bool check_slices_before(const reduction *r);
 
-/* Whether check_slices_after has anything to look for. Cannot fail. */
-bool result_may_show_short_slices(const reduction *r);
+/* Whether only the library can count the elements behind a mean or variance, and so must set `fewest`. Cannot fail. */
+bool needs_counting(const reduction *r);
 
-/* What the result, an array or a scalar, shows. Ordinary data costs one pass over the result and none over the input.
- */
+/* Whether some result may turn out to have no element to choose. Cannot fail. */
+bool may_choose_nothing(const reduction *r);
+
+/* Reports what `fewest` and the result, an array or a scalar, show. */
 bool check_slices_after(const reduction *r, PyObject *result);
 
 #endif

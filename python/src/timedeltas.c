@@ -17,7 +17,9 @@ static void *elements_of(composition *c, PyObject *array, const char *dtype)
     return dense ? PyArray_DATA((PyArrayObject *)dense) : NULL;
 }
 
-PyObject *exact_mean_ticks(composition *c, PyObject *least, PyObject *sums, PyObject *counts, PyObject *rough_means)
+/* The arrays describe each slice's ticks: the least, their wrapped sum, their count, and their mean in float64. */
+static PyObject *exact_mean_ticks(composition *c, PyObject *least, PyObject *sums, PyObject *counts,
+                                  PyObject *rough_means)
 {
     const uint64_t *sum = elements_of(c, sums, "int64");
     const int64_t *count = elements_of(c, counts, "int64");
@@ -50,8 +52,11 @@ PyObject *timedelta_mean(composition *c, const arguments *call)
     PyObject *sums = reduce_with(c, TR_SUM, ticks, &slices);
     PyObject *included = apply(c, "broadcast_to", "(OO){}", slices.of[ARG_WHERE] ? slices.of[ARG_WHERE] : Py_True,
                                sums ? hold(c, PyObject_GetAttrString(array, "shape")) : NULL);
-    PyObject *counts = reduce_with(c, TR_COUNT_NONZERO, included, &(arguments){.of[ARG_AXIS] = call->of[ARG_AXIS]});
+    PyObject *counts = reduce_with(c, TR_COUNT_NONZERO, included,
+                                   &(arguments){.of[ARG_AXIS] = call->of[ARG_AXIS], .walk = call->walk});
     slices.of[ARG_INITIAL] = counts ? hold(c, PyLong_FromLong(0)) : NULL;
     PyObject *least = reduce_with(c, TR_MIN, ticks, &slices);
+    if (changes_states(call->walk))
+        return least;
     return view_as(c, exact_mean_ticks(c, least, sums, counts, rough_means), descr, NPY_NATIVE);
 }

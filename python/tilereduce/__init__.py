@@ -2,12 +2,16 @@
 
 >>> tilereduce.sum(np.ones((3000, 2), np.float16), axis=0).tolist()
 [3000.0, 3000.0]
+
+A call uses every core that the process may, unless TILEREDUCE_NUM_THREADS or else OMP_NUM_THREADS is set.
+set_num_threads changes that, and so does threadpoolctl 3.2 or later, with the user_api "tilereduce".
 """
 
 import typing as _typing
 
 from tilereduce import _core, _threadpoolctl
 from tilereduce import ascend as ascend
+from tilereduce._accumulator import Accumulator as Accumulator
 
 # The extension has a function for each operator of the library.
 from tilereduce._core import *  # noqa: F403
@@ -20,5 +24,5 @@ from tilereduce._insight import explain as explain
 _threadpoolctl.connect()
 
 if not _typing.TYPE_CHECKING:  # A type checker cannot read this list, and would hide what it missed.
-    __all__ = ["Event", "Explanation", "Trace", "__version__", "ascend", "explain"]
+    __all__ = ["Accumulator", "Event", "Explanation", "Trace", "__version__", "ascend", "explain"]
     __all__ += [name for name in dir(_core) if not name.startswith("_")]

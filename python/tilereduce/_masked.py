@@ -15,7 +15,7 @@ def neutral_initial(op: Operator, dtype: np.dtype[Any]) -> dict[str, Any]:
     """The keyword that lets an extreme take `where`, and changes no result that has an element."""
     if not (op.needs_elements and op.takes_initial):
         return {}
-    is_max = op.plain == "max"
+    is_max = bool(getattr(_core, op.name)([False, True]))
     if dtype.kind == "b":
         return {"initial": not is_max}
     if dtype.kind in "iu":
@@ -31,7 +31,7 @@ def too_few(keywords: dict[str, Any]) -> Any:
 def _report_short_slices(op: Operator, data: Array, lacking: Array, result: Array, keywords: dict[str, Any]) -> None:
     """Warn or raise as for a plain array if NaNs or `where`, and not the mask, left a slice too short."""
     suspects = result < 0 if op.indexes else ~np.isfinite(result)
-    if _core.any(suspects, where=~lacking.reshape(result.shape)):
+    if _core._reduce_quietly("any", suspects, where=~lacking.reshape(result.shape)):
         filled = np.where(lacking, np.ones((), data.dtype), data)
         getattr(_core, op.name)(filled, **keywords | {"where": keywords["where"] | lacking})
 
@@ -43,13 +43,13 @@ def reduce_unmasked(op: Operator, data: Array, mask: Array, keywords: dict[str, 
         call = keywords | {"where": unmasked & np.asarray(keywords["where"])}
     else:
         call = neutral_initial(op, data.dtype) | keywords | {"where": unmasked}
-    result = _core._reduce_partial(op.name, data, **call)
+    result = _core._reduce_quietly(op.name, data, **call)
     if result is NotImplemented:
         if op.is_array_method:
             return NotImplemented
         # NumPy's function would include the masked elements, so it must not see the masked array itself.
         result = np.asarray(getattr(_core, op.name)(data, **call))
-    counts = _core._reduce_partial("count_nonzero", unmasked, axis=keywords.get("axis"), keepdims=True)
+    counts = _core._reduce_quietly("count_nonzero", unmasked, axis=keywords.get("axis"), keepdims=True)
     lacking = np.asarray(counts <= too_few(keywords))
     if not op.is_total and (op.skips_nan or "where" in keywords):
         _report_short_slices(op, data, lacking, result, call)

@@ -19,4 +19,4 @@ def skip_missing(op: Operator, data: Any, keywords: dict[str, Any]) -> Any:
     # A slice with no index to give is an error all the same.
     if op.indexes or not isinstance(data, np.ndarray):
         return getattr(_core, op.name)(data, **keywords)
-    return _core._reduce_partial(op.name, data, **keywords)
+    return _core._reduce_quietly(op.name, data, **keywords)

@@ -21,6 +21,19 @@ def _is_readable(op: Operator, dtype: Any) -> bool:
     return issubclass(dtype.construct_array_type(), _NULLABLE)
 
 
+def _readable_types(op: Operator, a: Any) -> list[Any]:
+    """The distinct types of the columns, or none if pandas must reduce them itself."""
+    base = pd.DataFrame if isinstance(a, pd.DataFrame) else pd.Series
+    if not isinstance(a, base) or overrides(op, type(a), base):
+        return []
+    dtypes = [a.dtype] if a.ndim == 1 else list(dict.fromkeys(a.dtypes))
+    return dtypes if all(_is_readable(op, dtype) for dtype in dtypes) else []
+
+
+def _common_type(dtypes: list[Any]) -> np.dtype[Any]:
+    return np.result_type(*(getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes))
+
+
 def _reduce_by_type(op: Operator, frame: Any, dtypes: list[Any], keywords: dict[str, Any]) -> Any:
     """Reduce the columns of each type apart, as a common type might round them."""
     groups = [np.flatnonzero([other == dtype for other in frame.dtypes]) for dtype in dtypes]
@@ -30,7 +43,7 @@ def _reduce_by_type(op: Operator, frame: Any, dtypes: list[Any], keywords: dict[
 
 def _reduce_values(op: Operator, a: Any, dtypes: list[Any], keywords: dict[str, Any]) -> Any:
     """Return the results and, for nullable types, which of them are NA; or NotImplemented."""
-    common = np.result_type(*(getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes))
+    common = _common_type(dtypes)
     if common == np.float16 and op.name in ("sum", "mean"):  # as pandas does
         keywords = {"dtype": np.float64} | keywords
     if all(isinstance(dtype, np.dtype) for dtype in dtypes):
@@ -60,16 +73,26 @@ def _label(op: Operator, a: Any, result: Any, is_na: Any, keywords: dict[str, An
     return a._constructor_sliced(result, index=a.axes[1 - axis % 2], copy=False).__finalize__(a, method=op.name)
 
 
+def unwrap(op: Operator, a: Any, where: Any) -> Any:
+    """For an Accumulator: the data, `where` for it, and whether to skip NaN. Unreadable data is None."""
+    if isinstance(a, (*_NULLABLE, pd.Index)):
+        a = pd.Series(a, copy=False)
+    dtypes = _readable_types(op, a)
+    if not dtypes:
+        return None, where, False
+    common = _common_type(dtypes)
+    if all(isinstance(dtype, np.dtype) for dtype in dtypes):
+        return a.to_numpy(common), where, hasattr(type(a), op.outputs[0])
+    return np.ma.array(a.to_numpy(common, na_value=common.type(0)), mask=a.isna().to_numpy()), where, False
+
+
 def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
     if not hasattr(type(a), op.name):
         return getattr(_core, op.name)(np.asarray(a), **keywords)
     if isinstance(a, _NULLABLE):
         a = pd.Series(a, copy=False)
-    base = pd.DataFrame if isinstance(a, pd.DataFrame) else pd.Series
-    if not isinstance(a, base) or overrides(op, type(a), base) or not a.size:
-        return NotImplemented
-    dtypes = [a.dtype] if a.ndim == 1 else list(dict.fromkeys(a.dtypes))
-    if not all(_is_readable(op, dtype) for dtype in dtypes):
+    dtypes = _readable_types(op, a)
+    if not dtypes or not a.size:
         return NotImplemented
     if isinstance(keywords.get("axis"), str):
         keywords = keywords | {"axis": _AXES.get(keywords["axis"], keywords["axis"])}

@@ -21,15 +21,24 @@ def _along(operand: Any, a: Any) -> Any:
     return operand.values if a.chunks is None else operand.data
 
 
-def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
+def _is_readable(op: Operator, a: Any) -> bool:
     if overrides(op, type(a), xr.DataArray if isinstance(a, xr.DataArray) else xr.Variable):
+        return False
+    # The other arrays that xarray can hold, such as CuPy's or those with units, decide for themselves.
+    if type(getattr(a.data, "_meta", a.data)) is not np.ndarray:
+        return False
+    return a.dtype.kind in "biufcV" or (a.dtype.kind, op.name) == ("m", "mean")
+
+
+def unwrap(op: Operator, a: Any, where: Any) -> Any:
+    """For an Accumulator: the data, `where` for it, and whether to skip NaN. Unreadable data is None."""
+    return a.data if _is_readable(op, a) else None, _along(where, a), op.outputs[0] in NAN_FORMS
+
+
+def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
+    if not _is_readable(op, a):
         return NotImplemented
     data = a.data
-    # The other arrays that xarray can hold, such as CuPy's or those with units, decide for themselves.
-    if type(getattr(data, "_meta", data)) is not np.ndarray:
-        return NotImplemented
-    if data.dtype.kind not in "biufcV" and (data.dtype.kind, op.name) != ("m", "mean"):
-        return NotImplemented
     keywords = keywords | {key: _along(keywords[key], a) for key in keywords.keys() & {"where", "mean"}}
 
     # These are the operators for which NumPy would call a method of xarray's, or a ufunc.

@@ -235,6 +235,7 @@ def test_calls_leak_no_references():
             with pytest.raises(ValueError, match="shape"):
                 tr.sum(x, 1, out=out, where=mask)
         gc.collect()
+        sys._clear_type_cache()  # It holds the names of attributes that were looked up, a varying number of them.
         return [sys.getrefcount(value) for value in watched], sys.getallocatedblocks()
 
     work()

@@ -1,5 +1,7 @@
 """Dask arrays give lazy results that agree with the in-memory ones, and xarray can call the functions."""
 
+import pickle
+import tracemalloc
 import warnings
 
 import dask
@@ -7,11 +9,13 @@ import dask.array as da
 import numpy as np
 import pytest
 import xarray as xr
-from distributed import Client, LocalCluster
+from dask.core import get_dependencies
+from distributed import Client, LocalCluster, get_client
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import tilereduce as tr
+from race.cluster import small_workers
 from support import OPERATORS, STATISTICS, assert_same, outputs
 from test_against_numpy import outcome
 from test_statistics_against_numpy import assert_close, calls
@@ -180,6 +184,7 @@ def test_a_chunk_with_operations_of_its_own_is_not_stripped_of_them():
     ("op", "x", "keywords", "expected"),
     [
         ("sum", [1e308, 1e308, -1e308, -1e308, 1e308], {}, 1e308),
+        ("sum", [1e308, 1e308, -1e308, -1e308], {}, 0),
         ("nansum", [1e308, 1e308, np.nan], {"initial": -1e308}, 1e308),
         ("sum", [1e308j, 1e308j, 1 - 1e308j], {}, 1 + 1e308j),
         ("sum", [np.inf, 1, -1e308, -1e308], {}, np.inf),
@@ -263,3 +268,95 @@ def test_xarray(op, dim, chunked):
     assert isinstance(result.data, da.Array) == chunked
     assert ("x" in result.coords) == (dim is not None)
     np.testing.assert_allclose(result, function(x, axis=dim and labelled.get_axis_num(dim)), 1e-13)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_logsumexp_near_zero(dtype):
+    x = da.from_array(np.array([-50, -50, 0], dtype), ((2, 1),))
+    expected = np.log1p(2 * np.exp(np.longdouble(-50))).astype(dtype)
+    assert abs(tr.logsumexp(x).compute() - expected) <= 4 * np.spacing(expected)
+
+
+@pytest.mark.parametrize("op", ["var", "nanstd"])
+def test_means_that_vary_within_a_slice(op):
+    x, mean = np.random.default_rng(6).random((2, 9, 4), np.float32)
+    x[2, 1] = mean[5, 2] = np.nan
+    actual = getattr(tr, op)(da.from_array(x, 2), 0, mean=da.from_array(mean, 3)).compute()
+    np.testing.assert_allclose(actual, getattr(tr, op)(x, 0, mean=mean), 3e-7, strict=True)
+
+
+@pytest.mark.parametrize("op", ["mean", "var", "nanargmax", "prod", "minmax"])
+def test_a_tree_of_many_levels(op):
+    x = np.random.default_rng(7).uniform(0.99, 1.01, (600, 3))
+    function = getattr(tr, op)
+    np.testing.assert_allclose(computed(function, da.from_array(x, 1), axis=0), outputs(function(x, axis=0)), 1e-13)
+
+
+@pytest.mark.parametrize("op", ["sum", "prod", "nanvar", "logsumexp", "argmax"])
+@pytest.mark.parametrize("columns", [3, 70_000])
+def test_where_the_chunks_come_from_changes_no_bit(op, columns):
+    """Chunks in memory share tasks, thin ones are joined, and large states are merged one to a task."""
+    x = np.random.default_rng(9).uniform(0.9, 1.1, (130, columns)).astype(np.float32)
+    function, held = getattr(tr, op), da.from_array(x, (1, -1))
+    result = function(held, axis=0).compute()
+    assert_same(function(held.map_blocks(np.copy), axis=0).compute(), result)
+    np.testing.assert_allclose(result, function(x, axis=0), 1e-6)
+
+
+@pytest.mark.parametrize("travels", [False, True])
+def test_tasks_may_run_again_on_the_same_inputs(travels):
+    """Merges work in place, and Dask repeats tasks when it loses a worker."""
+    lazy = tr.sum(da.arange(1000, chunks=3))
+    graph, done = dict(lazy.dask), {}
+
+    def run(key):
+        inputs = get_dependencies(graph, key)
+        for each in inputs - done.keys():
+            run(each)
+        done[key] = dask.get({each: done[each] for each in inputs} | {key: graph[key]}, key)
+
+    run((lazy.name,))
+    for key in list(done):
+        if travels:
+            done.update({each: pickle.loads(pickle.dumps(done[each])) for each in get_dependencies(graph, key)})
+        run(key)
+        assert done[(lazy.name,)] == 499_500
+    assert len(done) > 350
+
+
+def test_a_reduction_inside_chunks_is_the_one_in_memory():
+    x = np.random.default_rng(8).standard_normal((12, 50, 6), np.float32)
+    blocks = da.from_array(x, (4, -1, 3))
+    lazy = tr.std(blocks, axis=1)
+    assert len(lazy.dask) == len(blocks.dask) + blocks.npartitions
+    assert_same(lazy.compute(), tr.std(x, axis=1))
+
+
+def test_thin_chunks_take_little_memory():
+    """A state for each chunk would need several times as much as Dask's own mean."""
+    x = da.ones((64, 300, 1000), chunks=(1, -1, -1), dtype=np.float32).map_blocks(np.copy)
+
+    def peak(function):
+        tracemalloc.start()
+        try:
+            function(x, axis=0).compute()
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(tr.mean) <= 2 * peak(da.mean)
+
+
+@pytest.mark.slow
+def test_the_mean_of_64_maps_on_small_workers():
+    x = da.random.default_rng(0).random((64, 721, 1440), np.float32, chunks=(1, -1, -1))
+    with warnings.catch_warnings(action="ignore"), dask.config.set(scheduler=None), small_workers(512):
+        workers = set(get_client().nthreads())
+        mean = tr.mean(x, axis=0).compute()
+        assert set(get_client().nthreads()) == workers  # A worker that was killed comes back at another address.
+    assert_same(mean, tr.mean(x, axis=0).compute(scheduler="synchronous"))
+
+
+def test_a_chunk_of_a_narrower_type_than_the_meta_says():
+    chunks = [da.from_delayed(dask.delayed(np.ones(2, dtype)), (2,), float) for dtype in ("i2", "f8")]
+    assert_same(tr.sum(da.concatenate(chunks)).compute(), np.float64(4))

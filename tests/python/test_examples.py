@@ -20,7 +20,7 @@ def run_examples(text):
     assert not failed
 
 
-@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, *SETTINGS, "explain", "Trace", "ascend"])
+@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, *SETTINGS, "Accumulator", "explain", "Trace", "ascend"])
 def test_docstring(name):
     run_examples(getattr(tilereduce, name).__doc__)
 
@@ -31,7 +31,9 @@ def test_package_docstring():
 
 def test_the_stubs_match():
     stubs = {}
-    exec(Path(tilereduce.__file__).with_name("_core.pyi").read_text(), stubs)
+    for file in ("_operators.pyi", "_core.pyi"):
+        text = Path(tilereduce.__file__).with_name(file).read_text()
+        exec(text.replace("from tilereduce._operators import *", ""), stubs)
     for name, function in inspect.getmembers(tilereduce._core, inspect.isbuiltin):
         if not name.startswith("_"):
             real, stub = (inspect.signature(f).parameters.values() for f in (function, stubs[name]))

@@ -32,7 +32,7 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_the_package_and_the_command_only(wheel):
     with zipfile.ZipFile(wheel) as archive:
         names = {name for name in archive.namelist() if ".dist-info/" not in name and not name.endswith("/")}
-    assert {"tilereduce/_core.abi3.so", "tilereduce/_core.pyi", "tilereduce/py.typed"} <= names
+    assert {f"tilereduce/{name}" for name in ("_core.abi3.so", "_core.pyi", "_operators.pyi", "py.typed")} <= names
     others = {name.split("/", 1)[1] for name in names if not name.startswith("tilereduce/")}
     assert others == {"scripts/tilereduce", "data/share/man/man1/tilereduce.1", "data/share/man/man1/tilereduce-plan.1"}
 
