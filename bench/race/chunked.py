@@ -4,6 +4,7 @@ Exits with 1 if a target is missed: no more time than Dask's, at most twice its 
 """
 
 import argparse
+import itertools
 import statistics
 import sys
 import time
@@ -102,6 +103,25 @@ def race(case: str, options: argparse.Namespace) -> tuple[list[float], int]:
     return speed_ups, misses
 
 
+def race_inside_chunks(rounds: int, is_loaded: bool) -> None:
+    """Coarsen each map by blocks of 2 by 2 or 10 by 10, which cuts no reduced axis."""
+    x = np.random.default_rng(0).random((730, 180, 360), np.float32)
+    for steps, side in itertools.product((1, 24), (2, 10)):
+        blocks = da.from_array(
+            x.reshape(730, 180 // side, side, 360 // side, side), (steps, -1, -1, -1, -1), name=False
+        )
+        blocks = blocks.map_blocks(np.copy) if is_loaded else blocks
+        meta = np.empty((0,) * 5, np.float32)
+        direct = partial(tilereduce.mean, blocks, axis=(2, 4), keepdims=True)
+        mapped = partial(
+            blocks.map_blocks, tilereduce.mean, axis=(2, 4), keepdims=True, chunks=direct().chunks, meta=meta
+        )
+        ours, theirs = least_seconds(
+            [partial(lambda make: make().compute(), make) for make in (direct, mapped)], rounds
+        )
+        print(f"Coarsening by {side}, {steps} to a chunk: {ours * 1e3:.0f} ms, and by map_blocks {theirs * 1e3:.0f} ms")
+
+
 def race_on_workers(rounds: int) -> None:
     def load(block_id: tuple[int, ...]) -> Any:
         return np.random.default_rng(block_id[0]).random((1, *MAPS[1:]), np.float32)
@@ -115,7 +135,8 @@ def race_on_workers(rounds: int) -> None:
 def main() -> None:
     ops = [op for op in OPERATORS if op in SPELLED_OUT or hasattr(da, op)]
     parser = argparse.ArgumentParser(prog="python -m bench.race.chunked", description=__doc__)
-    parser.add_argument("--cases", nargs="+", choices=[*CASES, "workers"], default=[*CASES, "workers"])
+    cases = [*CASES, "inside", "workers"]
+    parser.add_argument("--cases", nargs="+", choices=cases, default=cases)
     parser.add_argument("--ops", nargs="+", choices=ops, default=ops, metavar="OP")
     parser.add_argument("--rounds", type=int, default=3, help="of which the quickest counts (default 3)")
     parser.add_argument("--loaded", action="store_true", help="a task makes each chunk, as in reading a file")
@@ -133,6 +154,8 @@ def main() -> None:
         mean = statistics.geometric_mean(speed_ups)
         print(f"\nGeometric mean: {mean:.2f}x. {misses} of {len(speed_ups)} rows missed a target.")
         misses += mean < MEAN_SPEED_UP
+    if "inside" in options.cases:
+        race_inside_chunks(options.rounds, options.loaded)
     if "workers" in options.cases:
         race_on_workers(options.rounds)
     sys.exit(misses > 0)
