@@ -25,7 +25,7 @@ compile = $(call configure,$1,$2) && cmake --build build/$1 -j $(JOBS)
 ctest = cd build/$1 && $3 ctest -j $(JOBS) --output-on-failure --no-tests=error $2 && \
   sed -n '/skipped/p' Testing/Temporary/LastTest.log | sort -u
 pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest \
-  -n $(JOBS) --dist loadfile $2
+  -n $(JOBS) --dist loadfile -r fEs $2
 
 .PHONY: all demo check test test-release test-asan test-full test-slow test-tsan test-neon test-clang fuzz lint format \
   clean
@@ -71,6 +71,7 @@ test-asan: $(VENV)/test.installed
 test-full: test test-slow test-tsan test-neon test-clang fuzz
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed
+	.ci/install mpi
 	$(call compile,release,$(every_part))
 	$(if $(filter ON,$(CUDA)),cmake --build build/release --target tilereduce-bench-cuda)
 	$(call ctest,release,-L slow)
