@@ -36,16 +36,17 @@ static bool check_mask_leaves_elements(const reduction *r)
     return has_empty ? FAIL(PyExc_ValueError, "a slice has no elements, so its -inf norm is not defined") : ok;
 }
 
-static bool warn(const char *message)
+/* The warning names the user's line, which for an accumulator is one frame further out. */
+static bool warn(const reduction *r, const char *message)
 {
-    return PyErr_WarnEx(PyExc_RuntimeWarning, message, 1) == 0;
+    return PyErr_WarnEx(PyExc_RuntimeWarning, message, r->walk ? 2 : 1) == 0;
 }
 
 static bool warn_if_too_few(const reduction *r, double count)
 {
     if (r->is_quiet || count > fmax(r->request.ddof, 0))
         return true;
-    return warn(r->traits & TR_TAKES_DDOF ? "Degrees of freedom <= 0 for slice." : "Mean of empty slice");
+    return warn(r, r->traits & TR_TAKES_DDOF ? "Degrees of freedom <= 0 for slice." : "Mean of empty slice");
 }
 
 bool check_slices_before(const reduction *r)
@@ -107,7 +108,7 @@ bool check_slices_after(const reduction *r, PyObject *result)
     if (!find_extreme(r, TR_MIN, result, &extreme))
         return false;
     if (!(r->traits & TR_INDEXES))
-        return !isnan(extreme) || warn("All-NaN slice encountered");
+        return !isnan(extreme) || warn(r, "All-NaN slice encountered");
     const char *cause = !(r->traits & TR_SKIPS_NAN) ? "`where` leaves a slice with no element to choose"
                         : r->mask || r->walk        ? "All-NaN or fully excluded slice encountered"
                                                     : "All-NaN slice encountered";

@@ -6,23 +6,29 @@ import copy
 import importlib
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_tuple
 
 from tilereduce import _subclasses
 from tilereduce._core import _ArrayAccumulator
 from tilereduce._fallback import adapter_for
-from tilereduce._glue import takes_over_numpy, view_tensor
+from tilereduce._glue import numpy_dtype, takes_over_numpy, view_tensor
 from tilereduce._masked_chunks import Masks
 from tilereduce._tables import OPERATORS, Operator
+
+# For each kept axis of a pandas or xarray chunk: its name, and the pandas Index of its labels. Either may be None.
+Labels = dict[int, tuple[Any, Any]]
 
 
 def _frozen(keywords: dict[str, Any]) -> dict[str, Any]:
     """Copy the lists and arrays, which the caller could change between chunks."""
     if isinstance(keywords.get("axis"), list):
         keywords["axis"] = tuple(keywords["axis"])
+    if keywords.get("dtype") is not None:
+        keywords["dtype"] = numpy_dtype(keywords["dtype"])
     mean = keywords.get("mean")
     if mean is not None and type(mean) not in (int, float):
         view = view_tensor(mean)
@@ -30,11 +36,39 @@ def _frozen(keywords: dict[str, Any]) -> dict[str, Any]:
     return keywords
 
 
-def _check_same_means(own: Any, later: Any) -> None:
-    if (own is None) != (later is None):
-        raise ValueError("only one of the accumulators was given a mean")
-    if own is not None and not np.all((own == later) | ((own != own) & (later != later))):
-        raise ValueError(f"the accumulators were given different means: {own} and {later}")
+def _check_same_keywords(own: dict[str, Any], later: dict[str, Any]) -> None:
+    """The extension checks the other keywords before it changes any state."""
+    for name in ("dtype", "initial", "mean"):
+        a, b = own.get(name), later.get(name)
+        if a is b:
+            continue
+        if a is None or b is None:
+            raise ValueError(f"only one of the accumulators was given {name}")
+        if name == "dtype":
+            are_same = np.dtype(a) == np.dtype(b)
+        else:
+            are_same = np.size(a) == np.size(b) and bool(np.all((a == b) | ((a != a) & (b != b))))
+        if not are_same:
+            raise ValueError(f"the accumulators differ in {name}: {a} and {b}")
+
+
+def _kept_labels(chunk: Any, axis: Any) -> Labels:
+    adapter = adapter_for(chunk)
+    if axis is None or adapter not in ("_pandas", "_xarray") or chunk.ndim == 0:
+        return {}
+    labels = importlib.import_module(f"tilereduce.{adapter}").labels(chunk)
+    reduced = normalize_axis_tuple(axis, chunk.ndim)
+    return {each: pair for each, pair in enumerate(labels) if each not in reduced}
+
+
+def _check_same_labels(own: Labels, later: Labels) -> None:
+    """Results go by position, so they would mix up columns that come in another order."""
+    for axis in own.keys() & later.keys():
+        (name, index), (later_name, later_index) = own[axis], later[axis]
+        if name is not None and later_name is not None and name != later_name:
+            raise ValueError(f"the kept axis {axis} is {later_name!r}, but that of the earlier chunks is {name!r}")
+        if index is not None and later_index is not None and not index.equals(later_index):
+            raise ValueError(f"the kept axis {axis} has the labels {later_index}, but the earlier chunks have {index}")
 
 
 def _unwrap(op: Operator, chunk: Any, where: Any) -> tuple[Any, Any, bool]:
@@ -60,7 +94,7 @@ def _unwrap(op: Operator, chunk: Any, where: Any) -> tuple[Any, Any, bool]:
 class Accumulator:
     """Reduces data that comes in chunks, as accurately as one call would.
 
-    `op` is an operator's name, and `keywords` are those of its function, without `out` and `where`. Threads may share
+    `op` is an operator or its name, and `keywords` are that operator's, without `out` and `where`. Threads may share
     an accumulator. It can be pickled, for the same version of tilereduce to merge or continue in another process.
 
     >>> accumulator = tilereduce.Accumulator("nanvar", axis=0, ddof=1)
@@ -73,10 +107,12 @@ class Accumulator:
     __module__ = "tilereduce"
     _arrays: _ArrayAccumulator
     _masks: Masks | None
+    _labels: Labels
     _lock: threading.RLock
 
-    def __init__(self, op: str, /, **keywords: object) -> None:
-        self.__setstate__((_ArrayAccumulator(op, **_frozen(keywords)), None))
+    def __init__(self, op: str | Callable[..., object], /, **keywords: object) -> None:
+        name: Any = getattr(op, "__name__", op)
+        self.__setstate__((_ArrayAccumulator(name, **_frozen(keywords)), None, {}))
 
     def update(
         self,
@@ -93,18 +129,23 @@ class Accumulator:
         in an array of `whole_shape`. Chunks may then come in any order.
         """
         with self._lock:
-            if self._arrays.update(chunk, where, origin, whole_shape) is not NotImplemented:
-                return
-            data, where, skips_nan = _unwrap(OPERATORS[self._arrays.name], chunk, where)
-            if isinstance(data, np.ma.MaskedArray):
-                hidden = np.ma.getmask(data)
-            elif not (skips_nan and data.dtype.kind not in "biu" and (hidden := np.asarray(data != data)).any()):
-                self._arrays.update(np.asarray(data), where, origin, whole_shape)
-                return
+            if self._arrays.update(chunk, where, origin, whole_shape) is NotImplemented:
+                self._add_container(chunk, where, origin, whole_shape)
+
+    def _add_container(self, chunk: Any, where: Any, origin: Any, whole_shape: Any) -> None:
+        data, where, skips_nan = _unwrap(OPERATORS[self._arrays.name], chunk, where)
+        labels = _kept_labels(chunk, self._arrays.keywords.get("axis"))
+        _check_same_labels(self._labels, labels)
+        is_masked = isinstance(data, np.ma.MaskedArray)
+        hidden = np.asarray(data != data) if skips_nan and data.dtype.kind not in "biu" else np.ma.getmask(data)
+        if is_masked or hidden.any():
             masks = self._masks or Masks(self._arrays, data.dtype)
             masks.update(self._arrays, np.asarray(data), hidden, where, origin, whole_shape)
-            masks.gives_masked |= isinstance(data, np.ma.MaskedArray)
+            masks.gives_masked |= is_masked
             self._masks = masks
+        else:
+            self._arrays.update(np.asarray(data), where, origin, whole_shape)
+        self._labels = labels | self._labels
 
     def merge(self, later: Accumulator, /) -> None:
         """Add the chunks behind `later`, as if they followed this one's. It has the same operator and keywords."""
@@ -112,11 +153,13 @@ class Accumulator:
             raise TypeError(f"later must be an Accumulator, not {type(later).__name__}")
         if later is self:
             raise ValueError("an accumulator cannot be merged into itself; merge a copy of it")
-        _check_same_means(self._arrays.keywords.get("mean"), later._arrays.keywords.get("mean"))
+        _check_same_keywords(self._arrays.keywords, later._arrays.keywords)
         # Locks are taken in one order, so two threads that merge in opposite directions cannot wait for each other.
         first, second = sorted((self._lock, later._lock), key=id)
         with first, second:
+            _check_same_labels(self._labels, later._labels)
             self._arrays.merge(later._arrays)
+            self._labels = later._labels | self._labels
             if self._masks and later._masks:
                 self._masks.merge(later._masks)
             elif later._masks:
@@ -127,13 +170,13 @@ class Accumulator:
         with self._lock:
             return self._masks.result(self._arrays) if self._masks else self._arrays.finalize(False)
 
-    def __getstate__(self) -> tuple[_ArrayAccumulator, Masks | None]:
+    def __getstate__(self) -> tuple[_ArrayAccumulator, Masks | None, Labels]:
         """A copy, as pickle reads it after the lock is released."""
         with self._lock:
-            return copy.copy(self._arrays), self._masks and copy.deepcopy(self._masks)
+            return copy.copy(self._arrays), self._masks and copy.deepcopy(self._masks), self._labels
 
-    def __setstate__(self, state: tuple[_ArrayAccumulator, Masks | None]) -> None:
-        self._arrays, self._masks = state
+    def __setstate__(self, state: tuple[_ArrayAccumulator, Masks | None, Labels]) -> None:
+        self._arrays, self._masks, self._labels = state
         self._lock = threading.RLock()
 
     def __deepcopy__(self, _: object) -> Self:

@@ -86,6 +86,11 @@ def unwrap(op: Operator, a: Any, where: Any) -> Any:
     return np.ma.array(a.to_numpy(common, na_value=common.type(0)), mask=a.isna().to_numpy()), where, False
 
 
+def labels(a: Any) -> list[tuple[Any, Any]]:
+    """For an Accumulator: the name and the labels of each axis."""
+    return [(None, index) for index in getattr(a, "axes", [None])]
+
+
 def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
     if not hasattr(type(a), op.name):
         return getattr(_core, op.name)(np.asarray(a), **keywords)

@@ -35,6 +35,12 @@ def unwrap(op: Operator, a: Any, where: Any) -> Any:
     return a.data if _is_readable(op, a) else None, _along(where, a), op.outputs[0] in NAN_FORMS
 
 
+def labels(a: Any) -> list[tuple[Any, Any]]:
+    """For an Accumulator: the name and the labels of each axis."""
+    indexes = getattr(a, "indexes", {})
+    return [(name, indexes.get(name)) for name in a.dims]
+
+
 def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
     if not _is_readable(op, a):
         return NotImplemented

@@ -304,8 +304,10 @@ def test_a_bad_chunk_changes_nothing(chunk, keywords, error, message):
     ("op", "own", "later", "message"),
     [
         ("var", {}, {"ddof": 1}, "ddof"),
-        ("var", {}, {"mean": 0}, "only one of the accumulators was given a mean"),
-        ("var", {"mean": 1}, {"mean": 2}, "different means: 1 and 2"),
+        ("var", {}, {"mean": 0}, "only one of the accumulators was given mean"),
+        ("var", {"mean": 1}, {"mean": 2}, "differ in mean: 1 and 2"),
+        ("vector_norm", {"ord": 3, "dtype": "f4"}, {"ord": 3, "dtype": "f8"}, "differ in dtype: f4 and f8"),
+        ("sum", {"dtype": complex, "initial": 1}, {"dtype": complex, "initial": 1 + 1j}, "differ in initial"),
         ("sum", {}, {"initial": 1}, "initial"),
         ("sum", {"axis": 0}, {"axis": 1}, "reduces axis 0"),
         ("vector_norm", {"ord": 3}, {"ord": 4}, "different orders"),
@@ -319,6 +321,29 @@ def test_a_bad_merge_changes_nothing(op, own, later, message, chunks):
         accumulator.merge(fed(op, [x], **later))
     accumulator.update(x)
     assert_same(accumulator.result(), fed(op, [x] * (chunks + 1), **own).result())
+
+
+@either_way
+def test_labels_in_another_order_are_refused(gather):
+    frame = pd.DataFrame({"a": [1.0, 2], "b": [3.0, 4]})
+    assert gather("sum", [frame, frame.set_axis([7, 8]), frame.to_numpy()], axis=0).result().tolist() == [9, 21]
+    with pytest.raises(ValueError, match=r"kept axis 1 has the labels Index\(\['b', 'a'\]"):
+        gather("sum", [frame, frame[["b", "a"]]], axis=0)
+    grid = xr.DataArray(np.eye(2), dims=("time", "x"), coords={"x": [10, 20]})
+    with pytest.raises(ValueError, match="kept axis 1 is 'time', but that of the earlier chunks is 'x'"):
+        gather("sum", [grid, grid.T], axis=0)
+    with pytest.raises(ValueError, match="has the labels"):
+        gather("sum", [grid, grid[:, ::-1]], axis=0)
+
+
+def test_an_operator_itself_and_a_torch_type():
+    assert_same(fed(tr.sum, [torch.ones(3)], dtype=torch.float64).result(), np.float64(3))
+
+
+def test_a_warning_names_the_callers_line():
+    with pytest.warns(RuntimeWarning, match="empty slice") as caught:
+        fed("nanmean", [[np.nan]]).result()
+    assert caught[0].filename == __file__
 
 
 def test_other_mistakes():
