@@ -15,7 +15,7 @@ TR_API tr_status tr_find_schedule(const char *name, tr_schedule *schedule);
 typedef struct tr_explanation {
     const char *isa;
     const char *kernel;        /* that reads the input; "none" if there are no results */
-    const char *template_name; /* "Base"; "Group", which cuts R too and then combines the pieces; or "Empty" */
+    const char *template_name; /* "Base"; "Group", which cuts R too and then combines the slots; or "Empty" */
     tr_schedule schedule;
     int cores;             /* that the plan may use */
     int threads;           /* that get a task which reads the input */

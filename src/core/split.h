@@ -16,7 +16,7 @@ static inline tr_range tr_even_split(int64_t items, int64_t workers, int64_t wor
     return (tr_range){worker * each + tr_min(worker, spare), each + (worker < spare)};
 }
 
-/* Into how many groups to cut the `r_tiles` of each of `a_tiles`, so that the pieces come near to filling `slots`
+/* Into how many groups to cut the `r_tiles` of each of `a_tiles`, so that the tasks come near to filling `slots`
  * without passing it. 1 means that R stays whole (Base); more means Group. */
 static inline int64_t tr_group_count(int64_t a_tiles, int64_t r_tiles, int64_t slots)
 {

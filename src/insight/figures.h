@@ -9,7 +9,7 @@
 /* `cores` is the thread count that the plan was offered. */
 tr_explanation tr_plan_figures(const tr_plan *plan, int cores);
 
-/* How often the tasks go over the input. Those of a Base plan take a piece through every pass at once. */
+/* How often the tasks go over the input. Those of a Base plan take a batch through every pass at once. */
 static inline int tr_plan_rounds(const tr_plan *plan)
 {
     return plan->group ? plan->pass_count : 1;

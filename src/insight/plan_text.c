@@ -59,7 +59,7 @@ static void write_template(FILE *page, const subject *s)
     else if (figures->tasks == 1)
         fputs("\nTemplate   Base, in one task.", page);
     else
-        fputs("\nTemplate   Base: tasks share out A, and each finishes its own results.", page);
+        fputs("\nTemplate   Base: tasks share out A, and each finalizes its own results.", page);
 }
 
 static void write_level(FILE *page, const tr_planned_pass *planned, int index)
@@ -73,7 +73,8 @@ static void write_level(FILE *page, const tr_planned_pass *planned, int index)
         fprintf(page, "%s by %" PRId64, tr_count_phrase(tr_ceil_div(level->block, level->width), "row").text,
                 level->width);
     if (level->subblocks > 1 || (!level->fold && level->tile_width < level->width))
-        fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->subblock, level->width), level->tile_width);
+        fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->subblock, level->width),
+                level->tile_width);
     if (tr_shared(planned, index))
         fputs(", to slots", page);
 }
@@ -82,14 +83,14 @@ static void write_kernels(FILE *page, const subject *s)
 {
     for (int i = 0; i < s->plan->pass_count; i++) {
         const tr_planned_pass *planned = &s->plan->passes[i];
-        const char *reading = planned->levels[0].direct        ? "read in place"
+        const char *reading = planned->levels[0].direct      ? "read in place"
                               : planned->pass.staging.length ? "cast or masked by tiles"
-                                                                : "packed by tiles";
+                                                             : "packed by tiles";
         if (i == 0)
             fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else
-            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pass_count,
-                    planned->pass.purpose, reading);
+            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pass_count, planned->pass.purpose,
+                    reading);
         for (int level = 0; level < planned->level_count; level++)
             write_level(page, planned, level);
     }

@@ -82,6 +82,11 @@ static void single_elements_lose_no_accuracy(void **unused)
     assert_true(in_steps(TR_VAR, TR_FLOAT64, values, COUNT, 1) == 0);
     assert_true(fabs(in_steps(TR_LOGSUMEXP, TR_FLOAT64, values, COUNT, 1) - (0.1 + log(COUNT))) < 0x1p-48);
     for (int i = 0; i < COUNT; i++)
+        values[i] = i * 0x1p-14 - 17; /* Each is the largest so far, and the result is near 0. */
+    const double of_series = log(expm1(COUNT * 0x1p-14) / expm1(0x1p-14)) - 17;
+    assert_true(fabs(in_steps(TR_LOGSUMEXP, TR_FLOAT32, values, COUNT, 1) - of_series) < 0x1p-23);
+    assert_true(fabs(in_steps(TR_LOGSUMEXP, TR_FLOAT64, values, COUNT, 1) - of_series) < 0x1p-47);
+    for (int i = 0; i < COUNT; i++)
         values[i] = 1e15 + i;
     assert_true(fabs(in_steps(TR_VAR, TR_FLOAT64, values, COUNT, 1) / (((double)COUNT * COUNT - 1) / 12) - 1) <
                 0x1p-50);
@@ -137,7 +142,7 @@ static void states_have_the_documented_sizes(void **unused)
                  {TR_PROD, {16, 16, 8, 8, 8}},
                  {TR_VAR, {16, 32, 16, 40, 40}},
                  {TR_MAX, {4, 8, 1, 2, 8}},
-                 {TR_ANY, {4, 8, 1, 2, 8}},
+                 {TR_ANY, {1, 1, 1, 1, 1}},
                  {TR_MINMAX, {8, 16, 2, 4, 16}},
                  {TR_ARGMAX, {12, 16, 9, 10, 16}},
                  {TR_COUNT_NONZERO, {8, 8, 8, 8, 8}},

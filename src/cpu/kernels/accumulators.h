@@ -15,14 +15,14 @@ typedef struct accumulator {
     uint64_t identity;
     int traits;
     state (*merge)(state a, state b);
-    state (*settle)(state s); /* normalizes a state before it is stored */
+    state (*settle)(state s); /* Normalizes a state before it is stored. */
 } accumulator;
 
 /* What a load needs besides its address: a tr_key in every lane, and the shifts of the lanes at hand. */
 typedef struct key {
     vec keep, flip, turn, skip, infinity;
     vec shift;
-    ptrdiff_t plane_stride; /* for input that is states */
+    ptrdiff_t plane_stride; /* For input that is states. */
     uintptr_t mask_base;    /* As in tr_source. */
     const char *mask;       /* For a TR_MASKED kernel: the mask bytes of the elements being loaded. */
 } key;
@@ -69,7 +69,7 @@ INLINE state plain(vec v)
     }                                                                                                                  \
     UNSETTLED(name)
 
-/* The largest key, and the largest of the keys reversed. */
+/* Keeps the largest key, and the largest inverted key, which gives the smallest. */
 INLINE state span(state a, state b, int bytes)
 {
     return (state){{vec_max_int(a.plane[0], b.plane[0], bytes), vec_max_int(a.plane[1], b.plane[1], bytes)}};
@@ -81,7 +81,7 @@ INLINE state winner(lane_set b_wins, state a, state b, int bytes)
         {vec_blend(b_wins, b.plane[0], a.plane[0], bytes), vec_blend(b_wins, b.plane[1], a.plane[1], bytes)}};
 }
 
-/* The largest key and its row. `a` has the earlier rows, so it keeps a tie. */
+/* Keeps the largest key and its row. `a` has the earlier rows, so it keeps a tie. */
 INLINE state first(state a, state b, int bytes)
 {
     state s = winner(lanes_greater(b.plane[0], a.plane[0], bytes), a, b, bytes);
@@ -90,7 +90,7 @@ INLINE state first(state a, state b, int bytes)
     return s;
 }
 
-/* The same for floats as they are, where the first NaN wins: half the work of making keys. */
+/* Does the same for floats, without making keys of them, which halves the work. The first NaN wins. */
 INLINE state first_float(state a, state b, int bytes)
 {
     return winner(lanes_not_at_most(lanes_of_numbers(a.plane[0], bytes), b.plane[0], a.plane[0], bytes), a, b, bytes);

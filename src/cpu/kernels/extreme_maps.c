@@ -1,4 +1,4 @@
-/* Maps from keys back to elements, and those that merge the partial states of extremes, which are keys. */
+/* Maps from keys back to elements, and those that merge the partial states of extremes, which are keys or bools. */
 #include "cpu/kernels/map_macros.h"
 
 #define KEY_MAPS(bits)                                                                                                 \
@@ -31,5 +31,8 @@ FOR_EACH_SIZE(END_MAPS)
     PLANES_MAP(merge_top_##bits, RAISE(int##bits##_t, 0))                                                              \
     PLANES_MAP(merge_span_##bits, RAISE(int##bits##_t, 0); RAISE(int##bits##_t, 1))
 FOR_EACH_SIZE(MERGE_MAPS)
+
+PLANES_MAP(merge_any, TARGET(uint8_t, 0) |= PLANE(uint8_t, 0))
+PLANES_MAP(merge_all, TARGET(uint8_t, 0) &= PLANE(uint8_t, 0))
 
 TR_EXTREME_MAPS(EXPORT_MAP)

@@ -1,4 +1,4 @@
-/* Small blocks: short rows, and few rows of few columns. 2^halvings loads become one full vector of results. */
+/* The fold loop, for blocks that fit in a vector. Shuffles turn 2^halvings loads into one full vector of states. */
 #ifndef TR_CPU_KERNELS_FOLD_H
 #define TR_CPU_KERNELS_FOLD_H
 
@@ -32,7 +32,7 @@ INLINE halving load_halving(const kernel *f, const tr_fold *fold, int round)
 
 typedef struct folder {
     reader from;
-    ptrdiff_t next; /* from one load to the next */
+    ptrdiff_t next; /* The bytes from one load to the next. */
     vec present;
     halving first, second, third, fourth;
     const char *shifts;
@@ -40,7 +40,8 @@ typedef struct folder {
     vec_picker own_shift;
 } folder;
 
-/* Each row of `a` and `b` stands for `rows` of the input. */
+/* Merges two vectors of blocks into one with half the rows. Each of their rows already stands for `rows` of the input.
+ */
 INLINE state halve(const kernel *f, state a, state b, const halving *by, int rows)
 {
     return merge(f, pick(f, a, b, by->low), numbered(f, pick(f, a, b, by->high), rows));
@@ -105,7 +106,7 @@ INLINE void fold_vectors(const kernel *f, const tr_fold *fold, const tr_source *
                 .shifts = source->shifts,
                 .next_shifts = stored >> halvings,
                 .own_shift = vec_picker_load(fold->shifts, f->accumulator->lane_bytes)};
-    /* A vector has too few lanes for the longer folds of wide states. */
+    /* The tests of lanes_of leave out, when this is compiled, the folds that a vector has too few lanes for. */
     for (; halvings == 1 && to.data < end; to.data += stored)
         store_state(f, to.data, to.plane_stride, fold_two(f, &w));
     for (; halvings == 2 && to.data < end; to.data += stored)
@@ -118,7 +119,7 @@ INLINE void fold_vectors(const kernel *f, const tr_fold *fold, const tr_source *
 
 typedef void fold_vectors_fn(const tr_fold *fold, const tr_source *from, int64_t vectors, tr_states to);
 
-/* Batches that would read past the end are folded from a copy padded with zeros. */
+/* The last blocks, whose loads would pass the end of the source, are folded from a copy that is padded with zeros. */
 static __attribute__((noinline, unused)) void fold_blocks(const kernel *f, fold_vectors_fn *run, const tr_fold *fold,
                                                           const tr_source *source, int64_t blocks, tr_states to)
 {

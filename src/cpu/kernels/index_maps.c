@@ -33,7 +33,7 @@ LOCATE(locate_f32, 32, FLOAT_KEY(32), uint32_t, 64)
 LOCATE_IN_TWO_PLANES(locate_64, x)
 LOCATE_IN_TWO_PLANES(locate_f64, FLOAT_KEY(64))
 
-/* Returns -1 if no element took part.  */
+/* Returns -1 if no element took part. */
 INLINE int64_t index_of(uint64_t key, uint64_t countdown, const tr_map_args *a)
 {
     return (countdown == 0) | ((key == (uint64_t)INT64_MIN) & a->positions.lowest_is_absent)

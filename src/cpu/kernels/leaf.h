@@ -15,7 +15,7 @@ INLINE int64_t row_width(const kernel *f)
     return f->accumulator->traits & TR_ORDERED ? TR_ORDER_LANES : lanes_of(f);
 }
 
-/* Whether each block is one stretch of input, seen as rows of the lanes of the order, or else of one vector. */
+/* Returns whether each block is simply a row of the tensor: adjacent elements, seen as rows of row_width. */
 INLINE bool is_row(const kernel *f, const tr_tile *tile)
 {
     return tile->width == row_width(f) && tile->row_stride == row_width(f) * f->input_bytes && tile->trees == 1;
@@ -31,7 +31,8 @@ INLINE state load_row(const kernel *f, const leaf *at, int64_t row)
     return numbered(f, load_input(f, &at->from, row * at->row_stride), row);
 }
 
-/* For rows that follow each other in memory. If their count is not constant, lines go four at a time. */
+/* Prefetches so many adjacent loads. If their number is not a constant, it is rounded up to four cache lines, to save
+ * branches. */
 INLINE void prefetch(const kernel *f, const char *p, int64_t vectors)
 {
     const int64_t bytes = vectors * load_bytes(f);
@@ -58,7 +59,7 @@ INLINE state merge_eight(const kernel *f, const leaf *at)
     return merge(f, merge_four(f, at, 0, 1), merge_four(f, at, 4, 1));
 }
 
-/* The pairwise tree of `rows` rows, the last of which is given. */
+/* Merges `rows` rows as a tree of neighbouring pairs. The caller has loaded the last, which may be incomplete. */
 INLINE state merge_in_one_tree(const kernel *f, const leaf *at, int rows, state last)
 {
     const int before = rows - 1;
@@ -71,7 +72,8 @@ INLINE state merge_in_one_tree(const kernel *f, const leaf *at, int rows, state 
     return last;
 }
 
-/* Merging commutes, so these two follow the last row up its tree, wherever that row stands. */
+/* Merges the even rows in one tree, the odd rows in another, and then the two. Merging commutes, so this can start from
+ * the last row, whichever tree it is in. */
 INLINE state merge_in_two_trees(const kernel *f, const leaf *at, int rows, state last)
 {
     const int before = rows - 1;
@@ -99,7 +101,7 @@ INLINE state tree_of_four(const kernel *f, const leaf *at, int tree, int before)
     return tree + 4 < before ? merge(f, first, load_row(f, at, tree + 4)) : first;
 }
 
-/* For five rows or more; fewer fold as they do in two lanes. */
+/* Row r goes to tree r mod 4. This needs five rows or more; with fewer, two trees give the same order. */
 INLINE state merge_in_four_trees(const kernel *f, const leaf *at, int rows, state last)
 {
     const int before = rows - 1;
@@ -121,7 +123,8 @@ typedef struct padded_leaf {
     char mask[TR_LEAF_ROWS * VEC_BYTES];
 } padded_leaf;
 
-/* Copies one plane, which is enough: only a caller's tensor ends without slack, and that holds elements, not states. */
+/* Copies such a leaf, with zeros for what lies past `end`. One plane is enough: buffers of states have room to spare,
+ * so this is needed only for a caller's tensor. */
 static __attribute__((noinline, unused)) void pad_leaf(padded_leaf *copy, const char *first, ptrdiff_t row_stride,
                                                        int rows, const char *last, const char *end)
 {
@@ -148,7 +151,8 @@ static __attribute__((noinline, unused)) uintptr_t pad_mask(padded_leaf *copy, c
     return tr_mask_base(copy->rows[0], (uintptr_t)copy->mask, element_bytes);
 }
 
-/* Readies the vector at `column` of a leaf whose last row is `last_width` wide, and returns that row's state. */
+/* Points `at` to one column of vectors in a leaf, or to a copy if loading that would pass `end`. Returns the state of
+ * the last row, which has only `last_width` columns. */
 INLINE state open_leaf(const kernel *f, leaf *at, int rows, int64_t column, int64_t last_width, const char *end,
                        padded_leaf *copy)
 {

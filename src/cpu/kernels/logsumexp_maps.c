@@ -1,11 +1,11 @@
 /* The exponentials and the logarithm of logsumexp, and the maps of its partial states. */
 #include "cpu/kernels/wide.h"
 
-/* Computes exp(x) * scale for x <= 0, as scaled_exp in tests/order.py does.
- * Adding `rounder` leaves the nearest integer in the low bits of the sum, from where
- * it is added to the exponent of the result, as is that of the scale. */
-#define EXP(type, bits, digits, scale, lowest, log_2_high, log_2_low, ...)                                             \
-    INLINE type exp_of_##type(type x)                                                                                  \
+/* Defines a function that computes exp(x) * scale for x <= 0, as scaled_exp in tests/order.py does. Adding `rounder`
+ * leaves the nearest whole number of doublings in the low bits of the sum. Those are shifted into the exponent of the
+ * result, together with the exponent of the scale. */
+#define EXP(name, type, bits, digits, scale, lowest, log_2_high, log_2_low, ...)                                       \
+    INLINE type name(type x)                                                                                           \
     {                                                                                                                  \
         static const double coefficients[] = {__VA_ARGS__};                                                            \
         const bits scale_exponent = (BIT_CAST(bits, type, scale) - BIT_CAST(bits, type, 1)) >> (digits);               \
@@ -21,9 +21,9 @@
         const bits result = BIT_CAST(bits, type, power) + (BIT_CAST(bits, type, shifted) << (digits));                 \
         return BIT_CAST(type, bits, x >= (lowest) ? result : 0);                                                       \
     }
-EXP(float, uint32_t, 23, TR_LARGEST_TERM_F32, -130, 0x1.62e4p-1, 1.4286068e-06, 1, 1, 0.5, 0.16666415, 0.04166635,
-    0.008375134, 0.0013941119)
-EXP(double, uint64_t, 52, TR_LARGEST_TERM_F64, -790, 0x1.62e42fefa4p-1, -1.7239444525614835e-13, 1, 1,
+EXP(exp_of_float, float, uint32_t, 23, TR_LARGEST_TERM_F32, -130, 0x1.62e4p-1, 1.4286068e-06, 1, 1, 0.5, 0.16666415,
+    0.04166635, 0.008375134, 0.0013941119)
+EXP(exp_of_double, double, uint64_t, 52, TR_LARGEST_TERM_F64, -790, 0x1.62e42fefa4p-1, -1.7239444525614835e-13, 1, 1,
     0.5000000000000019, 0.1666666666666668, 0.04166666666648795, 0.008333333333319589, 0.0013888888952352863,
     0.00019841269890076403, 2.4801485441561313e-05, 2.755724088722987e-06, 2.763265472252779e-07,
     2.5110049204818658e-08)
@@ -61,28 +61,50 @@ MAP(logsumexp_f64, double, double,
     tidy_f64(logsumexp_of(x, PLANE(double, 1), TR_LARGEST_TERM_F64, ((const double *)a.shifts)[i])))
 
 /* The partial state of a logsumexp is the largest element, `top`, and the sum of the exponentials of all the others,
- * `rest`. Leaving the largest one out lets log1p keep the digits of a small rest.
- *
- * The rest is in units of exp(anchor) / TR_LARGEST_TERM_F64, where the anchor is a whole number near the top and not
- * below it. Measured from the top itself, it would be rescaled and rounded by every element of an ascending series.
- * As it is, each rescaling also shrinks it, and with it the errors so far, by a factor of e or more.
- *
- * The planes are the top, the rest, and for a float64 result the low part of the rest. */
+ * `rest`. Leaving the largest one out lets log1p keep the digits of a small rest. Each takes a plane. */
+#define TOP(type)                                                                                                      \
+    ((PLANE(type, 1) > 0) | !is_finite(((const type *)a.shifts)[i]) ? ((const type *)a.shifts)[i] : -INFINITY)
+#define REST(type, largest)                                                                                            \
+    (PLANE(type, 1) > 0 ? ((double)PLANE(type, 1) - (largest) + PLANE(type, 0)) * (1 / (double)(largest)) : 0)
+
+INLINE bool leads(double top, double other_top)
+{
+    return (top > other_top) | (top != top);
+}
+
+/* For a result narrower than float64, the rest is one double, in units of exp(top). Each new top rescales it. The
+ * error of this shorter series is under 2^-30 times |x|, so however many small steps the top climbs in, their errors
+ * add up to less than a rounding of the result. */
+EXP(short_exp, double, uint64_t, 52, 1.0, -130, 0x1.62e42fefa4p-1, 0, 1, 1, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120,
+    1.0 / 720, 1.0 / 5040, 1.0 / 40320)
+
+PLANES_MAP(summarize_terms_f32, TARGET(double, 0) = TOP(float); TARGET(double, 1) = REST(float, TR_LARGEST_TERM_F32))
+
+INLINE double merged_rest(double top, double rest, double other_top, double other_rest)
+{
+    const bool other_leads = leads(other_top, top);
+    return (other_leads ? other_rest : rest) +
+           (1 + (other_leads ? rest : other_rest)) * short_exp(-fabs(top - other_top));
+}
+
+PLANES_MAP(merge_terms_f32, const double top = TARGET(double, 0); const double other_top = PLANE(double, 0);
+           TARGET(double, 1) = merged_rest(top, TARGET(double, 1), other_top, PLANE(double, 1));
+           TARGET(double, 0) = leads(other_top, top) ? other_top : top)
+MAP(logsumexp_of_terms_f32, double, double, tidy_f64(is_finite(x) ? x + log1p_of(PLANE(double, 1)) : x))
+
+/* For a float64 result, the rest has a low part in a third plane. It is in units of exp(anchor) / TR_LARGEST_TERM_F64,
+ * where the anchor is a whole number near the top and not below it. Measured from the top itself, it would be rescaled
+ * and rounded by every element of an ascending series. As it is, each rescaling also shrinks it, and with it the errors
+ * so far, by a factor of e or more. */
 INLINE double anchor_of(double top)
 {
     const double nearest = (top + 0x1.8p52) - 0x1.8p52;
     return fabs(top) < 0x1p51 ? nearest + (nearest < top ? 1 : 0) : top;
 }
 
-#define SUMMARIZE_TERMS(suffix, type, largest, has_low)                                                                \
-    PLANES_MAP(summarize_terms_##suffix, const double shift = ((const type *)a.shifts)[i];                             \
-               const double ties = PLANE(type, 1);                                                                     \
-               const double others = (ties - (largest) + PLANE(type, 0)) * (1 / (double)(largest));                    \
-               TARGET(double, 0) = (ties > 0) | !is_finite(shift) ? shift : -(double)INFINITY;                         \
-               TARGET(double, 1) = ties > 0 ? others * exp_of_double(shift - anchor_of(shift)) : 0;                    \
-               if (has_low) TARGET(double, 2) = 0)
-SUMMARIZE_TERMS(f32, float, TR_LARGEST_TERM_F32, false)
-SUMMARIZE_TERMS(f64, double, TR_LARGEST_TERM_F64, true)
+PLANES_MAP(summarize_terms_f64, const double top = TOP(double); TARGET(double, 0) = top;
+           TARGET(double, 1) = REST(double, TR_LARGEST_TERM_F64) * exp_of_double(top - anchor_of(top));
+           TARGET(double, 2) = 0)
 
 typedef struct terms {
     double top;
@@ -91,7 +113,7 @@ typedef struct terms {
 
 INLINE terms merged_terms(terms a, terms b)
 {
-    const bool b_leads = (b.top > a.top) | (b.top != b.top);
+    const bool b_leads = leads(b.top, a.top);
     const double top = b_leads ? b.top : a.top;
     const double other_top = b_leads ? a.top : b.top;
     const wide rest = {b_leads ? b.rest.high : a.rest.high, b_leads ? b.rest.low : a.rest.low, ORDINARY};
@@ -104,17 +126,11 @@ INLINE terms merged_terms(terms a, terms b)
         top, add_at_one_scale(add_at_one_scale(rest, moved), (wide){exp_of_double(other_top - anchor), 0, ORDINARY})};
 }
 
-#define LOAD_TERMS(FROM, has_low)                                                                                      \
-    ((terms){FROM(double, 0), {FROM(double, 1), (has_low) ? FROM(double, 2) : 0, ORDINARY}})
-#define MERGE_TERMS(suffix, has_low)                                                                                   \
-    PLANES_MAP(merge_terms_##suffix,                                                                                   \
-               const terms both = merged_terms(LOAD_TERMS(TARGET, has_low), LOAD_TERMS(PLANE, has_low));               \
-               TARGET(double, 0) = both.top; TARGET(double, 1) = both.rest.high;                                       \
-               if (has_low) TARGET(double, 2) = both.rest.low)
-MERGE_TERMS(f32, false)
-MERGE_TERMS(f64, true)
+#define LOAD_TERMS(FROM) ((terms){FROM(double, 0), {FROM(double, 1), FROM(double, 2), ORDINARY}})
+PLANES_MAP(merge_terms_f64, const terms both = merged_terms(LOAD_TERMS(TARGET), LOAD_TERMS(PLANE));
+           TARGET(double, 0) = both.top; TARGET(double, 1) = both.rest.high; TARGET(double, 2) = both.rest.low)
 
-MAP(logsumexp_of_terms, double, double,
+MAP(logsumexp_of_terms_f64, double, double,
     tidy_f64(is_finite(x) ? x + log1p_of(PLANE(double, 1) / exp_of_double(x - anchor_of(x))) : x))
 
 TR_LOGSUMEXP_MAPS(EXPORT_MAP)

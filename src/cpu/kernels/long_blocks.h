@@ -1,4 +1,5 @@
-/* Tiles of any height, a leaf at a time. Long rows come here too, seen as blocks one or a few vectors wide. */
+/* The columns loop for tiles of any height, which takes a leaf at a time. A long row of the tensor comes here too, as a
+ * block that is one or a few vectors wide. */
 #ifndef TR_CPU_KERNELS_LONG_BLOCKS_H
 #define TR_CPU_KERNELS_LONG_BLOCKS_H
 
@@ -37,7 +38,7 @@ INLINE state close_tree(const kernel *f, const tr_tile *t, int64_t leaves, const
     return s;
 }
 
-/* Lanes that no further input can change. */
+/* Returns all ones in the lanes that no further input can change. */
 INLINE vec final_lanes(const kernel *f, state s, vec limit)
 {
     if (f->accumulator->traits & TR_KEYED)
@@ -50,7 +51,7 @@ INLINE vec limit_of(const kernel *f, const tr_tile *t)
     return vec_splat(f->accumulator->traits & TR_KEYED ? t->source.key->limit : 0, f->accumulator->lane_bytes);
 }
 
-/* Whether a block with one result can stop, given the lanes that are final. */
+/* Returns whether a block with one result can stop, given the lanes that are final. */
 INLINE bool one_result_is_final(const tr_tile *t, vec final)
 {
     if (UNLIKELY(vec_any(final))) {
@@ -145,7 +146,8 @@ INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at,
     return t->one_result ? one_result_is_final(t, some_final) : !vec_any(~all_final);
 }
 
-/* As take_leaf on each of `leaves`, for an order-free row one vector wide, whose running state stays in a register. */
+/* Does take_leaf for each of `leaves`, if the block is one vector wide and the accumulator does not round. The running
+ * state can then stay in a register. */
 INLINE bool take_row(const kernel *f, const tr_tile *t, leaf at, int64_t leaves, char *to, vec limit)
 {
     state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
@@ -160,7 +162,7 @@ INLINE bool take_row(const kernel *f, const tr_tile *t, leaf at, int64_t leaves,
     return final;
 }
 
-/* Blocks of any length. `rows_follow` says that the tile is_row, which makes its width and row stride constants. */
+/* `rows_follow` is the constant outcome of is_row. If it is true, the width and the row stride are constants too. */
 INLINE bool long_blocks(const kernel *f, const tr_tile *tile, bool rows_follow)
 {
     const tr_tile t = *tile;

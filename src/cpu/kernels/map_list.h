@@ -34,7 +34,8 @@
 
 #define TR_EXTREME_MAPS(X)                                                                                             \
     TR_EACH_SIZE(X, unkey) TR_EACH_SIZE(X, key_truth) TR_EACH_SIZE(X, unrank)                                          \
-    TR_EACH_SIZE(X, high_end) TR_EACH_SIZE(X, low_end) TR_EACH_SIZE(X, merge_top) TR_EACH_SIZE(X, merge_span)
+    TR_EACH_SIZE(X, high_end) TR_EACH_SIZE(X, low_end) TR_EACH_SIZE(X, merge_top) TR_EACH_SIZE(X, merge_span)      \
+    X(merge_any) X(merge_all)
 
 #define TR_INDEX_MAPS(X)                                                                                               \
     TR_EACH_SIZE(X, locate) TR_EACH_PRECISION(X, locate) X(locate_narrowly_8) X(locate_narrowly_16)                    \
@@ -43,7 +44,7 @@
 
 #define TR_LOGSUMEXP_MAPS(X)                                                                                           \
     TR_EACH_PRECISION(X, exp) TR_EACH_PRECISION(X, logsumexp)                                                          \
-    TR_EACH_PRECISION(X, summarize_terms) TR_EACH_PRECISION(X, merge_terms) X(logsumexp_of_terms)
+    TR_EACH_PRECISION(X, summarize_terms) TR_EACH_PRECISION(X, merge_terms) TR_EACH_PRECISION(X, logsumexp_of_terms)
 
 #define TR_VARIANCE_MAPS(X)                                                                                            \
     X(degrees_of_freedom) TR_EACH_PRECISION(X, root) TR_EACH_PRECISION(X, check_offset) TR_EACH_PRECISION(X, correct)  \

@@ -1,4 +1,4 @@
-/* Tiles whose blocks are a leaf, or a few, where any work for each block would show. */
+/* The columns loop for blocks of up to four leaves, where the cost of starting and ending each block matters most. */
 #ifndef TR_CPU_KERNELS_SHORT_BLOCKS_H
 #define TR_CPU_KERNELS_SHORT_BLOCKS_H
 
@@ -6,10 +6,10 @@
 
 enum {
     MEDIUM_ROWS = 4 * TR_LEAF_ROWS,
-    MEDIUM_STREAMS = 2 * TR_LEAF_ROWS /* rows that lie apart: the hardware prefetches only so many */
+    MEDIUM_STREAMS = 2 * TR_LEAF_ROWS /* The limit for rows that lie apart, as the hardware prefetches only so many. */
 };
 
-/* The last of `rows` rows, of which `left` lanes are there. */
+/* Loads the last of `rows` rows, which has only `left` more columns. */
 INLINE state load_last_row(const kernel *f, const leaf *at, int rows, int64_t left)
 {
     if (left >= lanes_of(f))
@@ -18,7 +18,7 @@ INLINE state load_last_row(const kernel *f, const leaf *at, int rows, int64_t le
                     : identity(f);
 }
 
-/* At most a vector wide. */
+/* Reduces blocks of one leaf that are at most a vector wide. */
 INLINE void narrow_blocks(const kernel *f, const tr_tile *tile, int rows, int trees)
 {
     const tr_tile t = *tile;
@@ -33,6 +33,7 @@ INLINE void narrow_blocks(const kernel *f, const tr_tile *tile, int rows, int tr
     }
 }
 
+/* Reduces blocks of one leaf that are wider than a vector. */
 INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int rows, int trees)
 {
     const tr_tile t = *tile;
@@ -53,8 +54,8 @@ INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int rows, int tree
     }
 }
 
-/* One vector of `leaves` whole leaves, at most three, and a last one, whose tree stays in registers. Of the last row,
- * `left` lanes are there; if none is, the row before it is loaded instead. */
+/* Reduces one column of vectors in registers: up to three whole leaves, and then `last_rows` rows. The last row has
+ * only `left` more columns. If it has none, the row before it is loaded and discarded, so as to stay in bounds. */
 INLINE state medium_column(const kernel *f, leaf at, bool prefetches, const char *ahead, int leaves, int last_rows,
                            int64_t left)
 {
@@ -74,7 +75,7 @@ INLINE state medium_column(const kernel *f, leaf at, bool prefetches, const char
     return merge(f, first_two, leaves == 3 ? merge(f, third, s) : s);
 }
 
-/* For two rows or more. `rows_follow` is as for long blocks. */
+/* Reduces blocks of 2 to MEDIUM_ROWS rows. `rows_follow` is as for long_blocks. */
 INLINE void medium_blocks(const kernel *f, const tr_tile *tile, bool rows_follow, int last_rows)
 {
     const tr_tile t = *tile;
@@ -94,7 +95,8 @@ INLINE void medium_blocks(const kernel *f, const tr_tile *tile, bool rows_follow
     }
 }
 
-/* Plain float32 and float64 do so little with each vector that branching on the last leaf's height would show. */
+/* Plain float32 and float64 sums do so little with each vector that a branch on the height of the last leaf would slow
+ * them, so they get a loop for each height. */
 INLINE void medium_rows(const kernel *f, const tr_tile *tile, int last_rows)
 {
     if (f->load || f->accumulator->planes > 1) {
@@ -107,7 +109,7 @@ INLINE void medium_rows(const kernel *f, const tr_tile *tile, int last_rows)
             medium_blocks(f, tile, true, rows);
 }
 
-/* The caller has seen that every load is in bounds. The fewer the rows, the more it pays to make them a constant. */
+/* The caller has checked that every load is in bounds. The fewer the rows, the more it pays to make them a constant. */
 INLINE void short_blocks(const kernel *f, const tr_tile *tile)
 {
     const int rows = (int)tile->rows;
@@ -140,7 +142,8 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile)
     }
 }
 
-/* Gives low blocks to the short kernel, as far as whole vectors can be loaded, and the rest to the long one. */
+/* Gives a tile of few rows to short_blocks, except for any blocks at the end whose loads would pass the end of the
+ * source. long_blocks takes those, and every other tile. */
 static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *),
                                                          bool (*run_long)(const tr_tile *), const tr_tile *tile)
 {
@@ -149,7 +152,7 @@ static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (
                                                                      : MEDIUM_STREAMS;
     if (tile->rows > most_rows || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
-    const int64_t spare = load_bytes(f) - 1; /* rows are read in whole loads, and the last one always once */
+    const int64_t spare = load_bytes(f) - 1; /* Rows are read in whole loads, and even an empty last row takes one. */
     const int64_t last_row_reach =
         (tile->rows - 1) * tile->row_stride + ((tr_max(tile->last_width, 1) * f->input_bytes + spare) & ~spare);
     const int64_t other_rows_reach =

@@ -9,13 +9,13 @@ INLINE int lanes_of(const kernel *f)
     return VEC_BYTES / f->accumulator->lane_bytes;
 }
 
-/* Rescues, and CPUs with none of our instruction sets, get only the loop that can do everything. */
+/* Returns whether a kernel gets only the general columns loop, to save code. Rescues and the portable build do. */
 INLINE bool is_compact(const kernel *f)
 {
     return !VEC_NATIVE || f->accumulator->traits & TR_RARE;
 }
 
-/* What one load reads. */
+/* Returns the bytes of input that one load reads. */
 INLINE int load_bytes(const kernel *f)
 {
     return lanes_of(f) * f->input_bytes;
@@ -66,17 +66,18 @@ INLINE reader reader_of(const kernel *f, const tr_source *source)
                      vec_splat(k->infinity, bytes),
                      {0},
                      source->plane_stride,
-                     source->mask_base, NULL}};
+                     source->mask_base,
+                     NULL}};
 }
 
-/* Readies the reader for the input behind the states `offset` bytes into the target. */
+/* Gives the reader the shifts of the states that lie `offset` bytes into the target. */
 INLINE void shift_on(const kernel *f, reader *r, const char *shifts, ptrdiff_t offset)
 {
     if (f->traits & TR_SHIFTED && shifts)
         r->key.shift = vec_load(shifts + offset);
 }
 
-/* Moves the rows that a state records on by `rows`. */
+/* Adds `rows` to the row numbers of a TR_POSITIONS state. */
 INLINE state numbered(const kernel *f, state s, int64_t rows)
 {
     const int bytes = f->accumulator->lane_bytes;
@@ -85,7 +86,7 @@ INLINE state numbered(const kernel *f, state s, int64_t rows)
     return s;
 }
 
-/* Whether its input is states, with all their planes, and not elements. */
+/* Returns whether a kernel's input is states, with all their planes, and not elements. */
 INLINE bool reads_states(const kernel *f)
 {
     return !f->load && !(f->accumulator->traits & (TR_KEYED | TR_POSITIONS));
@@ -95,7 +96,7 @@ INLINE state load_input(const kernel *f, const reader *r, ptrdiff_t offset)
 {
     if (reads_states(f))
         return load_state(f, r->at + offset, r->key.plane_stride);
-    /* The two terms of the mask's address are scaled apart, so that a constant offset costs no instruction. */
+    /* The mask's address is worked out for `at` and then offset, so that a constant offset costs no instruction. */
     key k = r->key;
     if (f->traits & TR_MASKED)
         k.mask = mask_of(r->at, k.mask_base, f->input_bytes) + offset / f->input_bytes;
@@ -116,12 +117,12 @@ INLINE void store_state(const kernel *f, char *p, ptrdiff_t plane_stride, state 
         vec_store(p + 4 * plane_stride, s.plane[4]);
 }
 
-/* The identity wherever `mask` is clear. */
-INLINE state only(const kernel *f, vec mask, state s)
+/* Returns `s`, but the identity in the lanes where `present` is clear. */
+INLINE state only(const kernel *f, vec present, state s)
 {
     const state none = identity(f);
-    return (state){{vec_select(mask, s.plane[0], none.plane[0]), vec_select(mask, s.plane[1], none.plane[1]),
-                    s.plane[2] & mask, s.plane[3] & mask, s.plane[4] & mask}};
+    return (state){{vec_select(present, s.plane[0], none.plane[0]), vec_select(present, s.plane[1], none.plane[1]),
+                    s.plane[2] & present, s.plane[3] & present, s.plane[4] & present}};
 }
 
 INLINE void include(const kernel *f, const tr_source *values, tr_states states, int64_t count)

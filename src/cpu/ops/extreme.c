@@ -53,7 +53,7 @@ static void write_truth(tr_program *program, const tr_spec *spec, const char *pu
 {
     tr_test_truth(tr_begin_pass(program, spec, purpose, tr_finalize_truth), spec, all);
     if (spec->partial)
-        tr_keep_keys(program);
+        tr_keep_results(program, TR_BOOL, all ? M(merge_all) : M(merge_any));
 }
 
 void tr_write_any(tr_program *program, tr_spec spec)

@@ -32,6 +32,6 @@ void tr_write_logsumexp(tr_program *program, tr_spec spec)
     tr_stage_mask(pass, 0);
     if (spec.partial) {
         tr_keep_summary(program, summarize_terms, work == TR_FLOAT64 ? 3 : 2, MAP_BY_PRECISION(merge_terms, size));
-        tr_end_state(program, &spec, M(logsumexp_of_terms), TR_NO_MAP);
+        tr_end_state(program, &spec, MAP_BY_PRECISION(logsumexp_of_terms, size), TR_NO_MAP);
     }
 }

@@ -108,6 +108,16 @@ void tr_keep_states(tr_program *program, tr_kernel accumulator, tr_map merge, tr
                       tr_kernels[accumulator].planes, merge);
 }
 
+void tr_keep_results(tr_program *program, tr_dtype dtype, tr_map merge)
+{
+    const tr_pass *pass = tr_newest_pass(program);
+    assert(pass->outlet_count == 1);
+    tr_outlet *outlet = &program->ending->outlets[program->ending->outlet_count++];
+    *outlet = (tr_outlet){.dtype = pass->outlets->dtype, .divisor = 1};
+    tr_chain_add_cast(outlet->chains, dtype, outlet->dtype);
+    divert_to_summary(program, pass->outlets->finalizer, dtype, 1, merge);
+}
+
 void tr_keep_summary(tr_program *program, tr_finalizer *summarizer, int planes, tr_map merge)
 {
     divert_to_summary(program, summarizer, TR_FLOAT64, planes, merge);

@@ -26,7 +26,7 @@ typedef struct tr_spec {
     bool masked;
     bool skips_nan;  /* This is set only for floats. */
     bool magnitudes; /* Each element counts as its absolute value. */
-    bool partial;    /* The operator must also call tr_keep_states or tr_keep_summary. */
+    bool partial;    /* The operator must also call one of the tr_keep functions. */
 } tr_spec;
 
 /* Each operator has a writer, which adds its passes to the program. */
@@ -57,6 +57,9 @@ void tr_set_initial(tr_pass *pass, const tr_spec *spec, tr_kernel kernel);
 /* Makes the partial state simply the final states of the last pass, which must be those of `accumulator` at every
  * tier. The pass's outlets then finalize that state. `include`, if there is one, first adds the initial value to it. */
 void tr_keep_states(tr_program *program, tr_kernel accumulator, tr_map merge, tr_map include);
+
+/* Makes the partial state simply the last pass's one output, in the type `dtype`. */
+void tr_keep_results(tr_program *program, tr_dtype dtype, tr_map merge);
 
 /* Makes the partial state what `summarizer` writes: `planes` planes of 8 bytes. This replaces the last pass's outlets
  * to the output, and the caller must say with tr_end_state how the state becomes results. */

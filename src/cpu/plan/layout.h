@@ -12,18 +12,18 @@ typedef struct tr_dim {
 } tr_dim;
 
 typedef struct tr_layout {
-    int rank; /* there are always two dims, padded with size 1 */
+    int rank; /* Even if this is below 2, the first two dims are set, with size 1. */
     int element_bytes;
     bool swapped;
-    bool dense;                /* one stretch of native elements */
-    ptrdiff_t origin;          /* of flat element 0, from the caller's pointer */
-    ptrdiff_t lowest, highest; /* the bytes that the tensor spans, likewise */
-    tr_dim dims[TR_MAX_RANK];  /* innermost first, merged where the strides allow */
-    ptrdiff_t ahead;           /* from an element to one that is read soon after it */
+    bool dense;                /* The elements lie side by side, in order, and in the machine's byte order. */
+    ptrdiff_t origin;          /* The offset of flat element 0 from the caller's pointer. */
+    ptrdiff_t lowest, highest; /* The offsets of the tensor's first byte, and of the byte after its last. */
+    tr_dim dims[TR_MAX_RANK];  /* Innermost first, and merged where the strides allow. */
+    ptrdiff_t ahead;           /* How far past an element to prefetch, in bytes. */
     tr_packing packing;
 } tr_layout;
 
-/* A single element, to which tr_layout_wrap adds dimensions from the inside out. */
+/* Starts the layout of a single element, to which tr_layout_wrap adds dimensions from the inside out. */
 void tr_layout_start(tr_layout *layout, int element_bytes, bool swapped);
 void tr_layout_wrap(tr_layout *layout, tr_dim dim, bool backwards);
 
@@ -33,26 +33,28 @@ void tr_layout_resize(tr_layout *layout, const tr_layout *from, int element_byte
 /* Returns whether every element of `mask` lies at the offset of its element in `data`, divided by that one's size. */
 bool tr_layout_follows(const tr_layout *mask, const tr_layout *data);
 
-/* Needed before tr_layout_gather. */
+/* Works out the shuffle that tr_layout_gather uses. Either this or the next function must come before a gather. */
 void tr_layout_plan_packing(tr_layout *layout, int vector_bytes);
 
-/* Instead of that, for a tensor that other threads are writing to: nothing around its elements is loaded. */
+/* Makes gathers load no byte but those of the elements asked for, as other threads may be writing the rest. */
 static inline void tr_layout_read_exactly(tr_layout *layout)
 {
     layout->highest = layout->lowest;
     layout->packing.items = 0;
 }
 
+/* Returns the offset of a flat element from the caller's pointer. */
 ptrdiff_t tr_layout_offset(const tr_layout *layout, int64_t index);
 
-/* May write up to a vector past the `count` elements. */
+/* Copies a range of flat elements to `dense`, and may write up to a vector past them. */
 void tr_layout_gather(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first, int64_t count,
                       char *dense);
 
+/* Copies from `dense` to a range of flat elements. */
 void tr_layout_scatter(const tr_layout *layout, const tr_isa *isa, char *tensor, int64_t first, int64_t count,
                        const char *dense);
 
-/* The offsets of the elements, as 64-bit integers. May write up to a vector more. */
+/* Writes the offsets of a range of flat elements, as 64-bit integers, and may write up to a vector past them. */
 void tr_layout_number(const tr_layout *layout, const tr_isa *isa, int64_t first, int64_t count, char *dense);
 
 #endif

@@ -115,16 +115,18 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
     plan->worth_waking = work_bytes >= TR_BYTES_TO_WAKE;
 
     /* However few the threads, a long reduction has tasks enough to report progress by. */
-    const int64_t steps = tr_min(work_bytes / TR_PROGRESS_BYTES, TR_MAX_PROGRESS_STEPS);
+    const int64_t reports = tr_min(work_bytes / TR_PROGRESS_BYTES, TR_MAX_PROGRESS_TASKS);
     if (plan->threads == 1)
-        return (tr_demand){.threads = plan->threads, .enough = tr_min(steps, TR_MIN_TASKS_PER_THREAD), .wanted = steps};
+        return (tr_demand){
+            .threads = plan->threads, .enough = tr_min(reports, TR_MIN_TASKS_PER_THREAD), .wanted = reports};
     const int64_t share = work_bytes / plan->threads;
     const int64_t enough = share < (int64_t)TR_MIN_TASKS_PER_THREAD * TR_TASK_BYTES ? 1 : TR_MIN_TASKS_PER_THREAD;
     const int64_t spare = tr_min(TR_MIN_TASKS_PER_THREAD, share / TR_SMALL_TASK_BYTES);
     const int64_t wanted = tr_min(TR_MAX_TASKS_PER_THREAD, share / TR_TASK_BYTES);
     return (tr_demand){.threads = plan->threads,
                        .enough = enough * plan->threads,
-                       .wanted = tr_max(tr_max(enough, spare), tr_max(wanted, steps / plan->threads)) * plan->threads};
+                       .wanted =
+                           tr_max(tr_max(enough, spare), tr_max(wanted, reports / plan->threads)) * plan->threads};
 }
 
 /* A huge input may be a file larger than memory. The system reads ahead of a narrow tile's rows, so each tile would

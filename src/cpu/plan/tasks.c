@@ -6,7 +6,8 @@ tr_tasks tr_cut_tasks(int64_t outputs, int64_t width, tr_task_size task_size, tr
     if (demand.wanted <= 1)
         return tasks;
 
-    /* Many short rows go 64 at a time, which fills vectors and keeps tasks off each other's cache lines. */
+    /* If there are very many rows, 64 of them count as one, which fills vectors and keeps tasks off each other's cache
+     * lines. */
     int64_t rows = outputs / width;
     tasks.row = tasks.unit_width = width * (rows >= 512 * demand.wanted ? 64 : 1);
     rows = tr_ceil_div(outputs, tasks.row);
@@ -25,7 +26,8 @@ tr_tasks tr_cut_tasks(int64_t outputs, int64_t width, tr_task_size task_size, tr
 
 static int64_t unit_start(const tr_tasks *tasks, int64_t unit)
 {
-    return tr_min(unit / tasks->units_per_row * tasks->row + unit % tasks->units_per_row * tasks->unit_width, tasks->outputs);
+    return tr_min(unit / tasks->units_per_row * tasks->row + unit % tasks->units_per_row * tasks->unit_width,
+                  tasks->outputs);
 }
 
 tr_range tr_task_range(const tr_tasks *tasks, int64_t task)

@@ -5,12 +5,13 @@
 #include "cpu/ops/kernel_facts.h"
 #include "cpu/plan/tuning.h"
 
-/* Tries to describe the level's blocks and rows by strides in the caller's tensor. */
+/* Tries to describe the level's blocks and rows by strides in the caller's tensor. Returns whether that is possible,
+ * and gives tiles large enough to be worth reading in place. */
 static bool read_in_place(tr_level *level, const tr_layout *layout)
 {
     const int64_t size = layout->element_bytes;
     const tr_dim *dim = layout->dims;
-    const int64_t stretch = dim->size;
+    const int64_t adjacent = dim->size;
     level->period = level->segment = INT64_MAX;
     level->row_stride = level->width * size;
     level->block_stride = level->block * size;
@@ -19,9 +20,10 @@ static bool read_in_place(tr_level *level, const tr_layout *layout)
     if (dim->stride != size || layout->swapped)
         return false;
 
-    int64_t inside = stretch; /* elements within one round of the next dimension */
-    if (stretch % level->block != 0) {
-        /* A row must be whole halvings of some dimension, and a block lie within that dimension. */
+    int64_t inside = adjacent; /* The elements in the dimensions that are inside the next one. */
+    if (adjacent % level->block != 0) {
+        /* Rows are evenly spaced if each is a whole number of steps along one dimension, and a block lies within that
+         * dimension. */
         for (dim++; level->width % inside == 0 && inside * dim->size % level->block != 0; dim++)
             inside *= dim->size;
         if (level->fold || level->width % inside != 0)
@@ -29,11 +31,11 @@ static bool read_in_place(tr_level *level, const tr_layout *layout)
         level->row_stride = level->width / inside * dim->stride;
         level->block_stride = level->block / inside * dim->stride;
         inside *= dim->size;
-        if (level->width > stretch) {
-            level->segment = stretch;
+        if (level->width > adjacent) {
+            level->segment = adjacent;
             level->period = layout->dims[1].size;
             level->block_stride = layout->dims[1].stride;
-            return stretch * size >= TR_MIN_SEGMENT_BYTES;
+            return adjacent * size >= TR_MIN_SEGMENT_BYTES;
         }
     }
     level->period = inside / level->block;
@@ -57,8 +59,9 @@ static void set_lane(uint8_t *table, int lane_bytes, int64_t lane, int64_t from)
         memcpy(table + 8 * lane, &bytes, 8);
 }
 
-/* Blocks count as padded to a power of two of rows, which halves as the summation order does. Neighbours merge instead
- * if rows must keep their order; then the last row stands in for those that are missing, and loses every tie. */
+/* Fills the two shuffles of one halving. A block of 6 rows counts as padded to 8, and merges rows 0 to 3 with rows 4, 5
+ * and two identities, as the summation order does. If rows must keep their order, rows 0, 2, 4 merge with 1, 3, 5
+ * instead. The last row then stands in for any that are missing, which is harmless as it loses every tie to itself. */
 static void plan_halving(tr_fold *fold, int round, tr_block_shape from, int64_t lanes, const tr_kernel_facts *facts)
 {
     const int size = facts->lane_bytes;
@@ -105,7 +108,8 @@ static int64_t plan_fold(tr_fold *fold, tr_block_shape shape, int64_t lanes, con
     return vector.rows;
 }
 
-/* Roughly the vector loads and stores that one block takes when `side_by_side` of its rows are seen as one. */
+/* Estimates the vector loads and stores that a block takes, with the next level's, if 2^doublings of its rows are seen
+ * as one. */
 static int64_t view_cost(tr_block_shape shape, int doublings, int lane_bits, int64_t row_width)
 {
     const int64_t lanes = (int64_t)1 << lane_bits;
@@ -138,13 +142,15 @@ static int64_t plan_columns(tr_level *level, tr_block_shape shape, int64_t lanes
     int64_t best_cost = INT64_MAX;
     for (int doublings = 0; doublings == 0 || shape.rows > (int64_t)1 << doublings; doublings++) {
         if (ordered ? 1 << doublings > TR_ORDER_LANES
-                    : doublings > 0 && (doublings > 6 || (shape.columns << doublings) * facts->lane_bytes > TR_MIN_TILE_WIDTH_BYTES))
+                    : doublings > 0 &&
+                          (doublings > 6 || (shape.columns << doublings) * facts->lane_bytes > TR_MIN_TILE_WIDTH_BYTES))
             break;
-        /* Only a single leaf can hold lanes of the order that are not side by side. */
+        /* With fewer than 16 rows side by side, the summation order needs several trees, which only a single leaf can
+         * have. */
         if (ordered && 1 << doublings < TR_ORDER_LANES && shape.rows > (int64_t)TR_LEAF_ROWS << doublings)
             continue;
         int64_t cost = view_cost(shape, doublings, lane_bits, ordered ? TR_ORDER_LANES : lanes);
-        if (facts->traits & TR_POSITIONS) /* a load is several instructions, and each output becomes 64 bits */
+        if (facts->traits & TR_POSITIONS) /* Here a load is several instructions, and each output gets an index. */
             cost = 2 * cost + (shape.columns << doublings) * 48 / (lanes * facts->lane_bytes);
         set_columns(level, shape, doublings, ordered);
         if (in_place && !read_in_place(level, in_place))
@@ -159,14 +165,16 @@ static int64_t plan_columns(tr_level *level, tr_block_shape shape, int64_t lanes
     return (int64_t)1 << best;
 }
 
-int64_t tr_choose_view(tr_level *level, tr_block_shape shape, int vector_bytes, const tr_layout *in_place, tr_fold *fold)
+int64_t tr_choose_view(tr_level *level, tr_block_shape shape, int vector_bytes, const tr_layout *in_place,
+                       tr_fold *fold)
 {
     const int lane_bytes = tr_kernels[level->kernel].lane_bytes;
     const int64_t lanes = vector_bytes / lane_bytes;
     int64_t rows_left = 0;
     level->block = shape.rows * shape.columns;
 
-    /* A single leaf is quicker to merge than to shuffle. */
+    /* The fold loop takes blocks that fit in a vector, unless there are so few rows that the columns loop is quicker.
+     */
     if (fold && shape.rows > 1 && shape.columns << tr_ceil_log2(shape.rows) <= lanes &&
         shape.blocks * shape.rows > TR_LEAF_ROWS) {
         level->fold = fold;

@@ -5,7 +5,7 @@
 #include "core/arithmetic.h"
 #include "cpu/plan/tuning.h"
 
-/* C order, with a stride of 0 along the axes that are absent. */
+/* Gives the strides of C order, with a stride of 0 along the axes that are absent. */
 static void dense_strides(const tr_request *request, tr_axis_set absent, int64_t size, int64_t *strides)
 {
     for (int axis = request->rank - 1; axis >= 0; axis--) {
@@ -20,7 +20,8 @@ static bool is_broadcast(const tr_walk *walk, int axis)
     return walk->shape[axis] > 1 && walk->strides[axis] == 0 && (!mask_strides || mask_strides[axis] == 0);
 }
 
-/* The axes stay in the order, as even a kept one of length 1 separates two runs. */
+/* Gives size 1 to each broadcast axis that need be read only once. It keeps its place in the order, because a kept axis
+ * separates the reduced runs on either side even then. */
 static void shrink_broadcast_axes(tr_walk *walk, bool idempotent, bool every_result)
 {
     walk->results = walk->reduced_count = 1;
