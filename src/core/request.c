@@ -45,9 +45,9 @@ tr_status tr_check_axes(const tr_request *request, tr_axis_set *reduced)
 {
     if (!request)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the request is NULL");
-    if (!tr_op_name(request->op))
+    if (!tr_is_op(request->op))
         return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not an operator", (int)request->op);
-    if (!tr_dtype_name(request->dtype))
+    if (!tr_is_dtype(request->dtype))
         return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not an element type", (int)request->dtype);
     if (request->rank < 0 || request->rank > TR_MAX_RANK)
         return TR_FAIL(TR_INVALID_ARGUMENT, "rank %d is not between 0 and %d", request->rank, TR_MAX_RANK);
@@ -85,7 +85,7 @@ static tr_status check_strides(const tr_request *request, const char *what, cons
 
 static tr_status check_results_are_apart(const tr_request *request, const tr_problem *problem)
 {
-    const int64_t size = (int64_t)tr_dtype_size(problem->result_dtype);
+    const int64_t size = (int64_t)tr_dtypes[problem->result_dtype].size;
     const int64_t pair = request->pair_stride;
     if (pair && problem->kept_count > 0 &&
         ((pair > -size && pair < size) || pair < -TR_MAX_EXTENT || pair > TR_MAX_EXTENT))

@@ -16,6 +16,16 @@ enum { TR_NO_OPERATOR_ROW, TR_OPERATOR_TABLE(TR_OPERATOR_ROW) TR_OP_END };
 extern const tr_dtype_info tr_dtypes[TR_DTYPE_END];
 extern const tr_op_info tr_ops[TR_OP_END];
 
+static inline bool tr_is_op(tr_op op)
+{
+    return (int)op > 0 && (int)op < TR_OP_END;
+}
+
+static inline bool tr_is_dtype(tr_dtype dtype)
+{
+    return (int)dtype > 0 && (int)dtype < TR_DTYPE_END;
+}
+
 static inline bool tr_is_float(tr_dtype dtype)
 {
     return tr_dtypes[dtype].kind == TR_FLOATING;

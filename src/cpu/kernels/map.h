@@ -44,11 +44,12 @@ typedef struct tr_partial_args {
 typedef struct tr_map_args {
     ptrdiff_t plane_stride, target_plane_stride;
     tr_key key;
-    bool skips_nan;
 
     /* One shift for each element of the source; or with `one_shift`, a single one for them all. */
     const char *shifts;
     bool one_shift;
+
+    bool skips_nan; /* The operator is a nan form, and the input has floats. */
 
     /* The number of elements behind each state of the source: `counts` if that is not NULL, and otherwise `count`. */
     double count;
@@ -63,9 +64,12 @@ typedef struct tr_map_args {
 
     tr_input_args input;
     tr_variance_args variance;
-    tr_position_args positions;
-    tr_partial_args partial;
+    union { /* The maps of a pass take the first, and those that merge or finalize a partial state take the second. */
+        tr_position_args positions;
+        tr_partial_args partial;
+    };
 } tr_map_args;
+_Static_assert(sizeof(tr_map_args) < 256, "gcc would copy the arguments with an instruction that is slow to start");
 
 /* Returns what a variance divides by. */
 static inline double tr_degrees_of_freedom(double count, double ddof, bool skips_nan)

@@ -1,9 +1,15 @@
 /* Maps from sums to results, and those that make, merge and finalize the partial states of sums. */
 #include "cpu/kernels/wide.h"
 
+/* Inverts a power of two by negating its exponent, which is quicker than dividing. */
+INLINE double inverse(double power_of_two)
+{
+    return BIT_CAST(double, uint64_t, ((uint64_t)(2 * 1023) << 52) - BIT_CAST(uint64_t, double, power_of_two));
+}
+
 /* The first two are only for a divisor that is a power of two. */
-MAP(total_f32, float, float, tidy_f32((x + (float)a.addend) * (float)(1 / a.divisor)))
-MAP(total_f64, double, double, tidy_f64((x + a.addend) * (1 / a.divisor)))
+MAP(total_f32, float, float, tidy_f32((x + (float)a.addend) * (float)inverse(a.divisor)))
+MAP(total_f64, double, double, tidy_f64((x + a.addend) * inverse(a.divisor)))
 MAP(mean_f32, float, float, tidy_f32((x + 0.0F) / (float)a.divisor))
 MAP(mean_f32_in_f64, float, float, tidy_f32((float)((x + 0.0F) / DIVISOR)))
 MAP(mean_f64, double, double, tidy_f64((x + 0.0) / DIVISOR))

@@ -35,7 +35,9 @@ typedef struct execution {
     atomic_int failures[TR_MAX_PASSES][TR_MAX_TIERS]; /* How many batches each tier has failed on. */
 } execution;
 
-static tr_worker worker_for(execution *e, int pass, int thread)
+/* Here and in `begin`, the fields are set one by one, as clearing or copying a whole structure would show in the time
+ * of a small reduction. */
+static void start_worker(tr_worker *worker, execution *e, int pass, int thread)
 {
     const tr_plan *plan = e->plan;
     const tr_planned_pass *planned = &plan->passes[pass];
@@ -43,17 +45,19 @@ static tr_worker worker_for(execution *e, int pass, int thread)
     char *home = plan->group ? e->workspace : scratch;
     const bool can_be_decided =
         plan->results == 1 && tr_has_trait(planned, TR_CAN_END_EARLY) && !tr_has_trait(planned, TR_POSITIONS);
-    return (tr_worker){.plan = plan,
-                       .planned = planned,
-                       .tier = e->tier,
-                       .input = e->call->operands[planned->pass.reads],
-                       .mask = e->call->operands[TR_MASK],
-                       .shared = e->workspace,
-                       .scratch = scratch,
-                       .decided = can_be_decided ? &e->decided : NULL,
-                       .counts = (double *)(home + plan->counts),
-                       .shifts = home + plan->shifts,
-                       .horizon = planned->positions.has_horizon ? &e->horizon : NULL};
+    worker->plan = plan;
+    worker->planned = planned;
+    worker->tier = e->tier;
+    worker->input = e->call->operands[planned->pass.reads];
+    worker->mask = e->call->operands[TR_MASK];
+    worker->shared = e->workspace;
+    worker->scratch = scratch;
+    worker->decided = can_be_decided ? &e->decided : NULL;
+    worker->counts = (double *)(home + plan->counts);
+    worker->shifts = home + plan->shifts;
+    worker->first_known = 0;
+    worker->horizon = planned->positions.has_horizon ? &e->horizon : NULL;
+    worker->origins = (tr_range){0, 0};
 }
 
 /* Returns whether a flag calls for the next tier, and clears the flags. */
@@ -66,7 +70,8 @@ static bool needs_rescue(const tr_worker *worker)
 static void run_shared_task(void *context, int thread, int64_t task)
 {
     execution *e = context;
-    tr_worker worker = worker_for(e, e->first_pass, thread);
+    tr_worker worker;
+    start_worker(&worker, e, e->first_pass, thread);
     const tr_planned_pass *planned = worker.planned;
     const tr_shared_level *shared = tr_shared(planned, e->level);
     const tr_kernel_facts *facts =
@@ -146,7 +151,7 @@ static void run_result_task(void *context, int thread, int64_t task)
     const tr_range range = tr_task_range(&plan->passes[e->last_pass].tasks, task);
     tr_worker workers[TR_MAX_PASSES];
     for (int i = e->first_pass; i <= e->last_pass; i++)
-        workers[i] = worker_for(e, i, thread);
+        start_worker(&workers[i], e, i, thread);
 
     for (int64_t done = 0; done < range.count; done += plan->batch) {
         const tr_range batch = {range.first + done, tr_min(range.count - done, plan->batch)};
@@ -247,7 +252,8 @@ static void run_group(execution *e)
 {
     const tr_plan *plan = e->plan;
     if (plan->shifts_given) {
-        const tr_worker worker = worker_for(e, 0, 0);
+        tr_worker worker;
+        start_worker(&worker, e, 0, 0);
         tr_load_shifts(&worker, (tr_range){0, plan->results}, e->call->shifts);
     }
     for (int i = 0; i < plan->pass_count; i++)
@@ -256,7 +262,6 @@ static void run_group(execution *e)
         run_pass_alone(e, i);
 }
 
-/* Sets the fields one by one, because clearing the whole structure would show in the time of a small reduction. */
 static void begin(execution *e, const tr_plan *plan, const tr_call *call)
 {
     e->plan = plan;

@@ -52,40 +52,43 @@ static void fetch(tr_worker *worker, int index, int64_t first, int64_t count, pt
     }
 }
 
-static const tr_key *key_of(const tr_worker *worker, const tr_level *level)
+/* The next three set a source's fields one by one, as building it elsewhere and copying it would stall a small tile. */
+static void start_source(tr_source *source, const tr_worker *worker, int index, const char *shifts)
 {
-    return level == worker->planned->levels ? &worker->planned->pass.args.key : &worker->planned->pass.state_key;
+    source->key = index == 0 ? &worker->planned->pass.args.key : &worker->planned->pass.state_key;
+    source->shifts = shifts;
+    source->ahead = source->plane_stride = 0;
+    source->mask_base = 0;
 }
 
-static tr_source buffer_of(const tr_worker *worker, const tr_level *level, int64_t bytes)
+/* Points a source at the first `bytes` of a level's buffer. */
+static void read_buffer(tr_source *source, const tr_worker *worker, const tr_level *level, int64_t bytes)
 {
     const char *buffer = worker->scratch + level->buffer;
-    return (tr_source){.data = buffer,
-                       .plane_stride = level->buffer_bytes,
-                       .end = buffer + bytes + TR_MAX_VECTOR_BYTES,
-                       .key = key_of(worker, level),
-                       .mask_base = tr_mask_base(buffer, (uintptr_t)buffer + (uintptr_t)level->buffer_bytes,
-                                                 tr_kernels[level->kernel].input_bytes)};
+    source->data = buffer;
+    source->plane_stride = level->buffer_bytes;
+    source->end = buffer + bytes + TR_MAX_VECTOR_BYTES;
+    source->mask_base =
+        tr_mask_base(buffer, (uintptr_t)buffer + (uintptr_t)level->buffer_bytes, tr_kernels[level->kernel].input_bytes);
 }
 
-/* Returns the input of a direct level, from element `start` on: the caller's tensor, or the slots of a shared level. */
-static tr_source in_place(const tr_worker *worker, int index, int64_t start)
+/* Points a source at a direct level's input from element `start` on: the caller's tensor, or a shared level's slots. */
+static void read_in_place(tr_source *source, const tr_worker *worker, int index, int64_t start)
 {
     const tr_planned_pass *planned = worker->planned;
-    if (index == 0)
-        return (tr_source){.data = worker->input + tr_layout_offset(&planned->input, start),
-                           .end = worker->input + planned->input.highest,
-                           .key = &planned->pass.args.key,
-                           .ahead = planned->input.ahead,
-                           .mask_base =
-                               tr_mask_base(worker->input, (uintptr_t)worker->mask, planned->input.element_bytes)};
-    const char *shared = worker->shared + tr_shared(planned, index - 1)->slots;
+    if (index == 0) {
+        source->data = worker->input + tr_layout_offset(&planned->input, start);
+        source->end = worker->input + planned->input.highest;
+        source->ahead = planned->input.ahead;
+        source->mask_base = tr_mask_base(worker->input, (uintptr_t)worker->mask, planned->input.element_bytes);
+        return;
+    }
+    const char *slots = worker->shared + tr_shared(planned, index - 1)->slots;
     const tr_level *level = &planned->levels[index];
     const int64_t size = tr_kernels[level->kernel].input_bytes;
-    return (tr_source){.data = shared + start * size,
-                       .plane_stride = planned->shared_bytes,
-                       .end = shared + level[-1].outputs * size + TR_MAX_VECTOR_BYTES,
-                       .key = key_of(worker, level)};
+    source->data = slots + start * size;
+    source->plane_stride = planned->shared_bytes;
+    source->end = slots + level[-1].outputs * size + TR_MAX_VECTOR_BYTES;
 }
 
 /* Narrows a tile to the rest of one segment, or to as many whole segments as are evenly spaced and equally tall. */
@@ -130,11 +133,14 @@ static void run_fold(tr_worker *worker, int index, bounds at, tr_states target)
     const tr_level *level = &worker->planned->levels[index];
     const tr_kernel_facts *facts = &tr_kernels[level->kernel];
     const int64_t start = at.start - at.column;
-    if (!level->direct)
+    tr_source source;
+    start_source(&source, worker, index, at.shifts);
+    if (level->direct) {
+        read_in_place(&source, worker, index, start);
+    } else {
         fetch(worker, index, start, at.subblocks * level->block, 0);
-    tr_source source = level->direct ? in_place(worker, index, start)
-                                     : buffer_of(worker, level, at.subblocks * level->block * facts->input_bytes);
-    source.shifts = at.shifts;
+        read_buffer(&source, worker, level, at.subblocks * level->block * facts->input_bytes);
+    }
     if (at.columns == level->width) {
         loops_of(worker, index)->fold(level->fold, &source, at.subblocks, target);
         return;
@@ -174,8 +180,7 @@ static bool feed_by_leaves(tr_worker *worker, int index, bounds at, tr_tile *til
             fetch(worker, index, start, full_rows * at.columns + tile->last_width, 0);
         else
             fetch(worker, index, start + full_rows * level->width, tile->last_width, full_rows * tile->row_stride);
-        tile->source = buffer_of(worker, level, full_rows * tile->row_stride + tile->last_width * size);
-        tile->source.shifts = at.shifts;
+        read_buffer(&tile->source, worker, level, full_rows * tile->row_stride + tile->last_width * size);
         if (loops_of(worker, index)->columns(tile))
             return true;
     }
@@ -188,6 +193,7 @@ static bool run_columns(tr_worker *worker, int index, bounds at, tr_states targe
     const tr_level *level = &worker->planned->levels[index];
     /* The fields are set one by one, as gcc would first clear them all with an instruction that is slow to start. */
     tr_tile tile;
+    start_source(&tile.source, worker, index, at.shifts);
     tile.target = target;
     tile.blocks = at.subblocks;
     tile.rows = at.length - at.column <= 0 ? 1 : tr_ceil_div(at.length - at.column, level->width);
@@ -203,20 +209,19 @@ static bool run_columns(tr_worker *worker, int index, bounds at, tr_states targe
 
     if (level->direct) {
         /* A tile past the end of a short last subblock has no elements, but still needs a place to point at. */
-        tile.source = in_place(worker, index, tile.last_width > 0 ? at.start : 0);
+        read_in_place(&tile.source, worker, index, tile.last_width > 0 ? at.start : 0);
         tile.row_stride = level->row_stride;
         tile.block_stride =
             level->subblocks > 1 && !at.of_segments ? tile.rows * level->row_stride : level->block_stride;
     } else if (at.columns == level->width && level->tile_blocks > 0) {
         const int64_t size = tr_kernels[level->kernel].input_bytes;
         fetch(worker, index, at.start, at.subblocks * at.length, 0);
-        tile.source = buffer_of(worker, level, at.subblocks * at.length * size);
+        read_buffer(&tile.source, worker, level, at.subblocks * at.length * size);
         tile.row_stride = level->width * size;
         tile.block_stride = at.length * size;
     } else {
         return feed_by_leaves(worker, index, at, &tile);
     }
-    tile.source.shifts = at.shifts;
     return loops_of(worker, index)->columns(&tile);
 }
 
