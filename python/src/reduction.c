@@ -266,7 +266,7 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     double order = 2;
     if (!choose_types(r, given->of[ARG_DTYPE], given->of[ARG_INITIAL] != NULL) || !parse_order(given, &order))
         return NULL;
-    if (!r->request.dtype || !find_norm(order, &r->request.norm))
+    if (!r->request.dtype || (given->of[ARG_ORD] && !find_norm(order, &r->request.norm)))
         return Py_NewRef(Py_NotImplemented);
     describe_array(r->input, r->shape, r->strides, &r->request);
     if (!parse_axes(info, given->of[ARG_AXIS], r->request.rank, &r->reduced) ||

@@ -76,7 +76,9 @@ static bool choose_cast(reduction *r, PyObject *dtype, bool has_initial)
 bool choose_types(reduction *r, PyObject *dtype, bool has_initial)
 {
     const element_type input = r->input_type = element_type_of(PyArray_DESCR(r->input));
-    r->traits = r->info->traits & ~(is_whole(input) ? (unsigned)TR_SKIPS_NAN : 0);
+    r->traits = r->info->traits;
+    if ((r->traits & TR_SKIPS_NAN) && is_whole(input))
+        r->traits &= ~(unsigned)TR_SKIPS_NAN;
     if (!input.part || (input.is_complex && (r->traits & (TR_ADDS | TR_SKIPS_NAN)) != TR_ADDS))
         return true;
     if (r->out && !check_out_type(r->info, r->traits, r->out))
