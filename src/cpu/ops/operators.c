@@ -24,6 +24,13 @@ static void widen_types(tr_spec *spec, float *initial)
     spec->result = result;
 }
 
+/* Returns whether the choices in choose.h know a type. One that is marked as computed as itself may be new to them. */
+static bool has_kernels(tr_dtype dtype)
+{
+    const tr_dtype computed = tr_dtypes[dtype].computed_as;
+    return tr_is_float(computed) ? tr_by_float(computed, 1, 1, 1, 1) : tr_by_size(tr_dtypes[computed].size, 1, 1, 1, 1);
+}
+
 static bool is_complete(const tr_program *program)
 {
     bool complete = program->pass_count > 0;
@@ -45,8 +52,9 @@ static int64_t most_elements(const tr_program *program)
 
 tr_status tr_refuse_request(const tr_request *request)
 {
-    return TR_FAIL(TR_UNSUPPORTED, "the CPU does not do %s of %s", tr_op_name(request->op),
-                   tr_dtype_name(request->dtype));
+    return TR_FAIL(TR_UNSUPPORTED, "the CPU does not do %s of %s%s%s", tr_op_name(request->op),
+                   tr_dtype_name(request->dtype), request->cast_to ? " cast to " : "",
+                   request->cast_to ? tr_dtype_name(request->cast_to) : "");
 }
 
 bool tr_write_chains(tr_pass *pass, int tier, tr_kernel accumulator)
@@ -63,6 +71,8 @@ bool tr_write_chains(tr_pass *pass, int tier, tr_kernel accumulator)
 
 tr_status tr_write_program(tr_program *program, const tr_request *request, const tr_problem *problem)
 {
+    if (!has_kernels(request->dtype) || !has_kernels(problem->result_dtype))
+        return tr_refuse_request(request);
     tr_spec spec = {.dtype = request->dtype,
                     .cast_to = request->cast_to,
                     .result = problem->result_dtype,
