@@ -158,7 +158,7 @@ static PyObject *update(accumulator *self, PyObject *args)
     PyObject *none = NULL;
     if (array == Py_NotImplemented || mask == Py_NotImplemented)
         PyErr_SetString(PyExc_TypeError, "an Accumulator runs on the CPU, and this array is on a GPU");
-    else if (!PyErr_Occurred())
+    else if (array && (mask || where == Py_True))
         none = array == Py_None || mask == Py_None ? Py_NewRef(Py_NotImplemented)
                                                    : add_array(self, &call, origin, whole_shape);
     Py_XDECREF(array);

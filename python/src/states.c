@@ -125,7 +125,9 @@ static bool finalize_apart(const state_walk *walk, const tr_request *request, ch
     if (result.outputs == 1 && step_bytes == size)
         return finalize(walk, request, output, fewest);
     char *dense = PyMem_Malloc((size_t)result.outputs * count * size);
-    const bool ok = dense ? finalize(walk, request, dense, fewest) : PyErr_NoMemory() != NULL;
+    if (!dense)
+        return FAIL(PyExc_MemoryError, "cannot allocate room for %zu results", count);
+    const bool ok = finalize(walk, request, dense, fewest);
     const size_t run = step_bytes == size ? count : 1;
     for (int k = 0; ok && k < result.outputs; k++)
         for (size_t i = 0; i < count; i += run)
