@@ -19,7 +19,7 @@ FOR_EACH_SIZE(KEY_MAPS)
 #define END_MAPS(bits)                                                                                                 \
     INLINE int##bits##_t end_##bits(int##bits##_t own, int##bits##_t other, uint64_t infinity)                         \
     {                                                                                                                  \
-        return (infinity != 0) & (other > (int##bits##_t)infinity) ? INT##bits##_MAX : own;                            \
+        return ((infinity != 0) & (other > (int##bits##_t)infinity)) ? INT##bits##_MAX : own;                          \
     }                                                                                                                  \
     MAP(high_end_##bits, int##bits##_t, int##bits##_t, end_##bits(x, PLANE(int##bits##_t, 1), a.key.infinity))         \
     MAP(low_end_##bits, int##bits##_t, int##bits##_t, ~end_##bits(PLANE(int##bits##_t, 1), x, a.key.infinity))

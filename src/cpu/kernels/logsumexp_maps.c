@@ -63,7 +63,7 @@ MAP(logsumexp_f64, double, double,
 /* The partial state of a logsumexp is the largest element, `top`, and the sum of the exponentials of all the others,
  * `rest`. Leaving the largest one out lets log1p keep the digits of a small rest. Each takes a plane. */
 #define TOP(type)                                                                                                      \
-    ((PLANE(type, 1) > 0) | !is_finite(((const type *)a.shifts)[i]) ? ((const type *)a.shifts)[i] : -INFINITY)
+    (((PLANE(type, 1) > 0) | !is_finite(((const type *)a.shifts)[i])) ? ((const type *)a.shifts)[i] : -INFINITY)
 #define REST(type, largest)                                                                                            \
     (PLANE(type, 1) > 0 ? ((double)PLANE(type, 1) - (largest) + PLANE(type, 0)) * (1 / (double)(largest)) : 0)
 

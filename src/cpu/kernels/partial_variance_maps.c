@@ -20,7 +20,7 @@ INLINE wide wide_squares(double squares, double unit)
 {
     const bool shrinks = (unit == 1) & (squares > 0x1p900);
     const double factor = shrinks ? 1 / WIDE_UNIT : 1;
-    return (wide){squares * factor * factor, 0, shrinks | (unit > 1) ? LARGE : unit < 1 ? SMALL : ORDINARY};
+    return (wide){squares * factor * factor, 0, (shrinks | (unit > 1)) ? LARGE : unit < 1 ? SMALL : ORDINARY};
 }
 
 #define STORE_SQUARES_float(squares, unit) TARGET(double, 0) = (squares) * (unit) * (unit)
@@ -46,7 +46,7 @@ INLINE wide wide_squares(double squares, double unit)
             const moments m = MOMENTS(type);                                                                           \
             const double given_shift = ((const type *)a.shifts)[i];                                                    \
             const double shift = m.count > 0 ? given_shift : 0;                                                        \
-            const double distance = (m.count > 0) & is_finite(shift) ? mean_deviation(m) * m.unit : 0;                 \
+            const double distance = ((m.count > 0) & is_finite(shift)) ? mean_deviation(m) * m.unit : 0;               \
             const double squares = m.count > 0 ? m.squares - correction(m) : 0;                                        \
             STORE_SQUARES_##type(squares, m.unit);                                                                     \
             STORE_MEAN_##type(shift, distance);                                                                        \

@@ -87,9 +87,10 @@ tr_status tr_write_program(tr_program *program, const tr_request *request, const
                     .partial = program->format != NULL};
     float initial = 0;
     widen_types(&spec, &initial);
+    tr_state_format *format = program->format;
     program->pass_count = 0;
-    if (spec.partial) {
-        *program->format = (tr_state_format){0};
+    if (format) {
+        *format = (tr_state_format){0};
         program->ending->outlet_count = 0;
     }
     writers[request->op](program, spec);
@@ -98,15 +99,15 @@ tr_status tr_write_program(tr_program *program, const tr_request *request, const
     const char *type = tr_dtype_name(request->dtype);
     if (!is_complete(program))
         return tr_refuse_request(request);
-    if (spec.partial && !program->format->merge)
+    if (format && !format->merge)
         return TR_FAIL(TR_UNSUPPORTED, "%s of %s has no partial state for a chunk of %" PRId64 " elements a result", op,
                        type, spec.count);
     const int64_t most = most_elements(program);
     if (spec.count > most)
         return TR_FAIL(TR_TOO_LARGE, "the %s of %" PRId64 " %s values is past the limit of 2^%d for one result", op,
                        spec.count, type, tr_floor_log2(most));
-    if (spec.partial)
-        program->format->most_elements = most;
+    if (format)
+        format->most_elements = most;
     return TR_OK;
 }
 
