@@ -10,11 +10,12 @@ import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from .cases import KIB, MIB, Case, fresh_cases, listed_cases, recast
+from .cases import KIB, MIB, OPERATORS, Case, fresh_cases, listed_cases, realistic_cases, recast
 from .contenders import BASIC_PEERS, FAMILY_PEERS, LIMIT, ORDINARY, OURS, PEERS, Settings
 from .data import FILLS, takes_fill
 from .families import FAMILIES
 from .heat import run_heat
+from .isa import describe_forcing, environment_for
 from .results import Results, markdown, progress_line, summary
 from .sweep import GRIDS
 from .worker import ContenderError, Worker
@@ -27,6 +28,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument_group("cases").add_argument
     add("--cases", type=Path, default=ROOT / "bench/cases.csv", metavar="CSV", help="the listed cases")
     add("--fresh", type=int, default=0, metavar="N", help="also draw N random cases, named fresh-SEED-INDEX")
+    add("--real", type=int, default=0, metavar="N", help="and N that are shaped like real work, named real-SEED-INDEX")
     add("--seed", type=int, default=1, help="for fresh cases, and a listed shape's operator (default 1)")
     add("--family", nargs="*", choices=list(FAMILIES), help="race these families of operators instead; none means all")
     add("--sweep", nargs="*", choices=list(GRIDS), help="race these grids of cases instead, briefly; none means all")
@@ -35,7 +37,7 @@ def parse_options() -> argparse.Namespace:
     add = parser.add_argument_group("conditions").add_argument
     add("--peers", nargs="*", choices=list(PEERS), help="by default, all that apply; none races the limit alone")
     add("--threads", type=int, metavar="N", help="confine everyone to N cores and N threads")
-    add("--isa", help="force tilereduce's instruction set; the peers keep their best")
+    add("--isa", help="force tilereduce's instruction set; avx2 is forced on the peers and the bare pass too")
     add("--cold", type=int, nargs="?", const=256, default=0, metavar="MIB", help="cycle through this much data (256)")
     add("--gap", type=float, nargs="?", const=10, default=0, metavar="MS", help="sleep before each call (10)")
     add("--fill", choices=list(FILLS), help="race such data against tilereduce on ordinary data")
@@ -54,12 +56,13 @@ def all_cases(options: argparse.Namespace) -> list[Case]:
         return [case for grid in dict.fromkeys(options.sweep or GRIDS) for case in GRIDS[grid](options.seed)]
     listed = listed_cases(options.cases)
     if options.family is None:
-        return listed + fresh_cases(options.fresh, options.seed)
+        return listed + fresh_cases(options.fresh, options.seed) + realistic_cases(options.real, options.seed)
     cases = []
     for operators in (FAMILIES[family] for family in dict.fromkeys(options.family or FAMILIES)):
         for turn in range(len(operators)) if options.every_op else [options.seed]:
             cases += recast(listed, operators, turn)
         cases += fresh_cases(options.fresh, options.seed, operators)
+        cases += realistic_cases(options.real, options.seed, operators)
     return cases
 
 
@@ -85,7 +88,7 @@ def take_cores(threads: int | None) -> int:
     return threads or len(cores)
 
 
-def describe(settings: Settings) -> str:
+def describe(settings: Settings, peers: list[str]) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     parts = [model[1] if model else platform.machine(), f"{settings.threads} thread{'s' * (settings.threads > 1)}"]
     parts.append("data not in cache" if settings.cold_bytes else "warm data")
@@ -93,6 +96,8 @@ def describe(settings: Settings) -> str:
         parts.append(f"calls {settings.gap_seconds * 1e3:g} ms apart")
     if settings.fill:
         parts.append(f"every element {settings.fill}")
+    if settings.isa:
+        parts.append(describe_forcing(settings.isa, peers))
     return ", ".join(parts)
 
 
@@ -102,14 +107,17 @@ def race(options: argparse.Namespace) -> Results:
     limit = str(options.limit.resolve())
     brief = options.sweep is not None
     settings = Settings(threads, options.isa, options.fill, options.cold * MIB, options.gap / 1e3, limit, brief)
-    usual = (ORDINARY,) if options.fill else BASIC_PEERS if options.family is None else FAMILY_PEERS
-    peers = usual if options.peers is None else options.peers
+    basic = brief or all(case.op in OPERATORS for case in cases)
+    usual = (ORDINARY,) if options.fill else BASIC_PEERS if basic else FAMILY_PEERS
+    peers = list(usual if options.peers is None else options.peers)
+    if options.isa:  # the workers inherit it
+        os.environ |= environment_for(options.isa)
     os.environ.pop("OPENBLAS_CORETYPE", None)  # which would hold a peer to an older CPU's kernels
     with ExitStack() as stack:
         workers = {name: stack.enter_context(closing(Worker(name, settings))) for name in (OURS, *peers, LIMIT)}
         for worker in workers.values():
             worker.send("version")
-        results = Results(describe(settings), {name: worker.receive() for name, worker in workers.items()})
+        results = Results(describe(settings, peers), {name: worker.receive() for name, worker in workers.items()})
         print(results.caption())
         if options.json:  # so that an interrupted race keeps what it has
             stack.callback(results.save, options.json)

@@ -21,6 +21,20 @@ DTYPES = ("bool", *INTEGERS, *FLOATS)
 # "swapped" has the other byte order, and "masked" comes with `where`. Only the GPU's race has "inset", a crop that
 # keeps its rows aligned.
 OTHER_LAYOUTS = ("F", "step2", "crop", "reversed")
+# The weights of the draw that is shaped like real work.
+REAL_OPERATORS = {"sum": 32, "mean": 32, "max": 16, "min": 10, "prod": 2, "any": 4, "all": 4}
+REAL_DTYPES = {
+    "float32": 45,
+    "float64": 35,
+    "float16": 3,
+    "bfloat16": 3,
+    "int64": 5,
+    "int32": 4,
+    "uint8": 3,
+    "int16": 2,
+}
+REAL_LAYOUTS = {"C": 85, "F": 8, "crop": 5, "step2": 2}
+NAN_SHARE = 0.1
 KIB = 1 << 10
 MIB = 1 << 20
 
@@ -33,6 +47,7 @@ class Case:
     shape: tuple[int, ...]
     axes: tuple[int, ...]
     layout: str
+    nan_share: float = NAN_SHARE  # of the elements, if the operator is a nan form
 
     @property
     def numpy_dtype(self) -> np.dtype[Any]:
@@ -83,6 +98,7 @@ def listed_cases(path: Path) -> list[Case]:
                 tuple(map(int, row["shape"].split("x"))),
                 tuple(map(int, row["axes"].split())),
                 row["layout"],
+                float(row.get("nan_share", NAN_SHARE)),
             )
             for row in csv.DictReader(file)
         ]
@@ -110,6 +126,15 @@ def split_size(rng: random.Random, elements: float, rank: int) -> tuple[int, ...
     return tuple(shape)
 
 
+def _random_shape(rng: random.Random, dtype: str, rank: int) -> tuple[int, ...]:
+    nbytes = 2 ** rng.uniform(math.log2(64 * KIB), math.log2(256 * MIB))
+    return split_size(rng, nbytes / np.dtype(dtype).itemsize, rank)
+
+
+def _drawn_name(draw: str, seed: int, index: int, op: str) -> str:
+    return f"{draw}-{seed}-{index}" + ("" if op in OPERATORS else f":{op}")
+
+
 def fresh_cases(count: int, seed: int, operators: tuple[str, ...] = OPERATORS) -> list[Case]:
     """A longer draw from the same seed starts with the same cases."""
     rng = random.Random(seed if operators == OPERATORS else f"{seed} {operators}")
@@ -117,11 +142,29 @@ def fresh_cases(count: int, seed: int, operators: tuple[str, ...] = OPERATORS) -
     for index in range(count):
         op = rng.choice(operators)
         dtype, rank = rng.choice(dtypes_for(op)), rng.randint(1, 5)
-        nbytes = 2 ** rng.uniform(math.log2(64 * KIB), math.log2(256 * MIB))
-        shape = split_size(rng, nbytes / np.dtype(dtype).itemsize, rank)
+        shape = _random_shape(rng, dtype, rank)
         axis_set = rng.randrange(1, 1 << rank)
         axes = tuple(axis for axis in range(rank) if axis_set >> axis & 1)
         layout = rng.choice(OTHER_LAYOUTS) if rng.random() < 1 / 4 else "C"
-        name = f"fresh-{seed}-{index}" + ("" if op in OPERATORS else f":{op}")
-        cases.append(Case(name, op, dtype, shape, axes, layout))
+        cases.append(Case(_drawn_name("fresh", seed, index, op), op, dtype, shape, axes, layout))
+    return cases
+
+
+def realistic_cases(count: int, seed: int, operators: tuple[str, ...] = OPERATORS) -> list[Case]:
+    """Mostly float32 and float64 in C order, of rank 2 to 4, over one axis. Peers are at their best on these."""
+    rng = random.Random(f"real {seed} {operators}")
+
+    def choose(weights: dict[str, int]) -> str:
+        return rng.choices(list(weights), list(weights.values()))[0]
+
+    cases = []
+    for index in range(count):
+        op = choose({op: REAL_OPERATORS.get(op, 1) for op in operators})
+        dtypes = {dtype: weight for dtype, weight in REAL_DTYPES.items() if dtype in dtypes_for(op)}
+        dtype, rank = "bool" if op in ("any", "all") else choose(dtypes), rng.randint(2, 4)
+        shape: tuple[int, ...] = (1,)
+        while min(shape) == 1:
+            shape = _random_shape(rng, dtype, rank)
+        axes = tuple(sorted(rng.sample(range(rank), 1 if rng.random() < 2 / 3 else rng.randint(2, rank))))
+        cases.append(Case(_drawn_name("real", seed, index, op), op, dtype, shape, axes, choose(REAL_LAYOUTS)))
     return cases

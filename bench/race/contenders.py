@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import importlib
+import importlib.metadata
 import math
 import os
 from collections.abc import Callable
@@ -135,6 +136,38 @@ class Numbagg(NanSkipper):
         function = getattr(self.module, name)
         keywords = {"ddof": 0} if name in FAMILIES["variance"] else {}
         return lambda x, axis: function(x, axis=axis, **keywords)
+
+
+class Mojagg(Numbagg):
+    """It has numbagg's interface."""
+
+    module_name = "mojagg"
+
+    def __init__(self, settings: Settings) -> None:
+        os.environ["MOJAGG_THREADS"] = str(settings.threads)
+        super().__init__(settings)
+
+    def version(self) -> str:
+        return importlib.metadata.version(self.module_name)
+
+
+class Reducers(NumPy):
+    """It takes the first axis, the last or all, so a run of axes at either end is merged into one."""
+
+    module_name = "reducers"
+
+    def __init__(self, settings: Settings) -> None:
+        os.environ["RAYON_NUM_THREADS"] = str(settings.threads)
+        super().__init__(settings)
+
+    def bind(self, case: Case, x: Array, axis: object) -> Call:
+        if case.dtype in ("float16", "bfloat16") or case.layout == "masked":
+            raise NotImplementedError("no kernel for the type, or no masks")
+        if case.op == "mean_var":
+            with_mean = over_one_axis(functools.partial(self.module.var, return_mean=True))
+            return lambda: with_mean(x, axis)[::-1]
+        function = getattr(self.module, case.op)
+        return functools.partial(over_one_axis(function) if isinstance(axis, tuple) else function, x, axis)
 
 
 class Torch(Contender):
@@ -303,7 +336,9 @@ PEERS: dict[str, type[Contender]] = {
     "onnxruntime": OnnxRuntime,
     "bottleneck": Bottleneck,
     "numbagg": Numbagg,
+    "mojagg": Mojagg,
+    "reducers": Reducers,
 }
-BASIC_PEERS = ("numpy", "torch", "jax", "onnxruntime")
-FAMILY_PEERS = ("numpy", "torch", "jax", "bottleneck", "numbagg")
+BASIC_PEERS = ("numpy", "torch", "jax", "onnxruntime", "mojagg", "reducers")
+FAMILY_PEERS = ("numpy", "torch", "jax", "bottleneck", "numbagg", "mojagg", "reducers")
 CONTENDERS: dict[str, type[Contender]] = {OURS: TileReduce, LIMIT: Limit, ORDINARY: Ordinary, **PEERS}

@@ -19,7 +19,6 @@ BLOCK_ELEMENTS = 65521
 CHECKED_RESULTS = 1 << 14
 # NumPy takes far longer over the other operators, so fewer of their long slices are checked.
 CHECKED_ELEMENTS = 1 << 22
-NAN_SHARE = 0.1
 MASKED_SHARE = 0.25
 CACHE_LINE = 64
 INSET_BYTES = 16
@@ -47,7 +46,7 @@ def _block(case: Case) -> Array:
     if case.op.endswith("prod"):  # stays near 1 or -1, as subnormals would slow the peers
         values = rng.choice([-1, 1], BLOCK_ELEMENTS) * (1 + values / (2 * case.reduced_count))
     if case.op.startswith("nan"):
-        values[rng.random(BLOCK_ELEMENTS) < NAN_SHARE] = math.nan
+        values[rng.random(BLOCK_ELEMENTS) < case.nan_share] = math.nan
     return values
 
 

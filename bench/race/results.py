@@ -11,6 +11,7 @@ from .families import FAMILY_OF
 from .heat import Heat
 
 LOSS_BELOW = 0.95
+DRAWS = {"fresh": "fresh", "real": "realistic"}
 
 
 @dataclass
@@ -37,9 +38,10 @@ class Results:
     def groups(self) -> dict[str, list[Heat]]:
         groups: dict[str, list[Heat]] = {}
         for heat in self.heats:
-            origin = "fresh" if heat.case.name.startswith("fresh-") else "listed"
-            grid, swept, _ = heat.case.name.partition("/")
-            groups.setdefault(grid if swept else FAMILY_OF.get(heat.case.op, origin), []).append(heat)
+            name = heat.case.name
+            origin = DRAWS.get(name.partition("-")[0], "listed")
+            grid, swept, _ = name.partition("/")
+            groups.setdefault(grid if swept else FAMILY_OF[heat.case.op] if ":" in name else origin, []).append(heat)
         return groups
 
     def caption(self) -> str:

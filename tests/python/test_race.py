@@ -1,5 +1,8 @@
 """The benchmark's cases, checks and reports. Nothing here depends on a time."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -7,11 +10,12 @@ import pytest
 
 import tilereduce
 from checkout import ROOT
-from race.cases import KIB, MIB, Case, fresh_cases, listed_cases, recast
+from race.cases import KIB, MIB, Case, fresh_cases, listed_cases, realistic_cases, recast
 from race.contenders import LIMIT, OURS, Settings
 from race.data import Reference, make_input, sample_answer
 from race.families import FAMILIES
 from race.heat import Heat, run_heat
+from race.isa import describe_forcing, environment_for
 from race.results import Results, markdown, summary
 from race.sweep import GRIDS, LAYOUTS
 from race.worker import Runner, Worker
@@ -27,6 +31,31 @@ def test_fresh_cases_follow_the_stated_distribution():
     assert np.median([case.nbytes for case in cases]) == pytest.approx(4 * MIB, rel=0.3)
     assert np.mean([case.layout != "C" for case in cases]) == pytest.approx(0.25, abs=0.03)
     assert len({(case.op, case.dtype) for case in cases}) == 7 * 13
+
+
+def test_realistic_cases_are_mostly_floats_of_low_rank():
+    cases = realistic_cases(2000, seed=1)
+    assert cases[:50] == realistic_cases(50, seed=1)
+    assert {len(case.shape) for case in cases} == {2, 3, 4}
+    assert all(min(case.shape) > 1 and case.axes for case in cases)
+    assert np.mean([case.dtype in ("float32", "float64") for case in cases]) == pytest.approx(0.74, abs=0.03)
+    assert list(Results("", {}, [Heat(case) for case in cases]).groups()) == ["realistic"]
+
+
+def test_statistic_cases_have_their_share_of_nans():
+    cases = listed_cases(ROOT / "bench/statistic_cases.csv")
+    assert list(Results("", {}, [Heat(case) for case in cases]).groups()) == ["listed"]
+    for case in cases:
+        view, _ = make_input(replace(case, shape=(200, 300), axes=(0,)))
+        assert np.isnan(view).mean() == pytest.approx(case.nan_share, abs=0.01), case
+
+
+def test_forcing_avx2_reaches_numpy_and_names_the_peers_that_it_misses():
+    code = "import numpy; print(numpy.show_config('dicts')['SIMD Extensions'].get('found'))"
+    found = subprocess.check_output([sys.executable, "-c", code], env=os.environ | environment_for("avx2"), text=True)
+    assert "AVX512" not in found
+    assert "X86_V4" not in found
+    assert "but onnxruntime," in describe_forcing("avx2", ["numpy", "onnxruntime"])
 
 
 def test_the_check_passes_right_answers_and_catches_wrong_ones():
