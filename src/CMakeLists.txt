@@ -12,7 +12,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   list(APPEND isas neon)
 endif()
 set(flags_avx2 -mavx2 -mf16c -mbmi -mbmi2)
-set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mprefer-vector-width=512)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
 
 # The kernels are written once and compiled for each instruction set. They rely on inlining, so even a debug build
 # optimises them. Only the element-wise maps are left to the compiler's vectoriser.

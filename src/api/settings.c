@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include <tilereduce/insight.h>
 
@@ -26,6 +27,7 @@ static struct {
     int threads; /* 0 or NULL if the text is bad */
     const tr_isa *isa;
     int cores;
+    tr_caches caches;
     const tr_isa *usable[MAX_ISAS + 1];
 } defaults;
 
@@ -70,6 +72,10 @@ static void read_defaults(void)
     read_variable("TILEREDUCE_ISA", defaults.isa_text);
     defaults.isa = *defaults.isa_text ? find_isa(defaults.isa_text) : defaults.usable[0];
 
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+    defaults.caches =
+        (tr_caches){sysconf(_SC_LEVEL1_DCACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)};
+#endif
     defaults.cores = (int)tr_min(tr_usable_cores(), TR_MAX_THREADS);
     read_variable("TILEREDUCE_NUM_THREADS", defaults.threads_text);
     char *rest = NULL;
@@ -121,7 +127,9 @@ tr_status tr_machine_for(const tr_request *request, tr_machine *machine)
     machine->schedule = request->schedule ? request->schedule : tr_get_schedule();
     if (machine->threads == 0)
         TR_TRY(current_threads(&machine->threads));
-    return current_isa(&machine->isa);
+    TR_TRY(current_isa(&machine->isa));
+    machine->caches = defaults.caches;
+    return TR_OK;
 }
 
 tr_status tr_find_schedule(const char *name, tr_schedule *schedule)

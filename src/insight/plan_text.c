@@ -69,6 +69,8 @@ static void write_level(FILE *page, const tr_planned_pass *planned, int index)
     fprintf(page, MORE "  %-15s %s of ", tr_kernels[level->kernel].name, tr_count_phrase(blocks, "block").text);
     if (level->fold)
         fprintf(page, "%" PRId64 ", each folded to %" PRId64 " by shuffles", level->block, level->width);
+    else if (level->along_rows)
+        fprintf(page, "%" PRId64 ", each merged to 1 in registers", level->block);
     else
         fprintf(page, "%s by %" PRId64, tr_count_phrase(tr_ceil_div(level->block, level->width), "row").text,
                 level->width);
@@ -83,9 +85,10 @@ static void write_kernels(FILE *page, const subject *s)
 {
     for (int i = 0; i < s->plan->pass_count; i++) {
         const tr_planned_pass *planned = &s->plan->passes[i];
-        const char *reading = planned->levels[0].direct      ? "read in place"
-                              : planned->pass.staging.length ? "cast or masked by tiles"
-                                                             : "packed by tiles";
+        const char *reading = planned->levels[0].direct            ? "read in place"
+                              : planned->levels[0].steps_over_gaps ? "read in place, over gaps"
+                              : planned->pass.staging.length       ? "cast or masked by tiles"
+                                                                   : "packed by tiles";
         if (i == 0)
             fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else

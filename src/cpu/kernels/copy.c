@@ -59,23 +59,13 @@ static void gather_dense_rows(char *dense, const tr_rectangle *rectangle)
     }
 }
 
-INLINE vec repeated(const char *p, int size)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, p, (size_t)size);
-    return vec_splat(bits, size);
-}
-
 static void gather_repeats(char *dense, const tr_rectangle *rectangle)
 {
     const tr_rectangle p = *rectangle;
     const ptrdiff_t bytes = p.columns * p.size;
     for (int64_t row = 0; row < p.rows; row++, dense += bytes) {
         const char *from = p.data + row * p.row_stride;
-        const vec v = p.size == 1   ? repeated(from, 1)
-                      : p.size == 2 ? repeated(from, 2)
-                      : p.size == 4 ? repeated(from, 4)
-                                    : repeated(from, 8);
+        const vec v = vec_load_repeated(from, p.size);
         for (ptrdiff_t i = 0; i < bytes; i += VEC_BYTES)
             vec_store(dense + i, v);
     }
@@ -92,6 +82,7 @@ INLINE void pack(char *dense, const tr_rectangle *rectangle, const tr_packing *p
     const ptrdiff_t item_bytes = packing->item_bytes;
     const int64_t step = packing->items;
     const vec_picker picker = vec_picker_load(packing->table, unit);
+    const vec_permuter permuter = vec_permuter_load(packing->table, unit);
     const ptrdiff_t lowest = packing->lowest;
     const size_t safe_starts = (size_t)tr_max(0, p.end - p.begin - (ptrdiff_t)vectors * VEC_BYTES + 1);
 
@@ -111,7 +102,8 @@ INLINE void pack(char *dense, const tr_rectangle *rectangle, const tr_packing *p
             __builtin_prefetch(from + p.ahead);
             if (vectors > 1)
                 __builtin_prefetch(last + p.ahead);
-            vec_store(dense + item * item_bytes, vec_pick(vec_load(from), vec_load(last), picker, unit));
+            vec_store(dense + item * item_bytes, vectors == 1 ? vec_permute(vec_load(from), permuter, unit)
+                                                              : vec_pick(vec_load(from), vec_load(last), picker, unit));
         }
     }
 }

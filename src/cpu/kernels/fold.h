@@ -5,53 +5,50 @@
 #include "core/arithmetic.h"
 #include "cpu/kernels/state.h"
 
-typedef struct halving {
-    vec_picker low, high;
-} halving;
-
-INLINE state pick(const kernel *f, state a, state b, vec_picker picker)
+INLINE state permuted(const kernel *f, state s, vec_permuter permuter)
 {
-    const int bytes = f->accumulator->lane_bytes;
-    state s = plain(vec_pick(a.plane[0], b.plane[0], picker, bytes));
-    if (f->accumulator->planes > 1)
-        s.plane[1] = vec_pick(a.plane[1], b.plane[1], picker, bytes);
-    if (f->accumulator->planes > 2)
-        s.plane[2] = vec_pick(a.plane[2], b.plane[2], picker, bytes);
-    if (f->accumulator->planes > 3)
-        s.plane[3] = vec_pick(a.plane[3], b.plane[3], picker, bytes);
-    if (f->accumulator->planes > 4)
-        s.plane[4] = vec_pick(a.plane[4], b.plane[4], picker, bytes);
+    UNROLLED
+    for (int i = 0; i < f->accumulator->planes; i++)
+        s.plane[i] = vec_permute(s.plane[i], permuter, f->accumulator->lane_bytes);
     return s;
-}
-
-INLINE halving load_halving(const kernel *f, const tr_fold *fold, int round)
-{
-    const int bytes = f->accumulator->lane_bytes;
-    return (halving){vec_picker_load(fold->low[round], bytes), vec_picker_load(fold->high[round], bytes)};
 }
 
 typedef struct folder {
     reader from;
     ptrdiff_t next; /* The bytes from one load to the next. */
     vec present;
-    halving first, second, third, fourth;
+    vec_permuter spread, own_shift;
+    vec_picker low, high; /* Each spreads two loads and takes one half of both. */
     const char *shifts;
     ptrdiff_t next_shifts;
-    vec_picker own_shift;
 } folder;
 
-/* Merges two vectors of blocks into one with half the rows. Each of their rows already stands for `rows` of the input.
- */
-INLINE state halve(const kernel *f, state a, state b, const halving *by, int rows)
+INLINE vec_picker picker_of_halves(const kernel *f, const tr_fold *fold, bool high)
 {
-    return merge(f, pick(f, a, b, by->low), numbered(f, pick(f, a, b, by->high), rows));
+    const vec first = vec_load(fold->spread);
+    const vec table = vec_transpose(first, (vec)((u8v)first + VEC_BYTES), VEC_BYTES / 2, high);
+    return vec_picker_load((const uint8_t *)&table, f->accumulator->lane_bytes);
+}
+
+/* Spreads two loads, and returns the low or the high halves of both. */
+INLINE state halves(const kernel *f, const folder *w, state a, state b, bool high)
+{
+    const int bytes = f->accumulator->lane_bytes;
+    const int planes =
+        f->accumulator->traits & TR_POSITIONS ? 1 : f->accumulator->planes; /* Row numbers are still 0. */
+    state s = {{{0}}};
+    UNROLLED
+    for (int i = 0; i < planes; i++)
+        s.plane[i] = VEC_PICKS_CHEAPLY ? vec_pick(a.plane[i], b.plane[i], high ? w->high : w->low, bytes)
+                                       : vec_transpose(vec_permute(a.plane[i], w->spread, bytes),
+                                                       vec_permute(b.plane[i], w->spread, bytes), VEC_BYTES / 2, high);
+    return s;
 }
 
 INLINE state load_blocks(const kernel *f, folder *w, ptrdiff_t offset)
 {
     if (f->traits & TR_SHIFTED && w->shifts) {
-        const vec shifts = vec_load(w->shifts);
-        w->from.key.shift = vec_pick(shifts, shifts, w->own_shift, f->accumulator->lane_bytes);
+        w->from.key.shift = vec_permute(vec_load(w->shifts), w->own_shift, f->accumulator->lane_bytes);
         w->shifts += w->next_shifts;
     }
     return load_input(f, &w->from, offset);
@@ -65,56 +62,57 @@ INLINE state fold_two(const kernel *f, folder *w)
     if (load_bytes(f) > TR_CACHE_LINE_BYTES / 2)
         __builtin_prefetch(w->from.at + w->next + w->from.ahead);
     w->from.at += 2 * w->next;
-    if (f->accumulator->traits & TR_POSITIONS) {
-        const vec even = vec_pick(a.plane[0], b.plane[0], w->first.low, f->accumulator->lane_bytes);
-        const vec odd = vec_pick(a.plane[0], b.plane[0], w->first.high, f->accumulator->lane_bytes);
-        return merge(f, plain(even), numbered(f, plain(odd), 1));
-    }
-    return merge(f, pick(f, a, b, w->first.low), only(f, w->present, pick(f, a, b, w->first.high)));
+    const state high = numbered(f, halves(f, w, a, b, true), 1);
+    /* An absent row is a copy of the last, which only an idempotent accumulator can merge. */
+    return merge(f, halves(f, w, a, b, false),
+                 f->accumulator->traits & TR_IDEMPOTENT ? high : only(f, w->present, high));
 }
 
 INLINE state fold_four(const kernel *f, folder *w)
 {
     const state a = fold_two(f, w);
-    return halve(f, a, fold_two(f, w), &w->second, 2);
+    return halve(f, a, fold_two(f, w), 1);
 }
 
 INLINE state fold_eight(const kernel *f, folder *w)
 {
     const state a = fold_four(f, w);
-    return halve(f, a, fold_four(f, w), &w->third, 4);
+    return halve(f, a, fold_four(f, w), 2);
 }
 
 INLINE state fold_sixteen(const kernel *f, folder *w)
 {
     const state a = fold_eight(f, w);
-    return halve(f, a, fold_eight(f, w), &w->fourth, 8);
+    return halve(f, a, fold_eight(f, w), 3);
 }
 
 INLINE void fold_vectors(const kernel *f, const tr_fold *fold, const tr_source *source, int64_t vectors, tr_states to)
 {
     const int halvings = fold->halvings;
-    const ptrdiff_t stored = tr_blocks_per_vector(fold) * fold->folded_size * f->accumulator->lane_bytes;
+    const int bytes = f->accumulator->lane_bytes;
+    const ptrdiff_t stored = tr_blocks_per_vector(fold) * fold->folded_size * bytes;
     const char *end = to.data + vectors * stored;
+    const vec_permuter collect = vec_permuter_load(fold->collect, bytes);
     folder w = {.from = reader_of(f, source),
                 .next = (ptrdiff_t)fold->blocks_per_load * fold->block_size * f->input_bytes,
                 .present = vec_load(fold->present),
-                .first = load_halving(f, fold, 0),
-                .second = load_halving(f, fold, 1),
-                .third = load_halving(f, fold, 2),
-                .fourth = load_halving(f, fold, 3),
+                .spread = vec_permuter_load(fold->spread, bytes),
+                .own_shift = vec_permuter_load(fold->shifts, bytes),
+                .low = picker_of_halves(f, fold, false),
+                .high = picker_of_halves(f, fold, true),
                 .shifts = source->shifts,
-                .next_shifts = stored >> halvings,
-                .own_shift = vec_picker_load(fold->shifts, f->accumulator->lane_bytes)};
+                .next_shifts = stored >> halvings};
     /* The tests of lanes_of leave out, when this is compiled, the folds that a vector has too few lanes for. */
-    for (; halvings == 1 && to.data < end; to.data += stored)
-        store_state(f, to.data, to.plane_stride, fold_two(f, &w));
-    for (; halvings == 2 && to.data < end; to.data += stored)
-        store_state(f, to.data, to.plane_stride, fold_four(f, &w));
+    for (; halvings == 1 && to.data < end; to.data += stored) {
+        const state s = fold_two(f, &w);
+        store_state(f, to.data, to.plane_stride, stored == VEC_BYTES ? s : permuted(f, s, collect));
+    }
+    for (; lanes_of(f) >= 4 && halvings == 2 && to.data < end; to.data += stored)
+        store_state(f, to.data, to.plane_stride, permuted(f, fold_four(f, &w), collect));
     for (; lanes_of(f) >= 8 && halvings == 3 && to.data < end; to.data += stored)
-        store_state(f, to.data, to.plane_stride, fold_eight(f, &w));
+        store_state(f, to.data, to.plane_stride, permuted(f, fold_eight(f, &w), collect));
     for (; lanes_of(f) >= 16 && to.data < end; to.data += stored)
-        store_state(f, to.data, to.plane_stride, fold_sixteen(f, &w));
+        store_state(f, to.data, to.plane_stride, permuted(f, fold_sixteen(f, &w), collect));
 }
 
 typedef void fold_vectors_fn(const tr_fold *fold, const tr_source *from, int64_t vectors, tr_states to);

@@ -6,9 +6,11 @@
 #include "cpu/kernels/fold.h"
 #include "cpu/kernels/loads.h"
 #include "cpu/kernels/long_blocks.h"
+#include "cpu/kernels/rows.h"
 #include "cpu/kernels/short_blocks.h"
 
 #define DESCRIBE_ACCUMULATOR(name, lane_bytes, planes, identity, traits)                                               \
+    _Static_assert((planes) * (VEC_BYTES / (lane_bytes)) <= MERGED_VECTORS, "too many planes for the rows loop");      \
     __attribute__((unused)) static const accumulator accumulator_##name = {lane_bytes, planes,       identity,         \
                                                                            traits,     merge_##name, settle_##name};
 TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
@@ -32,6 +34,10 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
             return long_##name(tile);                                                                                  \
         return share_tile(&kernel_##name, short_##name, long_##name, tile);                                            \
     }                                                                                                                  \
+    static void rows_##name(const tr_tile *tile)                                                                       \
+    {                                                                                                                  \
+        reduce_rows(&kernel_##name, tile);                                                                             \
+    }                                                                                                                  \
     static void vectors_##name(const tr_fold *fold, const tr_source *from, int64_t vectors, tr_states to)              \
     {                                                                                                                  \
         fold_vectors(&kernel_##name, fold, from, vectors, to);                                                         \
@@ -44,6 +50,7 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
     {                                                                                                                  \
         include(&kernel_##name, values, states, count);                                                                \
     }                                                                                                                  \
-    const tr_kernel_loops ISA_NAME(tr_loops_##name) = {columns_##name, VEC_NATIVE ? fold_##name : NULL, include_##name};
+    const tr_kernel_loops ISA_NAME(tr_loops_##name) = {columns_##name, VEC_NATIVE ? rows_##name : NULL,                \
+                                                       VEC_NATIVE ? fold_##name : NULL, include_##name};
 
 #endif

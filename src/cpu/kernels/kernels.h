@@ -18,7 +18,7 @@ typedef enum tr_map { TR_NO_MAP, TR_MAPS(TR_TYPE_MAP) TR_TYPE_MAPS TR_MAP_END } 
 typedef struct tr_isa {
     const char *name;
     int vector_bytes;
-    bool shuffles; /* Whether the kernels have the fold loop. */
+    bool shuffles; /* Whether the kernels have the fold loop and the rows loop. */
     const tr_kernel_loops *const *kernels;
     tr_map_fn *const *maps;
     const tr_copy_loops *copy;

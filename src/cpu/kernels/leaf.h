@@ -117,6 +117,19 @@ INLINE state merge_rows(const kernel *f, const leaf *at, int rows, int trees, st
     return trees == 2 || rows <= 4 ? merge_in_two_trees(f, at, rows, last) : merge_in_four_trees(f, at, rows, last);
 }
 
+/* Returns all ones in the lanes that no further input can change. */
+INLINE vec final_lanes(const kernel *f, state s, vec limit)
+{
+    if (f->accumulator->traits & TR_KEYED)
+        return vec_greater(s.plane[0], limit, f->accumulator->lane_bytes);
+    return VEC_INT(s.plane[0], ==, (vec){0}, f->accumulator->lane_bytes);
+}
+
+INLINE vec limit_of(const kernel *f, const tr_tile *t)
+{
+    return vec_splat(f->accumulator->traits & TR_KEYED ? t->source.key->limit : 0, f->accumulator->lane_bytes);
+}
+
 /* Room for a leaf that lies too near the end of the source to load whole vectors from. */
 typedef struct padded_leaf {
     _Alignas(VEC_BYTES) char rows[TR_LEAF_ROWS][VEC_BYTES];

@@ -4,7 +4,7 @@
 #define TR_CPU_KERNELS_LONG_BLOCKS_H
 
 #include "core/cache_tree.h"
-#include "cpu/kernels/leaf.h"
+#include "cpu/kernels/gaps.h"
 
 /* Takes in leaf number `index` at byte `offset` of the row. Ordered accumulators use the cache tree; the others need
  * only one running row, which is the target. */
@@ -36,19 +36,6 @@ INLINE state close_tree(const kernel *f, const tr_tile *t, int64_t leaves, const
         s = merge(f, load_state(f, t->cache_tree + row * t->cache_tree_stride + offset, t->cache_tree_stride), s);
     }
     return s;
-}
-
-/* Returns all ones in the lanes that no further input can change. */
-INLINE vec final_lanes(const kernel *f, state s, vec limit)
-{
-    if (f->accumulator->traits & TR_KEYED)
-        return vec_greater(s.plane[0], limit, f->accumulator->lane_bytes);
-    return VEC_INT(s.plane[0], ==, (vec){0}, f->accumulator->lane_bytes);
-}
-
-INLINE vec limit_of(const kernel *f, const tr_tile *t)
-{
-    return vec_splat(f->accumulator->traits & TR_KEYED ? t->source.key->limit : 0, f->accumulator->lane_bytes);
 }
 
 /* Returns whether a block with one result can stop, given the lanes that are final. */
@@ -110,6 +97,30 @@ INLINE int64_t take_pairs(const kernel *f, const tr_tile *t, int64_t width, leaf
 }
 #endif
 
+/* Takes in a leaf of an ordered kernel two vectors at a time, which halves the branches of the cache tree. Returns the
+ * columns taken. */
+INLINE int64_t take_twos(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index)
+{
+    const int level = tr_cache_tree_level(index);
+    const ptrdiff_t stride = t->cache_tree_stride;
+    const int64_t columns = tr_round_down(width, 2 * (int64_t)lanes_of(f));
+    const char *end = t->cache_tree + columns * f->accumulator->lane_bytes;
+    for (char *bottom = t->cache_tree; bottom < end; bottom += (ptrdiff_t)2 * VEC_BYTES) {
+        state first = merge_eight(f, &at);
+        at.from.at += load_bytes(f);
+        state second = merge_eight(f, &at);
+        at.from.at += load_bytes(f);
+        char *row = bottom;
+        for (int i = 0; i < level; i++, row += stride) {
+            first = merge(f, load_state(f, row, 0), first);
+            second = merge(f, load_state(f, row + VEC_BYTES, 0), second);
+        }
+        store_state(f, row, 0, first);
+        store_state(f, row + VEC_BYTES, 0, second);
+    }
+    return columns;
+}
+
 /* Takes in a whole leaf across `width`, and returns whether the block's results are now final. */
 INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to, vec limit)
 {
@@ -123,8 +134,10 @@ INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at,
 #ifdef VEC_PAIRS_MASKS
     if (f->traits & TR_MASKED && f->accumulator->traits & TR_ORDERED && !is_compact(f))
         column = take_pairs(f, t, width, at, index, to, one_stream);
-    at.from.at += column * f->input_bytes;
 #endif
+    if (is_bare(f) && f->accumulator->traits & TR_ORDERED && !one_stream)
+        column = take_twos(f, t, width, at, index);
+    at.from.at += column * f->input_bytes;
     for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
         if (one_stream)
             prefetch(f, first + at.from.ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
@@ -173,7 +186,13 @@ INLINE bool long_blocks(const kernel *f, const tr_tile *tile, bool rows_follow)
     const int64_t leaves = t.leaves_before + whole_leaves;
     const vec limit = limit_of(f, &t);
     leaf row = {reader_of(f, &t.source), rows_follow ? width * f->input_bytes : t.row_stride};
+    tr_gaps gaps = t.gaps;
+    leaf_copies copies;
+    start_leaves(f, &row, &gaps, &copies);
     bool final = false;
+
+    /* Along a broadcast axis all the leaves are alike. Leaves 0, 1, 3, 7 ... are then enough to fill the cache tree. */
+    const bool repeats = f->accumulator->traits & TR_ORDERED && row.row_stride == 0;
 
     for (int64_t b = 0; b < t.blocks; b++) {
         const char *block = t.source.data + b * t.block_stride;
@@ -182,10 +201,12 @@ INLINE bool long_blocks(const kernel *f, const tr_tile *tile, bool rows_follow)
         final = false;
         if (rows_follow && !(f->accumulator->traits & TR_ORDERED))
             final = take_row(f, &t, row, whole_leaves, to, limit);
+        else if (rows_follow && (!may_have_gaps(f) || gaps.run == 0))
+            for (int64_t i = t.leaves_before; i < leaves; i++, row.from.at += TR_LEAF_ROWS * row.row_stride)
+                take_leaf(f, &t, width, row, i, to, limit);
         else
-            for (int64_t i = t.leaves_before; i < leaves && !final; i++, row.from.at += TR_LEAF_ROWS * row.row_stride) {
-                final = take_leaf(f, &t, width, row, i, to, limit);
-            }
+            for (int64_t i = t.leaves_before; i < leaves && !final; i += repeats ? i + 1 : 1)
+                final = take_leaf(f, &t, width, step_over_leaf(f, &row, &gaps, &copies), i, to, limit);
         if (final || t.unfinished)
             continue;
         row.from.at = block + whole_leaves * TR_LEAF_ROWS * row.row_stride;

@@ -10,6 +10,7 @@ enum {
     TR_ORDER_LANES = 16, /* The summation order deals elements to this many lanes. */
     TR_LEAF_ROWS = 8,    /* A leaf is this many rows, which are merged in registers. */
     TR_MAX_HALVINGS = 4,
+    TR_MAX_ROW_LENGTH = 2048, /* The most elements that the rows loop takes in a row. */
 
     /* A leaf of adjacent rows up to this size is one stream, which the loops prefetch along. Prefetching each row of a
      * wide tile as well gained nothing. */
@@ -45,6 +46,14 @@ static inline uintptr_t tr_mask_base(const char *element, uintptr_t mask_byte, i
     return mask_byte - ((uintptr_t)element >> __builtin_ctz((unsigned)element_bytes));
 }
 
+/* Elements that lie in runs of `run` bytes, with 0 or more bytes of `gap` after each. The first gap comes after `left`
+ * bytes. With `repeats`, each run is copies of one element, and `gap` is the distance to the next element. No run is
+ * shorter than a leaf, and no leaf longer than TR_STREAM_LEAF_BYTES. */
+typedef struct tr_gaps {
+    ptrdiff_t run, gap, left;
+    bool repeats;
+} tr_gaps;
+
 /* What one call of the columns loop covers: blocks of rows, each reduced to one row of `width` states. Rows merge as a
  * tree of neighbouring pairs. */
 typedef struct tr_tile {
@@ -65,19 +74,28 @@ typedef struct tr_tile {
     char *cache_tree;
     ptrdiff_t cache_tree_stride; /* From one plane to the next. Each row of the cache tree has all the planes. */
 
+    /* If `gaps.run` is not 0, the tile is unfinished, its rows follow each other, and there are gaps between its
+     * elements. */
+    tr_gaps gaps;
+
     /* `one_result` says that all the columns feed one result, so that one final lane ends the block. If the whole
      * reduction has only that result, the loop also sets `decided`, which stops the other threads. */
     bool one_result;
     atomic_bool *decided;
 } tr_tile;
 
-/* Shuffles for blocks so small that a vector holds several. Each halving takes two vectors of blocks, and merges the
- * low half of each block's rows with the high half, which fills one vector. Where rows must merge in their order, it
- * merges the even rows with the odd ones. */
+/* The shuffles for blocks so small that a vector holds several. `spread` cuts a load into 2^halvings equal pieces, and
+ * puts one row of every block in each. A halving then takes two vectors, and merges neighbouring groups of pieces, so
+ * that one vector holds the blocks of both. For two rows of three, a and b, in eight lanes:
+ *
+ *     a0 a1 a2 b0 b1 b2 .  .      a load
+ *     a0 b0 a1 b1 a2 b2 -  -      spread over four pieces, of which the last is absent
+ *     a0+a2 b0+b2 a1 b1 | ...     the first halving; the other half of the vector comes from the next load
+ *     a b | ...                   the second; the other quarters come from three more loads */
 typedef struct tr_fold {
-    uint8_t low[TR_MAX_HALVINGS][TR_MAX_VECTOR_BYTES];
-    uint8_t high[TR_MAX_HALVINGS][TR_MAX_VECTOR_BYTES];
-    uint8_t present[TR_MAX_VECTOR_BYTES]; /* All ones in the lanes of the first halving whose high row exists. */
+    uint8_t spread[TR_MAX_VECTOR_BYTES];
+    uint8_t present[TR_MAX_VECTOR_BYTES]; /* All ones in the lanes of the first halving whose second row exists. */
+    uint8_t collect[TR_MAX_VECTOR_BYTES]; /* The shuffle that puts the folded blocks in order, without gaps. */
     uint8_t shifts[TR_MAX_VECTOR_BYTES];  /* The shuffle that gives each lane of a load the shift of its result. */
     int halvings;
     int blocks_per_load;
@@ -93,6 +111,9 @@ static inline int64_t tr_blocks_per_vector(const tr_fold *fold)
 typedef struct tr_kernel_loops {
     /* Returns whether the last block ended early, because its result was final. */
     bool (*columns)(const tr_tile *tile);
+    /* Takes a tile of one column, whose blocks each have adjacent elements: more than a vector, and up to
+     * TR_MAX_ROW_LENGTH. */
+    void (*rows)(const tr_tile *tile);
     void (*fold)(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states target);
     /* Merges one vector of input into every state. */
     void (*include)(const tr_source *values, tr_states states, int64_t count);

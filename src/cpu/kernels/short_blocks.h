@@ -1,13 +1,11 @@
-/* The columns loop for blocks of up to four leaves, where the cost of starting and ending each block matters most. */
+/* The columns loop for blocks of up to two leaves, where the cost of starting and ending each block matters most. */
 #ifndef TR_CPU_KERNELS_SHORT_BLOCKS_H
 #define TR_CPU_KERNELS_SHORT_BLOCKS_H
 
 #include "cpu/kernels/leaf.h"
 
-enum {
-    MEDIUM_ROWS = 4 * TR_LEAF_ROWS,
-    MEDIUM_STREAMS = 2 * TR_LEAF_ROWS /* The limit for rows that lie apart, as the hardware prefetches only so many. */
-};
+/* The rows of a block may lie far apart, and the hardware prefetches only so many streams. */
+enum { MOST_SHORT_ROWS = 2 * TR_LEAF_ROWS };
 
 /* Loads the last of `rows` rows, which has only `left` more columns. */
 INLINE state load_last_row(const kernel *f, const leaf *at, int rows, int64_t left)
@@ -33,93 +31,54 @@ INLINE void narrow_blocks(const kernel *f, const tr_tile *tile, int rows, int tr
     }
 }
 
-/* Reduces blocks of one leaf that are wider than a vector. */
-INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int rows, int trees)
+/* Reduces blocks of `rows` rows, which come after a whole leaf if `leaves` is 1. */
+INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int leaves, int rows, int trees)
 {
     const tr_tile t = *tile;
     const int lane_bytes = f->accumulator->lane_bytes;
+    const ptrdiff_t leaf_bytes = (ptrdiff_t)leaves * TR_LEAF_ROWS * t.row_stride;
+    const bool is_small = t.row_stride == t.width * f->input_bytes && t.rows * t.row_stride <= TR_STREAM_LEAF_BYTES / 2;
 
     leaf at = {reader_of(f, &t.source), t.row_stride};
     for (int64_t b = 0; b < t.blocks; b++) {
         at.from.at = t.source.data + b * t.block_stride;
         char *to = t.target.data + b * t.width * lane_bytes;
         const char *end = to + t.width * lane_bytes;
+        if (is_small && t.source.ahead)
+            prefetch(f, at.from.at + at.from.ahead, t.rows * t.row_stride / load_bytes(f));
         for (int64_t left = t.last_width; to < end; left -= lanes_of(f), at.from.at += load_bytes(f), to += VEC_BYTES) {
-            if (__builtin_constant_p(rows) && rows == 1)
+            if (__builtin_constant_p(rows) && rows == 1 && leaves == 0)
                 prefetch(f, at.from.at + at.from.ahead, 1);
             shift_on(f, &at.from, t.source.shifts, to - t.target.data);
-            const state last = load_last_row(f, &at, rows, left);
-            store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, trees, last));
+            leaf rest = at;
+            rest.from.at += leaf_bytes;
+            const state s = merge_rows(f, &rest, rows, trees, load_last_row(f, &rest, rows, left));
+            store_state(f, to, t.target.plane_stride, leaves ? merge(f, merge_eight(f, &at), s) : s);
         }
     }
 }
 
-/* Reduces one column of vectors in registers: up to three whole leaves, and then `last_rows` rows. The last row has
- * only `left` more columns. If it has none, the row before it is loaded and discarded, so as to stay in bounds. */
-INLINE state medium_column(const kernel *f, leaf at, bool prefetches, const char *ahead, int leaves, int last_rows,
-                           int64_t left)
+/* A bare kernel gets a loop for each height from `lowest` on. */
+INLINE void wide_blocks_from(const kernel *f, const tr_tile *tile, int lowest, int leaves, int rows, int trees)
 {
-    state first_two = identity(f);
-    state third = first_two;
-    for (int i = 0; i < leaves; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
-        if (prefetches)
-            prefetch(f, ahead + (ptrdiff_t)i * TR_LEAF_ROWS * load_bytes(f), TR_LEAF_ROWS);
-        third = merge_eight(f, &at);
-        first_two = i == 0 ? third : i == 1 ? merge(f, first_two, third) : first_two;
-    }
-    if (prefetches)
-        prefetch(f, ahead + (ptrdiff_t)leaves * TR_LEAF_ROWS * load_bytes(f), last_rows);
-    const vec present = vec_first_bytes(tr_max(0, tr_min(left, lanes_of(f))) * f->accumulator->lane_bytes);
-    const state s =
-        merge_in_one_tree(f, &at, last_rows, only(f, present, load_row(f, &at, last_rows - 1 - (left <= 0))));
-    return merge(f, first_two, leaves == 3 ? merge(f, third, s) : s);
-}
-
-/* Reduces blocks of 2 to MEDIUM_ROWS rows. `rows_follow` is as for long_blocks. */
-INLINE void medium_blocks(const kernel *f, const tr_tile *tile, bool rows_follow, int last_rows)
-{
-    const tr_tile t = *tile;
-    const int64_t width = rows_follow ? TR_ORDER_LANES : t.width;
-    const int leaves = (int)(t.rows - 1) / TR_LEAF_ROWS;
-    leaf at = {reader_of(f, &t.source), rows_follow ? width * f->input_bytes : t.row_stride};
-    for (int64_t b = 0; b < t.blocks; b++) {
-        const char *block = t.source.data + b * t.block_stride;
-        for (int64_t column = 0; column < width; column += lanes_of(f)) {
-            const ptrdiff_t offset = (b * width + column) * f->accumulator->lane_bytes;
-            const char *ahead = block + t.source.ahead + column * t.rows * f->input_bytes;
-            at.from.at = block + column * f->input_bytes;
-            shift_on(f, &at.from, t.source.shifts, offset);
-            store_state(f, t.target.data + offset, t.target.plane_stride,
-                        medium_column(f, at, rows_follow, ahead, leaves, last_rows, t.last_width - column));
-        }
-    }
-}
-
-/* Plain float32 and float64 sums do so little with each vector that a branch on the height of the last leaf would slow
- * them, so they get a loop for each height. */
-INLINE void medium_rows(const kernel *f, const tr_tile *tile, int last_rows)
-{
-    if (f->load || f->accumulator->planes > 1) {
-        medium_blocks(f, tile, true, last_rows);
+    if (!is_bare(f)) {
+        wide_blocks(f, tile, leaves, rows, trees);
         return;
     }
     UNROLLED
-    for (int rows = 1; rows <= TR_LEAF_ROWS; rows++)
-        if (rows == last_rows)
-            medium_blocks(f, tile, true, rows);
+    for (int height = lowest; height <= TR_LEAF_ROWS; height++)
+        if (height == rows)
+            wide_blocks(f, tile, leaves, height, trees);
 }
 
 /* The caller has checked that every load is in bounds. The fewer the rows, the more it pays to make them a constant. */
 INLINE void short_blocks(const kernel *f, const tr_tile *tile)
 {
     const int rows = (int)tile->rows;
-    const int trees = f->accumulator->traits & TR_ORDERED && rows > 2 ? tile->trees : 1;
-    const int last_rows = (rows - 1) % TR_LEAF_ROWS + 1;
     const bool ordered = f->accumulator->traits & TR_ORDERED;
-    if (ordered && is_row(f, tile) && rows > (lanes_of(f) < TR_ORDER_LANES ? 1 : TR_LEAF_ROWS)) {
-        medium_rows(f, tile, last_rows);
-    } else if (ordered && rows > TR_LEAF_ROWS) {
-        medium_blocks(f, tile, false, last_rows);
+    const int trees = ordered && rows > 2 ? tile->trees : 1;
+    if (ordered && rows > TR_LEAF_ROWS) {
+        wide_blocks_from(f, tile, 1, 1, rows - TR_LEAF_ROWS, 1);
     } else if (tile->width <= lanes_of(f)) {
         if (rows == 2)
             narrow_blocks(f, tile, 2, 1);
@@ -130,15 +89,19 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile)
         else
             narrow_blocks(f, tile, rows, trees);
     } else if (rows == 1) {
-        wide_blocks(f, tile, 1, 1);
+        wide_blocks(f, tile, 0, 1, 1);
     } else if (rows == 2) {
-        wide_blocks(f, tile, 2, 1);
+        wide_blocks(f, tile, 0, 2, 1);
     } else if (rows == 3 && trees == 1) {
-        wide_blocks(f, tile, 3, 1);
+        wide_blocks(f, tile, 0, 3, 1);
     } else if (trees == 1) {
-        wide_blocks(f, tile, rows, 1);
+        wide_blocks_from(f, tile, 4, 0, rows, 1);
+    } else if (!is_bare(f)) {
+        wide_blocks(f, tile, 0, rows, trees);
+    } else if (trees == 2 || rows <= 4) {
+        wide_blocks_from(f, tile, 3, 0, rows, 2);
     } else {
-        wide_blocks(f, tile, rows, trees);
+        wide_blocks_from(f, tile, 5, 0, rows, 4);
     }
 }
 
@@ -147,9 +110,7 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile)
 static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *),
                                                          bool (*run_long)(const tr_tile *), const tr_tile *tile)
 {
-    const int64_t most_rows = !(f->accumulator->traits & TR_ORDERED) ? TR_LEAF_ROWS
-                              : is_row(f, tile)                      ? MEDIUM_ROWS
-                                                                     : MEDIUM_STREAMS;
+    const int64_t most_rows = f->accumulator->traits & TR_ORDERED ? MOST_SHORT_ROWS : TR_LEAF_ROWS;
     if (tile->rows > most_rows || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
     const int64_t spare = load_bytes(f) - 1; /* Rows are read in whole loads, and even an empty last row takes one. */

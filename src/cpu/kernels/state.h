@@ -15,6 +15,13 @@ INLINE bool is_compact(const kernel *f)
     return !VEC_NATIVE || f->accumulator->traits & TR_RARE;
 }
 
+/* Returns whether a kernel only loads and merges. A branch for each vector would then show, so it gets more variants of
+ * the loops. */
+INLINE bool is_bare(const kernel *f)
+{
+    return !f->load && f->accumulator->planes == 1 && !is_compact(f);
+}
+
 /* Returns the bytes of input that one load reads. */
 INLINE int load_bytes(const kernel *f)
 {
@@ -123,6 +130,23 @@ INLINE state only(const kernel *f, vec present, state s)
     const state none = identity(f);
     return (state){{vec_select(present, s.plane[0], none.plane[0]), vec_select(present, s.plane[1], none.plane[1]),
                     s.plane[2] & present, s.plane[3] & present, s.plane[4] & present}};
+}
+
+/* Does vec_transpose in every plane. */
+INLINE state transposed(const kernel *f, state a, state b, int bytes, bool odd)
+{
+    UNROLLED
+    for (int i = 0; i < f->accumulator->planes; i++)
+        a.plane[i] = vec_transpose(a.plane[i], b.plane[i], bytes, odd);
+    return a;
+}
+
+/* Cuts two vectors into 2^(round + 1) pieces each, and merges every even piece with the odd one after it. The even
+ * pieces of the result come from `a` and the odd ones from `b`. Each lane already stands for 2^round rows. */
+INLINE state halve(const kernel *f, state a, state b, int round)
+{
+    const int bytes = VEC_BYTES / 2 >> round;
+    return merge(f, transposed(f, a, b, bytes, false), numbered(f, transposed(f, a, b, bytes, true), 1 << round));
 }
 
 INLINE void include(const kernel *f, const tr_source *values, tr_states states, int64_t count)

@@ -64,6 +64,10 @@ struct tr_pass {
      * The planner prefers it wherever the mask has the layout of the data. */
     tr_kernel masked_kernel;
 
+    /* If this is set, it takes over from the accumulator once the levels have left few states. It is slower, but its
+     * own states have more range, which saves many a rescue. */
+    tr_kernel late_kernel;
+
     bool shifted;     /* The kernel or a staging map subtracts the shifts. */
     bool counts_vary; /* The maps take each result's count from the counts, and not from `args`. */
     tr_map_args args;

@@ -3,6 +3,9 @@
 #include "cpu/ops/sum.h"
 #include "runtime/fp_state.h"
 
+/* The product of about this many probabilities is too small for float64. */
+enum { FACTORS_TO_UNDERFLOW = 640 };
+
 static const tr_kernel products[TR_DTYPE_END] = {
     [TR_INT8] = K(prod_i8),     [TR_INT16] = K(prod_i16),     [TR_INT32] = K(prod_i32),   [TR_INT64] = K(mul_i64),
     [TR_UINT8] = K(prod_u8),    [TR_UINT16] = K(prod_u16),    [TR_UINT32] = K(prod_u32),  [TR_UINT64] = K(mul_i64),
@@ -38,6 +41,8 @@ static void multiply_floats(tr_program *program, tr_pass *pass, const tr_spec *s
     pass->kernel = spec->skips_nan ? KERNEL_BY_FLOAT(factor, dtype) : products[dtype];
     pass->fp_flags = TR_FP_OVERFLOW | TR_FP_UNDERFLOW;
     pass->outlets->finalizer = finalize_floats;
+    if (spec->count >= FACTORS_TO_UNDERFLOW && !spec->initial)
+        pass->late_kernel = K(split_f64);
     tr_stage_mask(pass, one);
     if (!spec->partial) {
         tr_set_initial(pass, spec, products[spec->result]);

@@ -8,28 +8,38 @@ static int64_t even_width(int64_t width, int64_t longest)
     return width <= longest ? width : tr_round_up(tr_ceil_div(width, tr_ceil_div(width, longest)), TR_MAX_VECTOR_BYTES);
 }
 
+static void take_whole_steps(tr_level *level)
+{
+    if (level->tile_blocks > level->step_blocks)
+        level->tile_blocks = tr_round_down(level->tile_blocks, level->step_blocks);
+}
+
 static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_demand demand)
 {
     const int64_t size = tr_kernels[level->kernel].input_bytes;
     const int64_t room = (elements / TR_RATIO_FOR_L2 >= inputs ? TR_LEAF_ROWS * demand.widest_tile
-                          : elements > inputs                  ? TR_L1_BUFFER_BYTES
-                                                               : TR_STAGED_BUFFER_BYTES) /
+                          : elements > inputs                  ? demand.caches.l1_bytes / TR_L1_PER_BUFFER
+                                                               : demand.caches.l1_bytes / TR_L1_PER_STAGED_BUFFER) /
                          size;
     level->tile_blocks = tr_min(room, tr_max(inputs, 1)) / tr_max(level->subblock, 1);
-    if (level->fold && inputs > room)
-        level->tile_blocks = tr_round_down(level->tile_blocks, tr_blocks_per_vector(level->fold));
+    if (inputs > room)
+        take_whole_steps(level);
+    /* Subblocks that fit in the buffer are simply packed. */
+    level->steps_over_gaps &= level->tile_blocks == 0;
     level->tile_width = even_width(level->width, tr_max(room / TR_LEAF_ROWS, demand.narrowest_tile / size));
     level->buffer_bytes =
         tr_max(tr_padded(tr_min(room, inputs) * size), TR_LEAF_ROWS * tr_padded(level->tile_width * size));
 }
 
-static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t elements)
+static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t elements, tr_caches caches)
 {
-    if (level->direct) {
-        input->ahead = input->highest - input->lowest < TR_CACHED_BYTES ? TR_NEAR_AHEAD_BYTES : TR_FAR_AHEAD_BYTES;
+    if (level->direct && (input->dense || !level->along_rows)) {
+        const bool cached = input->highest - input->lowest < caches.l3_bytes / 100 * TR_CACHED_PERCENT_OF_L3;
+        input->ahead = cached ? TR_NEAR_AHEAD_BYTES : TR_FAR_AHEAD_BYTES;
         return;
     }
-    /* Packing prefetches a fixed distance ahead, or for a tile that is narrower than the rows, the next row. */
+    /* Input with gaps is prefetched a fixed number of elements ahead, or for a tile that is narrower than the rows, one
+     * row. */
     const int64_t row = tr_max(1, input->dims[0].size);
     int64_t ahead = TR_FAR_AHEAD_BYTES / input->element_bytes;
     if (level->tile_blocks == 0 && level->tile_width < level->width)
@@ -48,8 +58,7 @@ static ptrdiff_t place_side_arrays(tr_planned_pass *planned, tr_demand demand, p
                                                     ? TR_MAP_LENGTH
                                                     : tr_max(TR_MAP_LENGTH, tr_rows_of(level) > 1 ? 2 * narrowest : 0));
     level->tile_blocks = tr_min(level->tile_blocks, level->width <= most ? tr_max(1, TR_MAP_LENGTH / level->width) : 0);
-    if (level->fold && level->tile_blocks > tr_blocks_per_vector(level->fold))
-        level->tile_blocks = tr_round_down(level->tile_blocks, tr_blocks_per_vector(level->fold));
+    take_whole_steps(level);
     level->tile_blocks = planned->positions.has_horizon ? tr_min(level->tile_blocks, 1) : level->tile_blocks;
     level->tile_width = tr_min(level->tile_width, even_width(level->width, most));
     planned->side = used;
@@ -61,11 +70,11 @@ ptrdiff_t tr_place_buffers(tr_planned_pass *planned, tr_demand demand)
 {
     ptrdiff_t used = 0;
     const tr_level *first = planned->levels;
-    const int64_t elements = first->outputs / (first->subblocks * first->width) * first->block;
+    const int64_t elements = tr_element_count(planned);
     for (int i = 0; i < planned->level_count; i++) {
         tr_level *level = &planned->levels[i];
         const tr_kernel_facts *facts = &tr_kernels[level->kernel];
-        const int64_t leaves = level->fold ? 0 : (tr_rows_of(level) - 1) / TR_LEAF_ROWS;
+        const int64_t leaves = tr_uses_columns(level) ? (tr_rows_of(level) - 1) / TR_LEAF_ROWS : 0;
         if (i > 0 && tr_shared(planned, i - 1)) {
             level->direct = true;
             level->period = level->segment = INT64_MAX;
@@ -89,7 +98,7 @@ ptrdiff_t tr_place_buffers(tr_planned_pass *planned, tr_demand demand)
             used += level->cache_tree_bytes * planned->planes * tr_cache_tree_rows(leaves);
         }
     }
-    plan_prefetch(&planned->input, first, elements);
+    plan_prefetch(&planned->input, first, elements, demand.caches);
     return planned->positions.locates || tr_kernel_takes_shifts(planned) ? place_side_arrays(planned, demand, used)
                                                                          : used;
 }

@@ -14,7 +14,7 @@ const tr_isa *tr_usable_isa(int index)
     const bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
                       __builtin_cpu_supports("bmi2") && __get_cpuid(1, &a, &b, &c, &d) && c & bit_F16C;
     const bool avx512 = avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-                        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi");
+                        __builtin_cpu_supports("avx512vl");
     if (avx512 && index-- == 0)
         return &tr_isa_avx512;
     if (avx2 && index-- == 0)

@@ -28,6 +28,9 @@ static tr_kernel next_kernel(const builder *b, int64_t rows)
     if (p->level_count == 0)
         return p->pass.kernel;
     const tr_kernel accumulator = tr_last_level(p)->accumulator;
+    if (p->pass.late_kernel && accumulator == p->levels->accumulator &&
+        tr_last_level(p)->outputs <= tr_element_count(p) / TR_LATE_RATIO)
+        return p->pass.late_kernel;
     return spare_bits(b, accumulator) >= tr_ceil_log2(rows) ? accumulator : tr_wider_kernel(accumulator);
 }
 
@@ -67,7 +70,7 @@ static void consider_group(builder *b, tr_level *level, tr_block_shape shape)
     const int64_t rows = tr_rows_of(level);
     const int64_t input_bytes = shape.blocks * level->block * tr_kernels[level->kernel].input_bytes;
     const bool small = input_bytes <= tr_min(b->demand.wanted * TR_MIN_TILE_WIDTH_BYTES, TR_SHARED_BYTES);
-    if (level->fold || rows <= TR_LEAF_ROWS || (index > 0 && small)) {
+    if (!tr_uses_columns(level) || rows <= TR_LEAF_ROWS || (index > 0 && small)) {
         /* If the slots would be too large, the next level is asked again, and its input is smaller. */
         p->shared_level = input_bytes <= (b->demand.threads + 1) * TR_SHARED_BYTES ? index - 1 : -1;
     } else {
@@ -94,18 +97,19 @@ static int64_t add_level(builder *b, tr_block_shape shape, tr_kernel kernel)
     const bool in_place = p->level_count == 0 && p->pass.staging.length == 0 && shape.rows > 0 &&
                           (p->mask_follows_data || !tr_has_trait(p, TR_MASKED));
     const bool locates = facts->traits & TR_POSITIONS;
-    const bool may_fold = b->isa->shuffles && p->fold_count < TR_MAX_FOLDS;
+    const tr_view_choices choices = {b->isa, in_place ? &p->input : NULL,
+                                     p->fold_count < TR_MAX_FOLDS ? &p->folds[p->fold_count] : NULL,
+                                     (int64_t)1 << spare_bits(b, kernel)};
     assert(kernel && p->level_count < TR_MAX_LEVELS);
     tr_level *level = &p->levels[p->level_count++];
     *level = (tr_level){.kernel = kernel, .accumulator = facts->accumulator, .width = shape.columns};
     if (locates)
         level->accumulator = p->pass.located;
-    const int64_t rows_left = tr_choose_view(level, shape, b->isa->vector_bytes, in_place ? &p->input : NULL,
-                                             may_fold ? &p->folds[p->fold_count] : NULL);
+    const int64_t rows_left = tr_choose_view(level, shape, &choices);
     p->fold_count += level->fold != NULL;
 
     level->subblock = level->block;
-    cut_subblocks(level, shape, (int64_t)1 << spare_bits(b, kernel));
+    cut_subblocks(level, shape, choices.most_rows);
     consider_group(b, level, shape);
     if (b->value_bits > 0)
         b->value_bits += level->fold ? level->fold->halvings : tr_ceil_log2(tr_rows_of(level));

@@ -129,6 +129,14 @@ static tr_demand choose_threads(tr_plan *plan, int64_t work_bytes, int threads)
                            tr_max(tr_max(enough, spare), tr_max(wanted, reports / plan->threads)) * plan->threads};
 }
 
+/* A size that is unknown counts as the least. */
+static tr_caches plausible(tr_caches caches)
+{
+    return (tr_caches){tr_max(TR_MIN_L1_BYTES, tr_min(caches.l1_bytes, TR_MAX_L1_BYTES)),
+                       tr_max(TR_MIN_L2_BYTES, tr_min(caches.l2_bytes, TR_MAX_L2_BYTES)),
+                       tr_max(TR_MIN_L3_BYTES, tr_min(caches.l3_bytes, TR_MAX_L3_BYTES))};
+}
+
 /* A huge input may be a file larger than memory. The system reads ahead of a narrow tile's rows, so each tile would
  * bring the whole file from the disk. Such an input gets wide tiles. */
 static void choose_tile_widths(tr_demand *demand, int64_t span_bytes, int64_t threads)
@@ -136,26 +144,29 @@ static void choose_tile_widths(tr_demand *demand, int64_t span_bytes, int64_t th
     const bool huge = span_bytes >= (int64_t)TR_HUGE_MIB * KIB * KIB;
     const int64_t share = span_bytes / tr_max(TR_HUGE_TILES, threads * TR_HUGE_TILES_PER_THREAD);
     const int64_t huge_width =
-        tr_min((int64_t)1 << tr_floor_log2(tr_max(TR_MAX_TILE_WIDTH_BYTES, share)), TR_HUGE_TILE_WIDTH_BYTES);
+        tr_min((int64_t)1 << tr_floor_log2(tr_max(TR_HUGE_MIN_TILE_WIDTH_BYTES, share)), TR_HUGE_TILE_WIDTH_BYTES);
+    const int64_t cached_width =
+        tr_min(demand->caches.l1_bytes / TR_L1_PER_BUFFER, demand->caches.l2_bytes / TR_L2_PER_TILE_ROW);
     demand->narrowest_tile = huge ? huge_width : TR_MIN_TILE_WIDTH_BYTES;
-    demand->widest_tile = huge ? huge_width : TR_MAX_TILE_WIDTH_BYTES;
+    demand->widest_tile = huge ? huge_width : tr_round_down(cached_width, TR_MIN_TILE_WIDTH_BYTES);
 }
 
 static int64_t choose_batch(const tr_plan *plan, tr_demand demand)
 {
     const tr_planned_pass *planned = tr_last_pass(plan);
     const tr_level *last = tr_last_level(planned);
-    const int64_t bytes = plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.widest_tile : TR_BATCH_BYTES;
+    const int64_t bytes =
+        plan->reduced_count >= TR_RATIO_FOR_L2 ? 2 * demand.widest_tile : demand.caches.l1_bytes / TR_L1_PER_BATCH;
     int64_t batch = bytes / tr_state_bytes(last);
     if (plan->pass_count > 1 && !plan->group) {
         const int64_t bytes_per_result = tr_max(1, plan->reduced_count * planned->input.element_bytes);
-        const int64_t cached = tr_max(TR_REREAD_BYTES / bytes_per_result, 1);
+        const int64_t cached = tr_max(demand.caches.l2_bytes / TR_L2_PER_REREAD / bytes_per_result, 1);
         batch = cached >= planned->task_size.least / 2 ? tr_min(batch, tr_round_up(cached, planned->task_size.least))
                                                        : batch;
     }
     if (batch >= plan->results)
         return plan->results;
-    const int64_t vector = last->width * (last->fold ? tr_blocks_per_vector(last->fold) : 1);
+    const int64_t vector = last->width * last->step_blocks;
     return batch > vector        ? tr_round_down(batch, vector)
            : batch > last->width ? tr_round_down(batch, last->width)
                                  : batch;
@@ -262,6 +273,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     lay_out_tensors(plan, &walk, problem);
 
     tr_demand demand = choose_threads(plan, work_bytes_of(plan, problem), machine->threads);
+    demand.caches = plausible(machine->caches);
     choose_tile_widths(&demand, last->input.highest - last->input.lowest, plan->threads);
     for (int i = 0; i < plan->pass_count; i++) {
         plan_pass(plan, &plan->passes[i], &walk, demand);

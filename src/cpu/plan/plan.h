@@ -10,6 +10,7 @@ typedef struct tr_machine {
     const tr_isa *isa;
     int threads;
     tr_schedule schedule;
+    tr_caches caches;
 } tr_machine;
 
 /* What the last pass of a plan makes: the results, or a summary to merge into a partial state. */

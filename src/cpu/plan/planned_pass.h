@@ -27,7 +27,8 @@ typedef struct tr_block_shape {
 typedef struct tr_level {
     tr_kernel kernel;
     tr_kernel accumulator; /* The accumulator whose states the level leaves. */
-    const tr_fold *fold;   /* The shuffles of the fold loop, or NULL if the level uses the columns loop. */
+    const tr_fold *fold;   /* The shuffles of the fold loop, or NULL if the level uses another. */
+    bool along_rows;       /* The level uses the rows loop. */
     int trees;             /* This and `one_result` are passed on to each tr_tile. */
     bool one_result;
 
@@ -36,6 +37,9 @@ typedef struct tr_level {
      */
     int64_t block, subblock, subblocks, width;
     int64_t outputs;
+
+    /* The loop takes so many blocks in one step, and wastes part of a step on any fewer. */
+    int64_t step_blocks;
 
     /* A tile is up to `tile_blocks` whole subblocks; or if that is 0, up to `tile_width` columns of one subblock. */
     int64_t tile_blocks, tile_width;
@@ -46,6 +50,10 @@ typedef struct tr_level {
     bool direct;
     int64_t period, segment;
     ptrdiff_t block_stride, row_stride;
+
+    /* A first level that is not direct, only because of gaps between long runs of elements, still reads most of its
+     * leaves in place. See tr_gaps. */
+    bool steps_over_gaps;
 
     /* The offsets of the level's buffer and cache tree in a worker's scratch memory, and the bytes of one plane of
      * each. */
@@ -103,6 +111,12 @@ static inline int64_t tr_rows_of(const tr_level *level)
     return tr_ceil_div(level->subblock, level->width);
 }
 
+/* Returns whether the level uses the columns loop, which alone can take part of a block. */
+static inline bool tr_uses_columns(const tr_level *level)
+{
+    return !level->fold && !level->along_rows;
+}
+
 /* Returns the bytes in one plane of one of the level's outputs. */
 static inline int tr_state_bytes(const tr_level *level)
 {
@@ -112,6 +126,13 @@ static inline int tr_state_bytes(const tr_level *level)
 static inline const tr_level *tr_last_level(const tr_planned_pass *planned)
 {
     return &planned->levels[planned->level_count - 1];
+}
+
+/* Returns the elements that the first level reads. */
+static inline int64_t tr_element_count(const tr_planned_pass *planned)
+{
+    const tr_level *first = planned->levels;
+    return first->outputs / (first->subblocks * first->width) * first->block;
 }
 
 /* Returns whether the kernel that reads the input has a trait. */

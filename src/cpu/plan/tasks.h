@@ -14,11 +14,17 @@ typedef struct tr_tasks {
     int64_t outputs, row, unit_width, units_per_row, units;
 } tr_tasks;
 
+/* The data caches that one core sees. A size is 0 if it is unknown. */
+typedef struct tr_caches {
+    int64_t l1_bytes, l2_bytes, l3_bytes;
+} tr_caches;
+
 /* How finely the work should be cut. */
 typedef struct tr_demand {
     int64_t threads;
     int64_t enough, wanted;              /* `enough` tasks are worth some cost, and up to `wanted` if they are free. */
     int64_t narrowest_tile, widest_tile; /* The bounds on the bytes in a row of a tile that is cut from wider rows. */
+    tr_caches caches;
 } tr_demand;
 
 /* A task should have at least `least` outputs, and should start at a multiple of `unit`, so that it cuts no row of an

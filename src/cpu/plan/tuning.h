@@ -1,45 +1,66 @@
-/* The CPU planner's numbers, measured with bench/ on two Zen 5 cores (48 KiB of L1 and 1 MiB of L2 each). None
- * changes a result. */
+/* The CPU planner's numbers, measured with bench/ on two Zen 5 cores (48 KiB of L1 and 1 MiB of L2 each, and 32 MiB
+ * of L3). X_PER_Y says how many times Y fits in the cache X. None changes a result. */
 #ifndef TR_CPU_PLAN_TUNING_H
 #define TR_CPU_PLAN_TUNING_H
 
 enum {
     KIB = 1024,
 
+    /* The planner keeps the machine's cache sizes within these bounds. A virtual machine may report the L3 of a whole
+     * socket, of which it has only a part. */
+    TR_MIN_L1_BYTES = 32 * KIB,
+    TR_MAX_L1_BYTES = 64 * KIB,
+    TR_MIN_L2_BYTES = 512 * KIB,
+    TR_MAX_L2_BYTES = 2048 * KIB,
+    TR_MIN_L3_BYTES = 4 * KIB * KIB,
+    TR_MAX_L3_BYTES = 32 * KIB * KIB,
+
     /* The buffer between two levels stays in L1. Once the data has shrunk RATIO_FOR_L2 times, reading long rows of
      * input matters more than where the few states live, and the buffer holds a leaf of the widest tiles. */
-    TR_L1_BUFFER_BYTES = 16 * KIB,
+    TR_L1_PER_BUFFER = 3,
     TR_RATIO_FOR_L2 = 4,
 
     /* Staged input, and the final states of a batch, share L1 with the caller's tensors, so they get less. */
-    TR_STAGED_BUFFER_BYTES = 8 * KIB,
-    TR_BATCH_BYTES = 6 * KIB,
+    TR_L1_PER_STAGED_BUFFER = 6,
+    TR_L1_PER_BATCH = 8,
 
-    /* A tile's rows are long enough for the hardware prefetcher, and short enough for their states to stay in L1. */
+    /* The rows loop reads from a buffer only if the rows of one step take at most this. One of them then fits any
+       buffer. */
+    TR_BUFFERED_ROWS_BYTES = 16 * KIB,
+
+    /* A pass's late kernel takes over once there are this many elements for each state. */
+    TR_LATE_RATIO = 32,
+
+    /* A tile's rows are long enough for the hardware prefetcher, and short enough for their states to fit a buffer in
+       L1, and a leaf of those a small part of L2. */
     TR_MIN_TILE_WIDTH_BYTES = 4 * KIB,
-    TR_MAX_TILE_WIDTH_BYTES = 16 * KIB,
+    TR_L2_PER_TILE_ROW = 64,
 
     /* From HUGE_MIB of input on, a tile's width is the input's size over HUGE_TILES, up to a width that outlasts the
      * system's readahead. Each thread must still have many tiles, or the slots would be a large share of the input. */
     TR_HUGE_MIB = 2048,
     TR_HUGE_TILES = 8192,
     TR_HUGE_TILES_PER_THREAD = 1024,
+    TR_HUGE_MIN_TILE_WIDTH_BYTES = 16 * KIB,
     TR_HUGE_TILE_WIDTH_BYTES = 1024 * KIB,
 
-    /* If there are several passes, a batch has about this much input, so that the later passes find it in L2. */
-    TR_REREAD_BYTES = 256 * KIB,
+    /* If there are several passes, the input of a batch takes part of L2, so that the later passes find it there. */
+    TR_L2_PER_REREAD = 4,
 
     /* Strided input is read in place if a tile would have the first size, and each of its segments the second.
      * Otherwise it is packed into a buffer. */
     TR_MIN_DIRECT_BYTES = 1 * KIB,
     TR_MIN_SEGMENT_BYTES = 128,
 
-    /* Input of up to CACHED_BYTES is prefetched at the near distance, which gains 10 to 20% from L3; the far one would
+    /* The columns loop steps over gaps only if this many leaves lie in evenly spaced runs. */
+    TR_MIN_GAPPED_LEAVES = 8,
+
+    /* Input that stays in L3 is prefetched at the near distance, which gains 10 to 20% from L3; the far one would
      * lose that again. Larger input gains up to 15% at the far distance. Packing prefetches at the far distance or one
      * row ahead, and is then 1.2 to 2 times as fast from DRAM. */
     TR_NEAR_AHEAD_BYTES = 2 * KIB,
     TR_FAR_AHEAD_BYTES = 4 * KIB,
-    TR_CACHED_BYTES = 20 * KIB * KIB,
+    TR_CACHED_PERCENT_OF_L3 = 63,
 
     /* Writing a result backwards costs about as much as reading this many bytes backwards. */
     TR_BYTES_TO_REVERSE_OUTPUT = 32,

@@ -59,53 +59,55 @@ static void set_lane(uint8_t *table, int lane_bytes, int64_t lane, int64_t from)
         memcpy(table + 8 * lane, &bytes, 8);
 }
 
-/* Fills the two shuffles of one halving. A block of 6 rows counts as padded to 8, and merges rows 0 to 3 with rows 4, 5
- * and two identities, as the summation order does. If rows must keep their order, rows 0, 2, 4 merge with 1, 3, 5
- * instead. The last row then stands in for any that are missing, which is harmless as it loses every tie to itself. */
-static void plan_halving(tr_fold *fold, int round, tr_block_shape from, int64_t lanes, const tr_kernel_facts *facts)
+static int64_t reversed_bits(int64_t number, int bits)
 {
-    const int size = facts->lane_bytes;
-    const bool neighbours = facts->traits & TR_POSITIONS;
-    const int64_t pitch = from.rows * from.columns;
-    const int64_t half = ((int64_t)1 << tr_ceil_log2(from.rows)) / 2;
-    int64_t lane = 0;
-    for (int64_t block = 0; block < 2 * from.blocks; block++) {
-        const int64_t start = block < from.blocks ? block * pitch : lanes + (block - from.blocks) * pitch;
-        for (int64_t row = 0; row < half; row++) {
-            const int64_t low = tr_min(neighbours ? 2 * row : row, from.rows - 1);
-            const int64_t high = neighbours ? 2 * row + 1 : half + row;
-            for (int64_t column = 0; column < from.columns; column++, lane++) {
-                set_lane(fold->low[round], size, lane, start + low * from.columns + column);
-                set_lane(fold->high[round], size, lane, start + tr_min(high, from.rows - 1) * from.columns + column);
-                for (int byte = 0; round == 0 && high < from.rows && byte < size; byte++)
-                    fold->present[lane * size + byte] = 0xff;
-            }
-        }
-    }
-    /* Spare lanes repeat the first, so that they raise no floating-point flag of their own. */
-    for (; lane < lanes; lane++) {
-        set_lane(fold->low[round], size, lane, 0);
-        set_lane(fold->high[round], size, lane, half * from.columns);
-    }
+    int64_t reversed = 0;
+    for (int bit = 0; bit < bits; bit++)
+        reversed |= (number >> bit & 1) << (bits - 1 - bit);
+    return reversed;
 }
 
+/* Fills the shuffles of tr_fold. A block of 6 rows counts as padded to 8, and first merges rows 0 to 3 with rows 4, 5
+ * and two identities, as the summation order does. If rows must keep their order, rows 0, 2, 4 merge with 1, 3, 5
+ * instead. The last row is loaded in place of any that are absent. Returns the rows that are left of each block. */
 static int64_t plan_fold(tr_fold *fold, tr_block_shape shape, int64_t lanes, const tr_kernel_facts *facts)
 {
+    const int size = facts->lane_bytes;
     const int depth = tr_ceil_log2(shape.rows);
-    tr_block_shape vector = {lanes / (shape.columns << depth), shape.rows, shape.columns};
-    *fold = (tr_fold){.halvings = (int)tr_min(depth, TR_MAX_HALVINGS),
-                      .blocks_per_load = (int)vector.blocks,
-                      .block_size = (int)(shape.rows * shape.columns)};
-    for (int round = 0; round < fold->halvings; round++) {
-        plan_halving(fold, round, vector, lanes, facts);
-        vector.blocks *= 2;
-        vector.rows = (int64_t)1 << (depth - round - 1);
+    const int halvings = (int)tr_min(depth, TR_MAX_HALVINGS);
+    const int64_t rows_left = (int64_t)1 << (depth - halvings);
+    *fold = (tr_fold){.halvings = halvings,
+                      .blocks_per_load = (int)(lanes / (shape.columns << depth)),
+                      .block_size = (int)(shape.rows * shape.columns),
+                      .folded_size = (int)(rows_left * shape.columns)};
+    const int64_t piece_lanes = lanes >> halvings;
+    const int64_t used = (int64_t)fold->blocks_per_load * fold->folded_size;
+    for (int64_t piece = 0; piece < 1 << halvings; piece++) {
+        const int64_t mirrored = reversed_bits(piece, halvings);
+        for (int64_t place = 0; place < piece_lanes; place++) {
+            /* Spare lanes repeat the first, so that they raise no floating-point flag of their own. */
+            const int64_t result = place < used ? place : 0;
+            const int64_t row_left = result % fold->folded_size / shape.columns;
+            const int64_t row =
+                facts->traits & TR_POSITIONS ? (row_left << halvings) + mirrored : piece * rows_left + row_left;
+            const int64_t lane = piece * piece_lanes + place;
+            set_lane(fold->spread, size, lane,
+                     result / fold->folded_size * fold->block_size + tr_min(row, shape.rows - 1) * shape.columns +
+                         result % shape.columns);
+            if (lane >= lanes / 2 && row < shape.rows) {
+                memset(fold->present + (lane - lanes / 2) * size, 0xff, (size_t)size);
+                memset(fold->present + lane * size, 0xff, (size_t)size);
+            }
+            /* The halvings leave the blocks of load number `piece` in the piece whose number has the bits reversed. */
+            if (place < used)
+                set_lane(fold->collect, size, piece * used + place, mirrored * piece_lanes + place);
+        }
     }
-    fold->folded_size = (int)(vector.rows * shape.columns);
+    for (int64_t lane = used << halvings; lane < lanes; lane++)
+        set_lane(fold->collect, size, lane, 0);
     for (int lane = 0; facts->traits & TR_SHIFTED && lane < lanes; lane++)
-        set_lane(fold->shifts, facts->lane_bytes, lane,
-                 lane / fold->block_size * fold->folded_size + lane % shape.columns);
-    return vector.rows;
+        set_lane(fold->shifts, size, lane, lane / fold->block_size * fold->folded_size + lane % shape.columns);
+    return rows_left;
 }
 
 /* Estimates the vector loads and stores that a block takes, with the next level's, if 2^doublings of its rows are seen
@@ -165,24 +167,54 @@ static int64_t plan_columns(tr_level *level, tr_block_shape shape, int64_t lanes
     return (int64_t)1 << best;
 }
 
-int64_t tr_choose_view(tr_level *level, tr_block_shape shape, int vector_bytes, const tr_layout *in_place,
-                       tr_fold *fold)
+/* The rows loop takes plain rows that are longer than a vector. Where a vector has very many lanes, it needs enough
+ * rows to fill them; and if it reads from a buffer, that should hold a good share of those. */
+static bool suits_rows_loop(tr_level *level, tr_block_shape shape, int64_t lanes, const tr_view_choices *choices)
 {
-    const int lane_bytes = tr_kernels[level->kernel].lane_bytes;
-    const int64_t lanes = vector_bytes / lane_bytes;
-    int64_t rows_left = 0;
-    level->block = shape.rows * shape.columns;
+    const tr_kernel_facts *facts = &tr_kernels[level->kernel];
+    if (shape.columns > 1 || facts->traits & TR_POSITIONS || shape.rows <= lanes ||
+        shape.rows > tr_min(TR_MAX_ROW_LENGTH, choices->most_rows) ||
+        (lanes > TR_ORDER_LANES && 2 * shape.blocks < lanes))
+        return false;
+    level->width = 1;
+    return (choices->in_place && read_in_place(level, choices->in_place)) ||
+           shape.rows * facts->input_bytes * tr_max(lanes, 4) <= TR_BUFFERED_ROWS_BYTES;
+}
 
-    /* The fold loop takes blocks that fit in a vector, unless there are so few rows that the columns loop is quicker.
-     */
-    if (fold && shape.rows > 1 && shape.columns << tr_ceil_log2(shape.rows) <= lanes &&
-        shape.blocks * shape.rows > TR_LEAF_ROWS) {
-        level->fold = fold;
-        rows_left = plan_fold(fold, shape, lanes, &tr_kernels[level->kernel]);
-        level->width = fold->folded_size;
+static bool can_step_over_gaps(const tr_level *level, const tr_layout *layout)
+{
+    const int64_t leaf = TR_LEAF_ROWS * level->width;
+    const int traits = tr_kernels[level->kernel].traits;
+    const tr_dim run = layout->dims[0];
+    const bool in_order = run.stride == layout->element_bytes && layout->dims[1].stride >= run.size * run.stride;
+    return tr_uses_columns(level) && traits & TR_ORDERED && !(traits & TR_MASKED) && !layout->swapped &&
+           (in_order || run.stride == 0) && leaf * layout->element_bytes <= TR_STREAM_LEAF_BYTES && run.size >= leaf &&
+           run.size * layout->dims[1].size >= TR_MIN_GAPPED_LEAVES * leaf;
+}
+
+int64_t tr_choose_view(tr_level *level, tr_block_shape shape, const tr_view_choices *choices)
+{
+    const int64_t lanes = choices->isa->vector_bytes / tr_kernels[level->kernel].lane_bytes;
+    const tr_layout *in_place = choices->in_place;
+    int64_t rows_left = 1;
+    level->block = shape.rows * shape.columns;
+    level->step_blocks = 1;
+
+    if (choices->isa->shuffles && suits_rows_loop(level, shape, lanes, choices)) {
+        level->along_rows = true;
+        level->step_blocks = lanes;
+    } else if (choices->isa->shuffles && choices->fold && shape.rows > 1 &&
+               shape.columns << tr_ceil_log2(shape.rows) <= lanes && shape.blocks * shape.rows > TR_LEAF_ROWS) {
+        /* The fold loop takes blocks that fit in a vector, unless there are so few rows that the columns loop is
+         * quicker. */
+        level->fold = choices->fold;
+        rows_left = plan_fold(choices->fold, shape, lanes, &tr_kernels[level->kernel]);
+        level->width = level->fold->folded_size;
+        level->step_blocks = tr_blocks_per_vector(level->fold);
     } else {
         rows_left = plan_columns(level, shape, lanes, in_place);
     }
     level->direct = in_place && read_in_place(level, in_place);
+    level->steps_over_gaps = in_place && !level->direct && can_step_over_gaps(level, in_place);
     return rows_left;
 }

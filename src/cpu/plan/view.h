@@ -4,10 +4,15 @@
 
 #include "cpu/plan/planned_pass.h"
 
+typedef struct tr_view_choices {
+    const tr_isa *isa;
+    const tr_layout *in_place; /* The caller's tensor, if the level may read that directly. Otherwise NULL. */
+    tr_fold *fold;             /* Room for the shuffles of the fold loop, or NULL to rule that loop out. */
+    int64_t most_rows;         /* More rows than this could overflow a state. */
+} tr_view_choices;
+
 /* Chooses the loop and the row width of a level whose kernel is set, and returns how many rows it leaves of each block.
- * `in_place` is the layout of the caller's tensor if the level may read that directly, and otherwise NULL. `fold` is
- * room for the shuffles of the fold loop, or NULL to rule that loop out. */
-int64_t tr_choose_view(tr_level *level, tr_block_shape shape, int vector_bytes, const tr_layout *in_place,
-                       tr_fold *fold);
+ */
+int64_t tr_choose_view(tr_level *level, tr_block_shape shape, const tr_view_choices *choices);
 
 #endif

@@ -153,6 +153,24 @@ static void run_fold(tr_worker *worker, int index, bounds at, tr_states target)
                (size_t)(at.columns * facts->lane_bytes));
 }
 
+/* Makes a tile of as many whole leaves as lie in evenly spaced runs from element `start` on, within `rows` rows.
+ * Returns false if there is none. */
+static bool read_over_gaps(tr_tile *tile, const tr_worker *worker, int64_t start, int64_t rows)
+{
+    const tr_dim *dims = worker->planned->input.dims;
+    const int64_t evenly_spaced = dims[0].size * dims[1].size;
+    const int size = worker->planned->input.element_bytes;
+    const ptrdiff_t run = dims[0].size * size;
+    tile->rows = tr_round_down(tr_min(rows, (evenly_spaced - start % evenly_spaced) / tile->width), TR_LEAF_ROWS);
+    if (tile->rows == 0)
+        return false;
+    tile->unfinished = true;
+    tile->gaps = (tr_gaps){run, dims[1].stride - dims[0].size * dims[0].stride, run - start % dims[0].size * size,
+                           dims[0].stride == 0};
+    read_in_place(&tile->source, worker, 0, start);
+    return true;
+}
+
 /* Feeds a tile that is too tall for the level's buffer through it, in whole leaves. Returns whether it ended early. */
 static bool feed_by_leaves(tr_worker *worker, int index, bounds at, tr_tile *tile)
 {
@@ -163,16 +181,22 @@ static bool feed_by_leaves(tr_worker *worker, int index, bounds at, tr_tile *til
     const int64_t last_width = tile->last_width;
     tile->row_stride = whole_rows ? at.columns * size : tr_padded(at.columns * size);
     const int64_t room = level->buffer_bytes - (whole_rows ? TR_MAX_VECTOR_BYTES : 0);
-    const int64_t rows_at_once = tr_round_down(room / tile->row_stride, TR_LEAF_ROWS);
+    const bool over_gaps = level->steps_over_gaps && whole_rows;
+    const int64_t rows_at_once = over_gaps ? TR_LEAF_ROWS : tr_round_down(room / tile->row_stride, TR_LEAF_ROWS);
 
     for (int64_t done = 0; done < rows && !is_decided(worker); done += tile->rows) {
         if (index > 0 && worker->horizon && tr_is_past_horizon(worker, index - 1, at.start + done * level->width))
             rows = done + 1;
-        tile->rows = tr_min(rows - done, rows_at_once);
+        const int64_t start = at.start + done * level->width;
         tile->leaves_before = done / TR_LEAF_ROWS;
+        if (over_gaps && read_over_gaps(tile, worker, start, rows - done - 1)) {
+            loops_of(worker, index)->columns(tile);
+            tile->gaps.run = 0;
+            continue;
+        }
+        tile->rows = tr_min(rows - done, rows_at_once);
         tile->unfinished = done + tile->rows < rows;
         tile->last_width = tile->unfinished ? at.columns : last_width;
-        const int64_t start = at.start + done * level->width;
         const int64_t full_rows = tile->rows - 1;
         for (int64_t row = 0; !whole_rows && row < full_rows; row++)
             fetch(worker, index, start + row * level->width, at.columns, row * tile->row_stride);
@@ -187,8 +211,8 @@ static bool feed_by_leaves(tr_worker *worker, int index, bounds at, tr_tile *til
     return false;
 }
 
-/* Returns whether the tile's last block ended early. */
-static bool run_columns(tr_worker *worker, int index, bounds at, tr_states target)
+/* Runs the columns loop or the rows loop. Returns whether the tile's last block ended early. */
+static bool run_tile(tr_worker *worker, int index, bounds at, tr_states target)
 {
     const tr_level *level = &worker->planned->levels[index];
     /* The fields are set one by one, as gcc would first clear them all with an instruction that is slow to start. */
@@ -201,6 +225,7 @@ static bool run_columns(tr_worker *worker, int index, bounds at, tr_states targe
     tile.trees = level->trees;
     tile.block_stride = tile.leaves_before = 0;
     tile.unfinished = false;
+    tile.gaps.run = 0;
     tile.cache_tree = worker->scratch + level->cache_tree;
     tile.cache_tree_stride = level->cache_tree_bytes;
     tile.one_result = level->one_result;
@@ -222,7 +247,10 @@ static bool run_columns(tr_worker *worker, int index, bounds at, tr_states targe
     } else {
         return feed_by_leaves(worker, index, at, &tile);
     }
-    return loops_of(worker, index)->columns(&tile);
+    if (!level->along_rows)
+        return loops_of(worker, index)->columns(&tile);
+    loops_of(worker, index)->rows(&tile);
+    return false;
 }
 
 void tr_produce(tr_worker *worker, int level, int64_t first, int64_t count, tr_states target)
@@ -243,7 +271,7 @@ void tr_produce(tr_worker *worker, int level, int64_t first, int64_t count, tr_s
         const tr_states states = locates ? tr_keys_and_rows(worker) : target;
         if (own->fold)
             run_fold(worker, level, at, states);
-        else if (run_columns(worker, level, at, states) && locates)
+        else if (run_tile(worker, level, at, states) && locates)
             tr_lower_horizon(worker, at.start - at.column);
         if (locates)
             tr_locate(worker, first, done, target);

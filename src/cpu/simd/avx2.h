@@ -126,3 +126,36 @@ INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
            _mm256_shuffle_epi8(b, picker.part[2]) |
            _mm256_shuffle_epi8(_mm256_permute2x128_si256(b, b, 1), picker.part[3]);
 }
+
+typedef struct vec_permuter {
+    vec own_half, other_half;
+} vec_permuter;
+
+INLINE vec_permuter vec_permuter_load(const uint8_t *table, int bytes)
+{
+    const vec_picker picker = vec_picker_load(table, bytes);
+    return (vec_permuter){picker.part[0], picker.part[1]};
+}
+
+INLINE vec vec_permute(vec v, vec_permuter permuter, int bytes)
+{
+    if (bytes >= 4)
+        return _mm256_permutevar8x32_epi32(v, permuter.own_half);
+    return _mm256_shuffle_epi8(v, permuter.own_half) |
+           _mm256_shuffle_epi8(_mm256_permute2x128_si256(v, v, 1), permuter.other_half);
+}
+
+INLINE vec vec_transpose(vec a, vec b, int bytes, bool odd)
+{
+    if (bytes == 16)
+        return odd ? _mm256_permute2x128_si256(a, b, 0x31) : _mm256_inserti128_si256(a, _mm256_castsi256_si128(b), 1);
+    if (bytes == 8)
+        return odd ? _mm256_unpackhi_epi64(a, b) : _mm256_unpacklo_epi64(a, b);
+    if (bytes == 4)
+        return odd ? _mm256_blend_epi32(_mm256_srli_epi64(a, 32), b, 0xaa)
+                   : _mm256_blend_epi32(a, _mm256_slli_epi64(b, 32), 0xaa);
+    if (bytes == 2)
+        return odd ? _mm256_blend_epi16(_mm256_srli_epi32(a, 16), b, 0xaa)
+                   : _mm256_blend_epi16(a, _mm256_slli_epi32(b, 16), 0xaa);
+    return vec_transpose_by_shifts(a, b, bytes, odd);
+}

@@ -1,4 +1,4 @@
-/* AVX-512 F, BW, DQ, VL and VBMI. Included by simd.h, which describes these functions. */
+/* AVX-512 F, BW, DQ and VL. Included by simd.h, which describes these functions. */
 #include <immintrin.h>
 
 INLINE vec vec_load_widened(const void *p, int from, int to, bool is_signed)
@@ -92,16 +92,62 @@ INLINE bool vec_any(vec v)
     return _mm512_test_epi32_mask(v, v) != 0;
 }
 
-typedef vec vec_picker;
+/* Skylake and Cascade Lake cannot move single bytes across a vector. So the 16-bit words that hold the even bytes of
+ * the result are moved, and those that hold the odd ones, and then each byte is taken from the word in its place. */
+typedef struct vec_picker {
+    vec index, odd_index, byte_in_word;
+} vec_picker;
 
 INLINE vec_picker vec_picker_load(const uint8_t *table, int bytes)
 {
-    return bytes >= 4 ? (vec)((u32v)vec_load(table) >> 2) : vec_load(table);
+    const vec index = vec_load(table);
+    if (bytes >= 4)
+        return (vec_picker){.index = (vec)((u32v)index >> 2)};
+    const vec own_word = _mm512_set4_epi32(0x0e0e0c0c, 0x0a0a0808, 0x06060404, 0x02020000);
+    return (vec_picker){(vec)((u16v)index >> 1), (vec)((u16v)index >> 9), own_word | (index & vec_splat(1, 1))};
+}
+
+INLINE vec vec_bytes_of_words(vec for_even, vec for_odd, vec_picker picker)
+{
+    return _mm512_mask_shuffle_epi8(_mm512_shuffle_epi8(for_even, picker.byte_in_word), 0xaaaaaaaaaaaaaaaa, for_odd,
+                                    picker.byte_in_word);
 }
 
 INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
 {
-    return bytes >= 4 ? _mm512_permutex2var_epi32(a, picker, b) : _mm512_permutex2var_epi8(a, picker, b);
+    if (bytes >= 4)
+        return _mm512_permutex2var_epi32(a, picker.index, b);
+    const vec words = _mm512_permutex2var_epi16(a, picker.index, b);
+    return bytes == 2 ? words : vec_bytes_of_words(words, _mm512_permutex2var_epi16(a, picker.odd_index, b), picker);
+}
+
+typedef vec_picker vec_permuter;
+
+INLINE vec_permuter vec_permuter_load(const uint8_t *table, int bytes)
+{
+    return vec_picker_load(table, bytes);
+}
+
+INLINE vec vec_permute(vec v, vec_permuter permuter, int bytes)
+{
+    if (bytes >= 4)
+        return _mm512_permutexvar_epi32(permuter.index, v);
+    const vec words = _mm512_permutexvar_epi16(permuter.index, v);
+    return bytes == 2 ? words : vec_bytes_of_words(words, _mm512_permutexvar_epi16(permuter.odd_index, v), permuter);
+}
+
+INLINE vec vec_transpose(vec a, vec b, int bytes, bool odd)
+{
+    if (bytes == 32)
+        return odd ? _mm512_shuffle_i64x2(a, b, 0xee) : _mm512_shuffle_i64x2(a, b, 0x44);
+    if (bytes == 16)
+        return odd ? _mm512_mask_shuffle_i64x2(b, 0x33, a, a, 0xf5) : _mm512_mask_shuffle_i64x2(a, 0xcc, b, b, 0xa0);
+    if (bytes == 8)
+        return odd ? _mm512_unpackhi_epi64(a, b) : _mm512_unpacklo_epi64(a, b);
+    if (bytes == 4)
+        return odd ? _mm512_mask_shuffle_epi32(b, 0x5555, a, _MM_PERM_DDBB)
+                   : _mm512_mask_shuffle_epi32(a, 0xaaaa, b, _MM_PERM_CCAA);
+    return vec_transpose_by_shifts(a, b, bytes, odd);
 }
 
 typedef __mmask64 lane_set;

@@ -96,3 +96,27 @@ INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
     (void)bytes;
     return (vec)vqtbl2q_u8((uint8x16x2_t){{(uint8x16_t)a, (uint8x16_t)b}}, picker);
 }
+
+typedef vec_picker vec_permuter;
+
+INLINE vec_permuter vec_permuter_load(const uint8_t *table, int bytes)
+{
+    return vec_picker_load(table, bytes);
+}
+
+INLINE vec vec_permute(vec v, vec_permuter permuter, int bytes)
+{
+    (void)bytes;
+    return (vec)vqtbl1q_u8((uint8x16_t)v, permuter);
+}
+
+INLINE vec vec_transpose(vec a, vec b, int bytes, bool odd)
+{
+    if (bytes == 8)
+        return (vec){a[odd], b[odd]};
+    if (bytes == 4)
+        return (vec)(odd ? vtrn2q_u32((uint32x4_t)a, (uint32x4_t)b) : vtrn1q_u32((uint32x4_t)a, (uint32x4_t)b));
+    if (bytes == 2)
+        return (vec)(odd ? vtrn2q_u16((uint16x8_t)a, (uint16x8_t)b) : vtrn1q_u16((uint16x8_t)a, (uint16x8_t)b));
+    return (vec)(odd ? vtrn2q_u8((uint8x16_t)a, (uint8x16_t)b) : vtrn1q_u8((uint8x16_t)a, (uint8x16_t)b));
+}

@@ -123,3 +123,20 @@ INLINE vec vec_pick(vec a, vec b, vec_picker picker, int bytes)
         picked[i] = ((u8v)(picker[i] < VEC_BYTES ? a : b))[picker[i] % VEC_BYTES];
     return (vec)picked;
 }
+
+typedef vec_picker vec_permuter;
+
+INLINE vec_permuter vec_permuter_load(const uint8_t *table, int bytes)
+{
+    return vec_picker_load(table, bytes);
+}
+
+INLINE vec vec_permute(vec v, vec_permuter permuter, int bytes)
+{
+    return vec_pick(v, v, permuter, bytes);
+}
+
+INLINE vec vec_transpose(vec a, vec b, int bytes, bool odd)
+{
+    return bytes == 8 ? (vec){a[odd], b[odd]} : vec_transpose_by_shifts(a, b, bytes, odd);
+}

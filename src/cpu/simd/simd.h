@@ -12,6 +12,9 @@
  *   vec_any(v)                                 is any bit set?
  *   vec_picker_load(table, bytes)              prepares byte indices into two vectors, which move whole lanes
  *   vec_pick(a, b, picker, bytes)
+ *   vec_permuter_load(table, bytes)            the same for indices into one vector
+ *   vec_permute(v, permuter, bytes)
+ *   vec_transpose(a, b, bytes, odd)            seeing each as pieces of `bytes`: a0 b0 a2 b2 ..., or a1 b1 a3 b3 ...
  *
  * A lane_set is the outcome of a comparison. AVX-512 has registers for these, and the others use lane_sets.h.
  *
@@ -47,8 +50,12 @@
 #define VEC_NATIVE 1
 #endif
 
+/* Whether vec_pick is as quick as vec_permute. */
+#define VEC_PICKS_CHEAPLY (VEC_BYTES == 64)
+
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#define NOT_UNROLLED _Pragma("GCC unroll 1")
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 /* A name that differs by instruction set, such as tr_isa_avx2. */
@@ -96,6 +103,19 @@ INLINE vec vec_splat(uint64_t lane, int bytes)
     return (vec)((u64v){0} + (lane & ones) * (UINT64_MAX / ones));
 }
 
+/* The number at `p` in every lane. */
+INLINE vec vec_load_repeated(const void *p, int bytes)
+{
+    uint8_t one = 0;
+    uint16_t two = 0;
+    uint32_t four = 0;
+    uint64_t eight = 0;
+    return bytes == 1   ? (memcpy(&one, p, 1), (vec)((u8v){0} + one))
+           : bytes == 2 ? (memcpy(&two, p, 2), (vec)((u16v){0} + two))
+           : bytes == 4 ? (memcpy(&four, p, 4), (vec)((u32v){0} + four))
+                        : (memcpy(&eight, p, 8), (vec)((u64v){0} + eight));
+}
+
 INLINE vec vec_select(vec mask, vec if_set, vec if_clear)
 {
     return (mask & if_set) | (~mask & if_clear);
@@ -124,6 +144,18 @@ INLINE vec vec_greater(vec a, vec b, int bytes)
            : bytes == 2 ? (vec)((i16v)a > (i16v)b)
            : bytes == 4 ? (vec)((i32v)a > (i32v)b)
                         : (vec)((i64v)a > (i64v)b);
+}
+
+/* Does vec_transpose for pieces of up to 4 bytes. */
+INLINE vec vec_transpose_by_shifts(vec a, vec b, int bytes, bool odd)
+{
+    const vec low = vec_splat(((uint64_t)1 << 8 * bytes) - 1, 2 * bytes);
+    if (odd)
+        return (bytes == 1   ? (vec)((u16v)a >> 8)
+                : bytes == 2 ? (vec)((u32v)a >> 16)
+                             : (vec)((u64v)a >> 32)) |
+               (b & ~low);
+    return (a & low) | (bytes == 1 ? (vec)((u16v)b << 8) : bytes == 2 ? (vec)((u32v)b << 16) : (vec)((u64v)b << 32));
 }
 
 #if defined(TR_ISA_avx512)
