@@ -2,7 +2,8 @@
 #ifndef TR_CUDA_STEPS_H
 #define TR_CUDA_STEPS_H
 
-#include "cuda/tile.h"
+#include "cuda/pass.h"
+#include "cuda/view.h"
 
 /* Lists the steps for the pass's tile, whose slabs and rows have these pitches in shared memory, and adds their states
  * to the pass's shared memory. */

@@ -38,7 +38,6 @@ endforeach()
 
 # Take away the modules that include none of those left, until none is left or none can go.
 list(REMOVE_DUPLICATES modules)
-list(FILTER modules EXCLUDE REGEX "^cuda/steps$") # It is the second half of cuda/tile, and shares its types.
 while(modules)
   set(blocked "")
   foreach(module IN LISTS modules)
