@@ -134,17 +134,21 @@ UNSETTLED(add_i128)
  *   96       the sum; the squares modulo 2^64; the sum of each square's upper 32 bits
  *   192      the sum in two planes, as in add_i128; the squares in three, lowest first
  *
- * add_low_powers is add_powers_96 of the low halves of 64-bit integers. Its fourth plane is 0 if all fitted there. */
+ * add_low_powers is add_powers_96 of the low halves of 64-bit integers. Its fourth plane is 0 if all fitted there.
+ * add_split_powers needs no carries for any 64-bit integers. It has three pairs of planes, each like the last two of
+ * add_powers_96: for the elements, for a lower part of their squares, and for the rest, which counts in 2^64s. */
 INLINE state add_integers(state a, state b, int bytes)
 {
     return (state){{VEC_INT(a.plane[0], +, b.plane[0], bytes), VEC_INT(a.plane[1], +, b.plane[1], bytes),
-                    VEC_INT(a.plane[2], +, b.plane[2], bytes), VEC_INT(a.plane[3], +, b.plane[3], bytes)}};
+                    VEC_INT(a.plane[2], +, b.plane[2], bytes), VEC_INT(a.plane[3], +, b.plane[3], bytes),
+                    VEC_INT(a.plane[4], +, b.plane[4], bytes), VEC_INT(a.plane[5], +, b.plane[5], bytes)}};
 }
 
 COMPOUND(add_powers_32, add_integers(a, b, 4))
 COMPOUND(add_powers_64, add_integers(a, b, 8))
 COMPOUND(add_powers_96, add_integers(a, b, 8))
 COMPOUND(add_low_powers, add_integers(a, b, 8))
+COMPOUND(add_split_powers, add_integers(a, b, 8))
 
 INLINE state merge_add_powers_192(state a, state b)
 {
@@ -165,12 +169,13 @@ INLINE state add_counted(state a, state b, int bytes)
                     VEC_FLOAT(a.plane[2], +, b.plane[2], bytes)}};
 }
 
-/* Several float sums side by side. The loads that feed them say what each plane holds. */
+/* Several float sums side by side, but for plane 2, which counts their terms. The loads that feed them say what each
+ * plane holds. */
 INLINE state add_floats(state a, state b, int bytes)
 {
     return (state){{VEC_FLOAT(a.plane[0], +, b.plane[0], bytes), VEC_FLOAT(a.plane[1], +, b.plane[1], bytes),
-                    VEC_FLOAT(a.plane[2], +, b.plane[2], bytes), VEC_FLOAT(a.plane[3], +, b.plane[3], bytes),
-                    VEC_FLOAT(a.plane[4], +, b.plane[4], bytes)}};
+                    VEC_INT(a.plane[2], +, b.plane[2], bytes), VEC_FLOAT(a.plane[3], +, b.plane[3], bytes),
+                    VEC_FLOAT(a.plane[4], +, b.plane[4], bytes), VEC_FLOAT(a.plane[5], +, b.plane[5], bytes)}};
 }
 
 MERGE(mul_f64, VEC_FLOAT(a, *, b, 8))
@@ -204,6 +209,7 @@ INLINE state settle_mul_split_f64(state s)
     COMPOUND(add_counted_f##bits, add_counted(a, b, (bits) / 8))                                                       \
     COMPOUND(add_scaled_f##bits, add_counted(a, b, (bits) / 8))                                                        \
     COMPOUND(add_pair_f##bits, add_floats(a, b, (bits) / 8))                                                           \
+    COMPOUND(add_counted_pair_f##bits, add_floats(a, b, (bits) / 8))                                                   \
     COMPOUND(add_scaled_moments_f##bits, add_floats(a, b, (bits) / 8))
 
 FLOAT_MERGES(32)

@@ -153,4 +153,92 @@ static void number(char *dense, const tr_rectangle *rectangle, int64_t first)
     }
 }
 
-const tr_copy_loops ISA_NAME(tr_copy) = {gather, scatter, number};
+/* Columns are moved in squares of this many elements a side. */
+enum { SIDE = 8 };
+
+INLINE vec load_before(const char *p, const char *end)
+{
+    if (UNLIKELY(end - p < VEC_BYTES)) {
+        char padded[VEC_BYTES] = {0};
+        memcpy(padded, p, (size_t)(end - p));
+        return vec_load(padded);
+    }
+    return vec_load(p);
+}
+
+/* Transposes the square of bytes that the eight vectors have in each 64-bit lane. */
+INLINE void transpose_squares(vec *v)
+{
+    UNROLLED
+    for (int round = 0; round < 3; round++) {
+        UNROLLED
+        for (int i = 0; i < SIDE; i++) {
+            const int partner = i ^ 1 << round;
+            if (partner < i)
+                continue;
+            const vec even = vec_transpose(v[i], v[partner], 1 << round, false);
+            v[partner] = vec_transpose(v[i], v[partner], 1 << round, true);
+            v[i] = even;
+        }
+    }
+}
+
+/* The last square overlaps the one before. If there are too few columns for one, each row overwrites what the row
+ * before it wrote too much. */
+static void gather_columns(char *dense, const tr_columns *columns)
+{
+    const tr_columns p = *columns;
+    for (int64_t next = 0; next < p.count; next += SIDE) {
+        const int64_t column = tr_max(0, tr_min(next, p.count - SIDE));
+        for (int64_t i = next + 2 * (int64_t)SIDE; i < tr_min(next + 3 * (int64_t)SIDE, p.count); i++) {
+            __builtin_prefetch(p.tensor + p.offsets[i]);
+            __builtin_prefetch(p.tensor + p.offsets[i] + p.rows / 2);
+            __builtin_prefetch(p.tensor + p.offsets[i] + p.rows - 1);
+        }
+        char *to = dense + column;
+        for (int64_t row = 0; row < p.rows; row += VEC_BYTES) {
+            vec v[SIDE];
+            UNROLLED
+            for (int i = 0; i < SIDE; i++)
+                v[i] = load_before(p.tensor + p.offsets[tr_min(column + i, p.count - 1)] + row, p.end);
+            transpose_squares(v);
+            for (int64_t lane = 0; lane < VEC_BYTES / SIDE && row + lane * SIDE < p.rows; lane++) {
+                UNROLLED
+                for (int i = 0; i < SIDE; i++, to += p.count)
+                    memcpy(to, (const char *)&v[i] + lane * SIDE, SIDE);
+            }
+        }
+    }
+}
+
+INLINE void scatter_sized_columns(const char *dense, ptrdiff_t row_stride, tr_columns p, int size)
+{
+    for (int64_t first = 0; first < p.count; first += SIDE) {
+        const int64_t last = tr_min(first + SIDE, p.count);
+        for (int64_t i = last; i < tr_min(last + SIDE, p.count); i++) {
+            __builtin_prefetch(p.tensor + p.offsets[i], 1);
+            __builtin_prefetch(p.tensor + p.offsets[i] + p.rows * size / 2, 1);
+            __builtin_prefetch(p.tensor + p.offsets[i] + p.rows * size - 1, 1);
+        }
+        for (int64_t row = 0; row < p.rows; row += SIDE) {
+            for (int64_t column = first; column < last; column++) {
+                char *to = p.tensor + p.offsets[column] + row * size;
+                const char *from = dense + row * row_stride + column * size;
+                UNROLLED
+                for (int64_t i = 0; i < SIDE; i++)
+                    if (row + i < p.rows)
+                        move_element(to + i * size, from + i * row_stride, size, false);
+            }
+        }
+    }
+}
+
+static void scatter_columns(const char *dense, ptrdiff_t row_stride, const tr_columns *columns)
+{
+    UNROLLED
+    for (int power = 0; power < 4; power++)
+        if (columns->size == 1 << power)
+            scatter_sized_columns(dense, row_stride, *columns, 1 << power);
+}
+
+const tr_copy_loops ISA_NAME(tr_copy) = {gather, scatter, number, gather_columns, scatter_columns};

@@ -1,14 +1,6 @@
 /* The kernels that find the row of a maximum or minimum. */
+#include "cpu/kernels/contenders.h"
 #include "cpu/kernels/instantiate.h"
-
-/* Gives a float a key in which the two zeros tie. All NaNs get the highest key, or the lowest if they are left out. */
-INLINE state contender(vec v, key k, int bytes)
-{
-    const vec magnitude = v & k.keep;
-    const vec negative = vec_signs(v ^ k.flip, bytes);
-    const vec value = VEC_INT(magnitude ^ negative, -, negative, bytes);
-    return plain(vec_blend(lanes_greater(magnitude, k.infinity, bytes), k.keep ^ k.skip, value, bytes));
-}
 
 /* No number has the lowest key, so that key can stand for an element that the mask excludes. */
 INLINE state masked_key(vec keys, key k, int bytes)
@@ -23,7 +15,6 @@ INLINE state masked_key(vec keys, key k, int bytes)
 CONTENDER_LOADS(16)
 CONTENDER_LOADS(32)
 CONTENDER_LOADS(64)
-LOAD(contender_bool, plain(load_truth(p, k).plane[0] ^ k.flip))
 LOAD(masked_contender_bool, masked_key(load_contender_bool(p, k).plane[0], k, 1))
 
 /* An integer may have any key of its own size, so under a mask it moves to lanes twice as wide. */

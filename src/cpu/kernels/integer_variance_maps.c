@@ -10,21 +10,23 @@ INLINE uint128 join_words(uint64_t low, uint64_t high)
 }
 
 /* Rounds high * 2^128 + low to the nearest float64. Bits that are shifted out leave a trace in the lowest one. */
-static double long_to_f64(uint128 low, uint128 high)
+INLINE double long_to_f64(uint128 low, uint128 high)
 {
-    double unit = 1;
-    for (; high || low >> 106; high >>= 48) {
-        low = high << 80 | low >> 48 | ((uint64_t)low << 16 != 0);
-        unit *= 0x1p48;
+    int exponent = 0;
+    for (; high; high >>= 64, exponent += 64)
+        low = high << 64 | low >> 64 | ((uint64_t)low != 0);
+    const int dropped = 65 - __builtin_clzll((uint64_t)(low >> 64) | 1);
+    if (low >> 106 || exponent > 0) {
+        low = low >> dropped | (low << (128 - dropped) != 0);
+        return (double)(int64_t)low * BIT_CAST(double, uint64_t, (uint64_t)(1023 + exponent + dropped) << 52);
     }
-    return int128_to_f64((uint64_t)low, (uint64_t)(low >> 64)) * unit;
+    return int128_to_f64((uint64_t)low, (uint64_t)(low >> 64));
 }
 
 /* For count * squares below 2^128. The square of the sum is never above that product. */
 INLINE double numerator(double count, uint128 sum, uint128 squares)
 {
-    const uint128 n = (uint64_t)(int64_t)count * squares - sum * sum;
-    return UNLIKELY(n >> 106) ? long_to_f64(n, 0) : int128_to_f64((uint64_t)n, (uint64_t)(n >> 64));
+    return long_to_f64((uint64_t)(int64_t)count * squares - sum * sum, 0);
 }
 
 /* `sum` is signed, and the squares are top * 2^128 + rest. The upper halves of both products are worked out by words.
@@ -48,18 +50,30 @@ INLINE double small_to_f64(int64_t x)
     return BIT_CAST(double, uint64_t, (uint64_t)x + 0x4338000000000000) - 0x1.8p52;
 }
 
-/* `low` is the squares modulo 2^64, and `uppers` the sum of their upper 32 bits. */
-INLINE uint128 squares_of_96(uint64_t low, uint64_t uppers)
+/* Returns the upper word of a sum, given its lower word and the sum of its terms' upper 32 bits. */
+INLINE uint64_t upper_word(uint64_t low, int64_t uppers)
 {
-    return join_words(low, (uppers >> 32) + (low < uppers << 32));
+    return (uint64_t)(uppers >> 32) + (low < (uint64_t)uppers << 32);
+}
+
+/* The sum that two planes hold in that way, from plane `first` on. */
+#define UPPER_WORD(first) upper_word(PLANE(uint64_t, first), PLANE(int64_t, (first) + 1))
+#define SPLIT_SUM(first) join_words(PLANE(uint64_t, first), UPPER_WORD(first))
+
+/* The squares are high * 2^64 + low. */
+INLINE double split_numerator(double count, uint128 sum, uint128 low, uint128 high)
+{
+    const uint128 upper = high + (low >> 64);
+    return long_numerator(count, sum, join_words((uint64_t)low, (uint64_t)upper), (uint64_t)(upper >> 64));
 }
 
 /* In the first two, count * squares is below 2^53, so float64 is exact. */
 MAP(numerator_32, int32_t, double, COUNT *PLANE(int32_t, 1) - (double)x * x)
 MAP(small_numerator, int64_t, double, COUNT *small_to_f64(PLANE(int64_t, 1)) - small_to_f64(x) * small_to_f64(x))
 MAP(large_numerator_64, int64_t, double, numerator(COUNT, (uint128)x, PLANE(uint64_t, 1)))
-MAP(large_numerator_96, int64_t, double,
-    numerator(COUNT, (uint128)x, squares_of_96(PLANE(uint64_t, 1), PLANE(uint64_t, 2))))
+MAP(large_numerator_96, int64_t, double, numerator(COUNT, (uint128)x, SPLIT_SUM(1)))
+MAP(numerator_split, uint64_t, double, ((void)x, split_numerator(COUNT, SPLIT_SUM(0), SPLIT_SUM(2), SPLIT_SUM(4))))
+MAP(split_sum, uint64_t, double, int128_to_f64(x, UPPER_WORD(0)))
 MAP(numerator_192, uint64_t, double,
     long_numerator(COUNT, join_words(x, PLANE(uint64_t, 1)), join_words(PLANE(uint64_t, 2), PLANE(uint64_t, 3)),
                    PLANE(uint64_t, 4)))

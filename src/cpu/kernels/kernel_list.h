@@ -18,7 +18,10 @@ enum {
 
     /* Traits of a load. */
     TR_SHIFTED = 128, /* It subtracts its result's shift from each element. */
-    TR_MASKED = 256   /* It reads the mask as well as the data. */
+    TR_MASKED = 256,  /* It reads the mask as well as the data. */
+
+    /* The kernel has only the loop of search_kernels.c, which takes blocks that are one element wide. */
+    TR_SEARCHES = 1024
 };
 
 /* An accumulator is a kind of state and a way to merge two such states. A state has 1 to TR_MAX_PLANES numbers of one
@@ -36,8 +39,10 @@ enum {
     X(add_scaled_f64, 8, 3, 0x8000000000000000, TR_ORDERED | TR_RARE)                                                  \
     X(add_pair_f32, 4, 2, 0, TR_ORDERED)                                                                               \
     X(add_pair_f64, 8, 2, 0, TR_ORDERED)                                                                               \
-    X(add_scaled_moments_f32, 4, 5, 0, TR_ORDERED | TR_RARE)                                                           \
-    X(add_scaled_moments_f64, 8, 5, 0, TR_ORDERED | TR_RARE)                                                           \
+    X(add_counted_pair_f32, 4, 3, 0, TR_ORDERED)                                                                       \
+    X(add_counted_pair_f64, 8, 3, 0, TR_ORDERED)                                                                       \
+    X(add_scaled_moments_f32, 4, 6, 0, TR_ORDERED | TR_RARE)                                                           \
+    X(add_scaled_moments_f64, 8, 6, 0, TR_ORDERED | TR_RARE)                                                           \
     X(mul_f64, 8, 1, 0x3ff0000000000000, TR_ORDERED)                                                                   \
     X(mul_split_f64, 8, 2, 0x3ff0000000000000, TR_ORDERED | TR_RARE)                                                   \
     X(add_i8, 1, 1, 0, 0)                                                                                              \
@@ -49,6 +54,7 @@ enum {
     X(add_powers_64, 8, 2, 0, 0)                                                                                       \
     X(add_powers_96, 8, 3, 0, 0)                                                                                       \
     X(add_low_powers, 8, 4, 0, 0)                                                                                      \
+    X(add_split_powers, 8, 6, 0, 0)                                                                                    \
     X(add_powers_192, 8, 5, 0, 0)                                                                                      \
     X(mul_i64, 8, 1, 1, TR_ENDS_AT_ZERO)                                                                               \
     X(top_8, 1, 1, 0x80, TR_KEYED)                                                                                     \
@@ -199,6 +205,16 @@ enum {
     X(masked_key_16, first_32, masked_key_16, 2, 1, TR_MASKED)                                                         \
     X(masked_key_32, first_64, masked_key_32, 4, 1, TR_MASKED)
 
+#define TR_SEARCH_KERNELS(X)                                                                                           \
+    X(search_bool, first_64, bools, 1, 1, TR_SEARCHES)                                                                 \
+    X(search_8, first_64, integers, 1, 1, TR_SEARCHES)                                                                 \
+    X(search_16, first_64, integers, 2, 1, TR_SEARCHES)                                                                \
+    X(search_32, first_64, integers, 4, 1, TR_SEARCHES)                                                                \
+    X(search_64, first_64, integers, 8, 1, TR_SEARCHES)                                                                \
+    X(search_half, first_64, halves, 2, 1, TR_SEARCHES)                                                                \
+    X(search_f32, first_64, floats, 4, 1, TR_SEARCHES)                                                                 \
+    X(search_f64, first_64, floats, 8, 1, TR_SEARCHES)
+
 #define TR_NORM_KERNELS(X)                                                                                             \
     X(square_f16, add_f32, square_f16, 2, 1, 0)                                                                        \
     X(square_bf16, add_f32, square_bf16, 2, 1, 0)                                                                      \
@@ -218,12 +234,16 @@ enum {
 #define TR_VARIANCE_KERNELS(X)                                                                                         \
     X(add_pair_f32, add_pair_f32, own, 4, 1, 0)                                                                        \
     X(add_pair_f64, add_pair_f64, own, 8, 1, 0)                                                                        \
+    X(add_counted_pair_f32, add_counted_pair_f32, own, 4, 1, 0)                                                        \
+    X(add_counted_pair_f64, add_counted_pair_f64, own, 8, 1, 0)                                                        \
     X(add_scaled_moments_f32, add_scaled_moments_f32, own, 4, 1, 0)                                                    \
     X(add_scaled_moments_f64, add_scaled_moments_f64, own, 8, 1, 0)                                                    \
     X(spread_f16, add_f32, spread_f16, 2, 1, TR_SHIFTED)                                                               \
     X(spread_bf16, add_f32, spread_bf16, 2, 1, TR_SHIFTED)                                                             \
     X(spread_f32, add_f32, spread_f32, 4, 1, TR_SHIFTED)                                                               \
     X(spread_f64, add_f64, spread_f64, 8, 1, TR_SHIFTED)                                                               \
+    X(nanspread_f32, add_f32, nanspread_f32, 4, 1, TR_SHIFTED)                                                         \
+    X(nanspread_f64, add_f64, nanspread_f64, 8, 1, TR_SHIFTED)                                                         \
     X(moments_f16, add_pair_f32, moments_f16, 2, 1, TR_SHIFTED)                                                        \
     X(moments_bf16, add_pair_f32, moments_bf16, 2, 1, TR_SHIFTED)                                                      \
     X(moments_f32, add_pair_f32, moments_f32, 4, 1, TR_SHIFTED)                                                        \
@@ -232,6 +252,8 @@ enum {
     X(nanmoments_bf16, add_pair_f32, nanmoments_bf16, 2, 1, TR_SHIFTED)                                                \
     X(nanmoments_f32, add_pair_f32, nanmoments_f32, 4, 1, TR_SHIFTED)                                                  \
     X(nanmoments_f64, add_pair_f64, nanmoments_f64, 8, 1, TR_SHIFTED)                                                  \
+    X(counted_moments_f32, add_counted_pair_f32, counted_moments_f32, 4, 1, TR_SHIFTED)                                \
+    X(counted_moments_f64, add_counted_pair_f64, counted_moments_f64, 8, 1, TR_SHIFTED)                                \
     X(scaled_moments_f16, add_scaled_moments_f32, scaled_moments_f16, 2, 1, TR_SHIFTED)                                \
     X(scaled_moments_bf16, add_scaled_moments_f32, scaled_moments_bf16, 2, 1, TR_SHIFTED)                              \
     X(scaled_moments_f32, add_scaled_moments_f32, scaled_moments_f32, 4, 1, TR_SHIFTED)                                \
@@ -242,6 +264,7 @@ enum {
     X(add_powers_64, add_powers_64, own, 8, 1, 0)                                                                      \
     X(add_powers_96, add_powers_96, own, 8, 1, 0)                                                                      \
     X(add_low_powers, add_low_powers, own, 8, 1, 0)                                                                    \
+    X(add_split_powers, add_split_powers, own, 8, 1, 0)                                                                \
     X(add_powers_192, add_powers_192, own, 8, 1, 0)                                                                    \
     X(powers_i8, add_powers_32, powers_i8, 1, 1, 0)                                                                    \
     X(powers_u8, add_powers_32, powers_u8, 1, 1, 0)                                                                    \
@@ -249,12 +272,13 @@ enum {
     X(powers_u16, add_powers_64, powers_u16, 2, 1, 0)                                                                  \
     X(powers_i32, add_powers_96, powers_i32, 4, 1, 0)                                                                  \
     X(powers_u32, add_powers_96, powers_u32, 4, 1, 0)                                                                  \
-    X(powers_i64, add_powers_192, powers_i64, 8, 1, 0)                                                                 \
-    X(powers_u64, add_powers_192, powers_u64, 8, 1, 0)                                                                 \
+    X(powers_i64, add_split_powers, powers_i64, 8, 1, 0)                                                               \
+    X(powers_u64, add_split_powers, powers_u64, 8, 1, 0)                                                               \
     X(low_powers_i64, add_low_powers, low_powers_i64, 8, 1, 0)                                                         \
     X(low_powers_u64, add_low_powers, low_powers_u64, 8, 1, 0)                                                         \
     X(widen_powers_32, add_powers_64, widen_powers_32, 4, 2, 0)                                                        \
     X(widen_powers_64, add_powers_192, widen_powers_64, 8, 2, 0)                                                       \
+    X(widen_split_powers, add_powers_192, widen_split_powers, 8, 6, 0)                                                 \
     X(widen_powers_96, add_powers_192, widen_powers_96, 8, 3, 0)
 
 #define TR_KERNELS(X)                                                                                                  \
@@ -264,6 +288,7 @@ enum {
     TR_PRODUCT_KERNELS(X)                                                                                              \
     TR_EXTREME_KERNELS(X)                                                                                              \
     TR_INDEX_KERNELS(X)                                                                                                \
+    TR_SEARCH_KERNELS(X)                                                                                               \
     TR_NORM_KERNELS(X)                                                                                                 \
     TR_LOGSUMEXP_KERNELS(X)                                                                                            \
     TR_VARIANCE_KERNELS(X)                                                                                             \

@@ -9,7 +9,7 @@
 enum {
     /* A loop may write this far past its last state, so loops write only to scratch memory. */
     TR_MAX_VECTOR_BYTES = 64,
-    TR_MAX_PLANES = 5
+    TR_MAX_PLANES = 6
 };
 
 /* Constants that let one kernel serve several operators. Each holds the bits of one lane.

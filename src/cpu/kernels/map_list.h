@@ -15,7 +15,7 @@
     X(i32_to_i8) X(i32_to_i16) X(i64_to_i32) TR_EACH_SIZE(X, truth) X(truth_f64)                                       \
     X(i32_to_f32) X(i32_to_f64) X(i64_to_f32) X(i64_to_f64) X(u64_to_f32) X(u64_to_f64) X(i128_to_f64)                 \
     X(f16_to_f32) X(bf16_to_f32) X(f32_to_f16) X(f32_to_bf16) X(f32_to_f64) X(f64_to_f32) X(f64_to_odd_f32)            \
-    X(f64_to_i64)
+    X(u32_to_f32) X(u32_to_f64) TR_EACH_PRECISION(X, truncate_32) TR_EACH_PRECISION(X, truncate_64)
 
 #define TR_INPUT_MAPS(X)                                                                                               \
     TR_EACH_SIZE(X, mask) TR_EACH_SIZE(X, mask_with_nan) TR_EACH_SIZE(X, magnitude) TR_EACH_SIZE(X, unsigned)          \
@@ -49,7 +49,8 @@
 #define TR_VARIANCE_MAPS(X)                                                                                            \
     X(degrees_of_freedom) TR_EACH_PRECISION(X, root) TR_EACH_PRECISION(X, check_offset) TR_EACH_PRECISION(X, correct)  \
     TR_EACH_PRECISION(X, unscale_moments) TR_EACH_PRECISION(X, unscale_root)                                           \
-    TR_EACH_PRECISION(X, reshift) TR_EACH_PRECISION(X, reshift_scaled)
+    TR_EACH_PRECISION(X, reshift) TR_EACH_PRECISION(X, reshift_scaled) TR_EACH_PRECISION(X, moment_count)              \
+    X(at_least_one)
 
 #define TR_PARTIAL_VARIANCE_MAPS(X)                                                                                    \
     TR_EACH_PRECISION(X, summarize_squares) TR_EACH_PRECISION(X, summarize_scaled_squares)                             \
@@ -58,7 +59,7 @@
 
 #define TR_INTEGER_VARIANCE_MAPS(X)                                                                                    \
     X(numerator_32) X(numerator_64) X(numerator_96) X(numerator_low) X(numerator_192) X(divide_numerator)              \
-    X(merge_powers_64) X(merge_powers_192)
+    X(numerator_split) X(split_sum) X(merge_powers_64) X(merge_powers_192)
 
 #define TR_MAPS(X)                                                                                                     \
     TR_CAST_MAPS(X) TR_INPUT_MAPS(X) TR_SUM_MAPS(X) TR_PRODUCT_MAPS(X) TR_EXTREME_MAPS(X) TR_INDEX_MAPS(X)             \

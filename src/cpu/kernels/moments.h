@@ -21,12 +21,19 @@ INLINE double correction(moments m)
     return m.sum * mean_deviation(m);
 }
 
-/* Whether subtracting the correction cancels too many digits. About the float that is nearest to the mean, the
- * correction is at most half of the squares, so this cannot hold again once the shift has moved there. */
-INLINE bool is_off_target(moments m)
+/* Returns whether the shift must move: if subtracting the correction cancels two thirds of the squares, or if it
+ * cancels a ninth and the mean is more than `ulp` away. About the float that is nearest to the mean, the correction is
+ * at most half of the squares, so neither can hold again once the shift has moved there. */
+INLINE bool is_off_target(moments m, double ulp)
 {
-    return correction(m) > 2 * (m.squares - correction(m));
+    const double rest = m.squares - correction(m);
+    return (correction(m) > 2 * rest) | ((8 * correction(m) > rest) & (fabs(mean_deviation(m) * m.unit) > ulp));
 }
+
+/* One to two times the distance from a shift to the next float. */
+#define ULP_OF(type, shift) (fabs((double)(shift)) * EPSILON_OF_##type)
+#define EPSILON_OF_float 0x1p-23
+#define EPSILON_OF_double 0x1p-52
 
 /* A rescue holds the sums at three scales. This chooses the one at which the squares stayed in range. */
 INLINE moments in_range(moments own, double squares_up, double squares_down, double sum_down, double scale,
@@ -55,6 +62,6 @@ INLINE moments in_range(moments own, double squares_up, double squares_down, dou
 /* The moments of result `i`, from an add_pair state or from an add_scaled_moments one. */
 #define PLAIN_MOMENTS(type) ((moments){PLANE(type, 0), PLANE(type, 1), COUNT, 1})
 #define SCALED_MOMENTS(type)                                                                                           \
-    in_range(PLAIN_MOMENTS(type), PLANE(type, 2), PLANE(type, 3), PLANE(type, 4), SCALE_OF_##type, SMALL_FOR_##type)
+    in_range(PLAIN_MOMENTS(type), PLANE(type, 3), PLANE(type, 4), PLANE(type, 5), SCALE_OF_##type, SMALL_FOR_##type)
 
 #endif

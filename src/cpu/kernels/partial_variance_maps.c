@@ -50,7 +50,7 @@ INLINE wide wide_squares(double squares, double unit)
             const double squares = m.count > 0 ? m.squares - correction(m) : 0;                                        \
             STORE_SQUARES_##type(squares, m.unit);                                                                     \
             STORE_MEAN_##type(shift, distance);                                                                        \
-            found |= is_off_target(m) ? -1 : 0;                                                                        \
+            found |= is_off_target(m, ULP_OF(type, given_shift)) ? -1 : 0;                                             \
         }                                                                                                              \
         *a.inaccurate |= found != 0;                                                                                   \
     }                                                                                                                  \

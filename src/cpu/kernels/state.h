@@ -50,6 +50,8 @@ INLINE state load_state(const kernel *f, const char *p, ptrdiff_t plane_stride)
         s.plane[3] = vec_load(p + 3 * plane_stride);
     if (f->accumulator->planes > 4)
         s.plane[4] = vec_load(p + 4 * plane_stride);
+    if (f->accumulator->planes > 5)
+        s.plane[5] = vec_load(p + 5 * plane_stride);
     return s;
 }
 
@@ -122,6 +124,8 @@ INLINE void store_state(const kernel *f, char *p, ptrdiff_t plane_stride, state 
         vec_store(p + 3 * plane_stride, s.plane[3]);
     if (f->accumulator->planes > 4)
         vec_store(p + 4 * plane_stride, s.plane[4]);
+    if (f->accumulator->planes > 5)
+        vec_store(p + 5 * plane_stride, s.plane[5]);
 }
 
 /* Returns `s`, but the identity in the lanes where `present` is clear. */
@@ -129,7 +133,7 @@ INLINE state only(const kernel *f, vec present, state s)
 {
     const state none = identity(f);
     return (state){{vec_select(present, s.plane[0], none.plane[0]), vec_select(present, s.plane[1], none.plane[1]),
-                    s.plane[2] & present, s.plane[3] & present, s.plane[4] & present}};
+                    s.plane[2] & present, s.plane[3] & present, s.plane[4] & present, s.plane[5] & present}};
 }
 
 /* Does vec_transpose in every plane. */

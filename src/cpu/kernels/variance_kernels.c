@@ -12,7 +12,17 @@ INLINE state nanmoments(vec v, key k, int bytes)
     return moments(unless_left_out(v, VEC_FLOAT(v, -, k.shift, bytes), (vec){0}, k, bytes), bytes);
 }
 
-/* The state of a rescue: the square, the deviation, the square scaled up, and the square and the deviation scaled
+/* The square, the deviation, and -1 for a number. That is the outcome of the comparison itself, where 1 would take
+ * another instruction. */
+INLINE state counted_moments(vec v, key k, int bytes)
+{
+    const lane_set numbers = lanes_of_numbers(v, bytes);
+    state s = moments(vec_blend(numbers, VEC_FLOAT(v, -, k.shift, bytes), (vec){0}, bytes), bytes);
+    s.plane[2] = vec_blend(numbers, ~(vec){0}, (vec){0}, bytes);
+    return s;
+}
+
+/* The state of a rescue: that of counted_moments, then the square scaled up, and the square and the deviation scaled
  * down. Scaling down precedes the subtraction, which could itself overflow. */
 INLINE state scaled_moments(vec v, key k, int bytes)
 {
@@ -21,7 +31,8 @@ INLINE state scaled_moments(vec v, key k, int bytes)
     const vec shrunk = times(v, 0x1p-90F, 0x1p-600, bytes);
     const vec shift = times(k.shift, 0x1p-90F, 0x1p-600, bytes);
     const vec down = unless_left_out(v, VEC_FLOAT(shrunk, -, shift, bytes), (vec){0}, k, bytes);
-    return (state){{own.plane[0], own.plane[1], square(up, bytes), square(down, bytes), down}};
+    const vec count = unless_left_out(v, ~(vec){0}, (vec){0}, k, bytes);
+    return (state){{own.plane[0], own.plane[1], count, square(up, bytes), square(down, bytes), down}};
 }
 
 #define DEVIATION_LOADS(type, v, bytes)                                                                                \
@@ -30,5 +41,11 @@ INLINE state scaled_moments(vec v, key k, int bytes)
     LOAD(nanmoments_##type, nanmoments(v, k, bytes))                                                                   \
     LOAD(scaled_moments_##type, scaled_moments(v, k, bytes))
 FOR_FLOATS(DEVIATION_LOADS)
+
+#define NAN_LOADS(type, bytes)                                                                                         \
+    LOAD(nanspread_##type, plain(nanmoments(vec_load(p), k, bytes).plane[0]))                                          \
+    LOAD(counted_moments_##type, counted_moments(vec_load(p), k, bytes))
+NAN_LOADS(f32, 4)
+NAN_LOADS(f64, 8)
 
 TR_VARIANCE_KERNELS(DEFINE_KERNEL)

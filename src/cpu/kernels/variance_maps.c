@@ -3,11 +3,17 @@
 
 MAP(degrees_of_freedom, double, double, tr_degrees_of_freedom(x, a.variance.ddof, a.skips_nan))
 
+/* A sample that holds no number has the sum 0, and so gets the mean 0. */
+MAP(at_least_one, double, double, x < 1 ? 1 : x)
+
+/* The variance kernels count downwards. */
+MAP(moment_count_f32, uint32_t, double, ((void)x, -PLANE(uint32_t, 2)))
+MAP(moment_count_f64, uint64_t, double, ((void)x, -PLANE(int64_t, 2)))
+
 MAP(root_f32, float, float, tidy_f32(sqrtf(x)))
 MAP(root_f64, double, double, tidy_f64(sqrt(x)))
 
-/* A map from states of `type` that also reports whether `is_inaccurate` holds for any result that is corrected. That
- * expression sees the outcome `y` as well. */
+/* A map from states of `type` that also reports whether `is_inaccurate` holds for any result that is corrected. */
 #define CHECKED_MAP(name, type, expression, is_inaccurate)                                                             \
     INLINE void name##_loop(char *restrict target, const char *restrict source, int64_t count, const tr_map_args a)    \
     {                                                                                                                  \
@@ -30,9 +36,14 @@ MAP(root_f64, double, double, tidy_f64(sqrt(x)))
         for (int64_t i = 0; i < count; i++) {                                                                          \
             const moments m = moments_at_i;                                                                            \
             const type shift = ((type *)target)[i];                                                                    \
-            ((type *)target)[i] = is_off_target(m) ? (type)(shift + mean_deviation(m) * m.unit) : shift;               \
+            ((type *)target)[i] =                                                                                      \
+                is_off_target(m, ULP_OF(type, shift)) ? (type)(shift + mean_deviation(m) * m.unit) : shift;            \
         }                                                                                                              \
     }
+
+/* A norm has no shifts. */
+#define RESCUE_IS_OFF_TARGET(type)                                                                                     \
+    (a.shifts && is_off_target(SCALED_MOMENTS(type), ULP_OF(type, ((const type *)a.shifts)[i])))
 
 #define FLOAT_MAPS(suffix, type, root_of)                                                                              \
     /* A variance, or its root. A divisor below 1 can overflow a quotient whose root fits. */                          \
@@ -52,14 +63,13 @@ MAP(root_f64, double, double, tidy_f64(sqrt(x)))
                                                                                                                        \
     CHECKED_MAP(check_offset_##suffix, type, x,                                                                        \
                 needs_correction_##type(x, ((const type *)a.shifts)[i] * (type)a.variance.shift_weight))               \
-    /* The check is a cheaper form of is_off_target, which lets a few more through to the map that decides. */         \
-    CHECKED_MAP(correct_##suffix, type, x - correction(PLAIN_MOMENTS(type)), x - y > y)                                \
+    CHECKED_MAP(correct_##suffix, type, x - correction(PLAIN_MOMENTS(type)),                                           \
+                is_off_target(PLAIN_MOMENTS(type), ULP_OF(type, ((const type *)a.shifts)[i])))                         \
     CHECKED_MAP(unscale_moments_##suffix, type,                                                                        \
                 unscaled_##type(SCALED_MOMENTS(type), DIVISOR, a.variance.corrects, false),                            \
-                is_off_target(SCALED_MOMENTS(type)))                                                                   \
+                RESCUE_IS_OFF_TARGET(type))                                                                            \
     CHECKED_MAP(unscale_root_##suffix, type,                                                                           \
-                unscaled_##type(SCALED_MOMENTS(type), DIVISOR, a.variance.corrects, true),                             \
-                is_off_target(SCALED_MOMENTS(type)))                                                                   \
+                unscaled_##type(SCALED_MOMENTS(type), DIVISOR, a.variance.corrects, true), RESCUE_IS_OFF_TARGET(type)) \
     RESHIFT(reshift_##suffix, type, PLAIN_MOMENTS(type))                                                               \
     RESHIFT(reshift_scaled_##suffix, type, SCALED_MOMENTS(type))
 

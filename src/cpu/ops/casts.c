@@ -17,13 +17,18 @@ static tr_dtype cast_from_float(tr_chain *chain, tr_dtype from, tr_dtype to)
         return through(chain, from == TR_FLOAT16 ? M(f16_to_f32) : M(bf16_to_f32), TR_FLOAT32);
     if (from == TR_FLOAT32 && (to == TR_FLOAT16 || to == TR_BFLOAT16))
         return through(chain, to == TR_FLOAT16 ? M(f32_to_f16) : M(f32_to_bf16), to);
+    if (!tr_is_float(to) && to != TR_BOOL) {
+        const size_t size = tr_dtype_size(from);
+        return tr_dtype_size(to) == 8 ? through(chain, MAP_BY_PRECISION(truncate_64, size), TR_INT64)
+                                      : through(chain, MAP_BY_PRECISION(truncate_32, size), TR_INT32);
+    }
     if (from == TR_FLOAT32)
         return through(chain, M(f32_to_f64), TR_FLOAT64);
     if (from != TR_FLOAT64)
         return through(chain, TR_NO_MAP, to);
     if (tr_is_float(to))
         return through(chain, to == TR_FLOAT16 ? M(f64_to_odd_f32) : M(f64_to_f32), TR_FLOAT32);
-    return to == TR_BOOL ? through(chain, M(truth_f64), to) : through(chain, M(f64_to_i64), TR_INT64);
+    return through(chain, M(truth_f64), to);
 }
 
 static tr_dtype cast_from_integer(tr_chain *chain, tr_dtype from, tr_dtype to)
@@ -46,6 +51,8 @@ static tr_dtype cast_from_integer(tr_chain *chain, tr_dtype from, tr_dtype to)
     case TR_INT16:
         return integer_size == 8 ? through(chain, M(i16_to_i64), to) : through(chain, M(i16_to_i32), TR_INT32);
     case TR_UINT32:
+        if (integer_size == 0)
+            return to == TR_FLOAT64 ? through(chain, M(u32_to_f64), to) : through(chain, M(u32_to_f32), TR_FLOAT32);
         return integer_size == 1 || integer_size == 2 ? TR_INT32 : through(chain, M(u32_to_i64), TR_INT64);
     case TR_INT32:
         if (integer_size == 0)

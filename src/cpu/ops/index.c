@@ -2,7 +2,9 @@
  *
  * The first level finds, in each column, the largest key and the row that it came from. If that level sees all of a
  * result's elements, the row is the index. Otherwise the map `locate` joins the key and the index into one number, and
- * the later levels take plain maxima of those. */
+ * the later levels take plain maxima of those. Along the rows of the tensor, a search takes the first level's place. */
+#include "cpu/ops/index.h"
+
 #include "cpu/ops/extreme.h"
 
 static bool has_rows(tr_kernel accumulator)
@@ -51,6 +53,19 @@ static void plan_locating(tr_pass *pass, int64_t count)
     pass->located = narrow ? K(top_32) : size < 8 ? K(top_64) : K(top_128);
     pass->state_key.limit = all >> 1;
     pass->args.positions.index_mask = size == 8 ? INT64_MAX : all >> 8 * size;
+}
+
+void tr_choose_search(tr_pass *pass, int64_t count)
+{
+    pass->kernel = pass->search_kernel;
+    plan_locating(pass, count);
+}
+
+static tr_kernel search_kernel_for(tr_dtype dtype)
+{
+    if (tr_is_float(dtype))
+        return (tr_kernel)tr_by_float(dtype, K(search_half), K(search_half), K(search_f32), K(search_f64));
+    return dtype == TR_BOOL ? K(search_bool) : KERNEL_BY_SIZE(search, tr_dtype_size(dtype));
 }
 
 static void compare_floats(tr_pass *pass, const tr_spec *spec, bool larger)
@@ -112,6 +127,7 @@ static void write_index(tr_program *program, const tr_spec *spec, const char *pu
     (tr_is_float(pass->staged) ? compare_floats : compare_integers)(pass, spec, larger);
     pass->args.positions.lowest_is_absent = spec->skips_nan || tr_kernels[pass->kernel].traits & TR_MASKED;
     plan_locating(pass, spec->count);
+    pass->search_kernel = spec->masked ? TR_NO_KERNEL : search_kernel_for(pass->staged);
 
     /* The keys of a chunk so long that it had to be cast would not compare with those of other chunks. */
     if (spec->partial && pass->staged == spec->dtype)

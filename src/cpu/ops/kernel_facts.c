@@ -29,6 +29,10 @@ tr_kernel tr_rescue_kernel(tr_kernel kernel)
         WIDE_FLOATS(counted, scaled),
         WIDE_FLOATS(square, scaled_moments),
         FLOATS(spread, moments),
+        RESCUE(nanspread_f32, nanmoments_f32),
+        RESCUE(nanspread_f64, nanmoments_f64),
+        RESCUE(counted_moments_f32, scaled_moments_f32),
+        RESCUE(counted_moments_f64, scaled_moments_f64),
         FLOATS(moments, scaled_moments),
         FLOATS(nanmoments, scaled_moments),
         RESCUE(low_powers_i64, powers_i64),
@@ -54,6 +58,7 @@ tr_kernel tr_wider_kernel(tr_kernel accumulator)
         [TR_KERNEL_add_powers_32] = TR_KERNEL_widen_powers_32,
         [TR_KERNEL_add_powers_64] = TR_KERNEL_widen_powers_64,
         [TR_KERNEL_add_powers_96] = TR_KERNEL_widen_powers_96,
+        [TR_KERNEL_add_split_powers] = TR_KERNEL_widen_split_powers,
     };
     return wider[accumulator];
 }

@@ -68,6 +68,10 @@ struct tr_pass {
      * own states have more range, which saves many a rescue. */
     tr_kernel late_kernel;
 
+    /* If this is set, this TR_SEARCHES kernel gives the same results. The planner prefers it along long rows. */
+    tr_kernel search_kernel;
+
+    bool samples;     /* The pass reads only the sample of each result's elements that plan/sample.h defines. */
     bool shifted;     /* The kernel or a staging map subtracts the shifts. */
     bool counts_vary; /* The maps take each result's count from the counts, and not from `args`. */
     tr_map_args args;
@@ -133,6 +137,7 @@ typedef struct tr_state_ending {
 typedef struct tr_program {
     tr_pass *passes[TR_MAX_PASSES];
     int pass_count;
+    int64_t sample_count; /* The caller sets this to the elements in each result's sample, or to 0 if it has none. */
 
     /* If `format` is set, the last pass writes a summary and not the output. */
     tr_state_format *format;

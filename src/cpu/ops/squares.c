@@ -13,8 +13,8 @@ static tr_dtype finalize(tr_chain *chain, const tr_pass *pass, const tr_outlet *
     }
     /* Without the sum of the deviations, a map can only check that no correction is needed. */
     if (pass->args.variance.corrects)
-        tr_chain_add(chain, tr_kernels[accumulator].planes == 2 ? MAP_BY_PRECISION(correct, size)
-                                                                : MAP_BY_PRECISION(check_offset, size));
+        tr_chain_add(chain, tr_kernels[accumulator].planes > 1 ? MAP_BY_PRECISION(correct, size)
+                                                               : MAP_BY_PRECISION(check_offset, size));
     tr_chain_add(chain, tr_dividing_map(pass, outlet, size));
     if (root)
         tr_chain_add(chain, MAP_BY_PRECISION(root, size));

@@ -42,9 +42,9 @@ static tr_dtype finalize_term_count(tr_chain *chain, const tr_pass *pass, const 
 tr_dtype tr_finalize_integers(tr_chain *chain, const tr_pass *pass, const tr_outlet *outlet, tr_kernel accumulator)
 {
     (void)pass, (void)outlet;
-    if (accumulator != K(add_i128) && accumulator != K(add_powers_192))
+    if (accumulator != K(add_i128) && accumulator != K(add_powers_192) && accumulator != K(add_split_powers))
         return tr_integer_dtype(TR_SIGNED, tr_lane_bytes(accumulator));
-    tr_chain_add(chain, M(i128_to_f64));
+    tr_chain_add(chain, accumulator == K(add_split_powers) ? M(split_sum) : M(i128_to_f64));
     return TR_FLOAT64;
 }
 

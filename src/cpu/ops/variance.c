@@ -1,14 +1,15 @@
 /* var, std, mean_var and the nan forms.
  *
- * Integers take one exact pass. Floats are measured from a shift, which is their mean as an earlier pass found it. That
- * mean is rounded, so the sum of the deviations goes along with the sum of their squares, to correct it. */
+ * Integers take one exact pass. Floats are measured from a shift, which an earlier pass finds: their mean, or if they
+ * are many, the mean of a sample. Neither is exact, so the sum of the deviations goes along with the sum of their
+ * squares, to correct it. */
 #include "cpu/ops/count.h"
 #include "cpu/ops/squares.h"
 #include "cpu/ops/sum.h"
 
-/* From this many elements a result on, adding the deviations beside their squares costs under 15%. Shorter variances
- * would lose up to 50%, so they first try the squares alone. Measured as the numbers of plan/tuning.h are. */
-enum { LONG_VARIANCE = 128 };
+/* Variances of fewer elements first try the squares alone, which saves 15% to 50%. A longer one may be a single batch,
+ * and would lose a whole pass if that failed. */
+enum { LONG_VARIANCE = 4096 };
 
 typedef enum wanted { VARIANCE, DEVIATION, MEAN_AND_VARIANCE } wanted;
 
@@ -29,14 +30,16 @@ static void make_variance(tr_pass *pass, const tr_spec *spec, wanted result)
 
 /* Integers */
 
+/* The most bits that an element adds to a plane of add_split_powers which must not wrap. */
+enum { SPLIT_POWER_BITS = 33 };
+
 static tr_dtype finalize_exact_variance(tr_chain *chain, const tr_pass *pass, const tr_outlet *outlet,
                                         tr_kernel accumulator)
 {
-    static const tr_map numerators[TR_KERNEL_END] = {[K(add_powers_32)] = M(numerator_32),
-                                                     [K(add_powers_64)] = M(numerator_64),
-                                                     [K(add_powers_96)] = M(numerator_96),
-                                                     [K(add_low_powers)] = M(numerator_low),
-                                                     [K(add_powers_192)] = M(numerator_192)};
+    static const tr_map numerators[TR_KERNEL_END] = {
+        [K(add_powers_32)] = M(numerator_32),       [K(add_powers_64)] = M(numerator_64),
+        [K(add_powers_96)] = M(numerator_96),       [K(add_low_powers)] = M(numerator_low),
+        [K(add_split_powers)] = M(numerator_split), [K(add_powers_192)] = M(numerator_192)};
     (void)pass, (void)outlet;
     tr_chain_add(chain, numerators[accumulator]);
     tr_chain_add(chain, M(divide_numerator));
@@ -69,13 +72,14 @@ static void write_exact_variance(tr_program *program, const tr_spec *spec, wante
     if (spec->partial || tr_value_bits(spec->dtype) == 64)
         pass->most_elements = TR_MOST_EXACT_ELEMENTS;
     const bool is_short = spec->partial && tr_dtype_size(spec->dtype) == 1;
-    if (tr_value_bits(spec->dtype) < 64) {
-        /* A square has twice the bits of its element, but that of a 32-bit element is split between two planes. */
-        pass->value_bits = (int)tr_min(2 * (int64_t)tr_value_bits(spec->dtype), 32);
-        pass->widest = is_short ? K(add_powers_64) : K(add_powers_192);
-    } else if (spec->count <= INT32_MAX && !spec->partial) {
-        /* Most 64-bit data would fit in 32 bits, which are three times as quick, so those kernels try first. */
+    const int bits = tr_value_bits(spec->dtype);
+    if (bits == 64 && spec->count <= (int64_t)1 << (63 - SPLIT_POWER_BITS) && !spec->partial) {
+        /* Most 64-bit data would fit in 32 bits, which are twice as quick, so those kernels try first. */
         pass->kernel = tr_is_unsigned(spec->dtype) ? K(low_powers_u64) : K(low_powers_i64);
+    } else {
+        /* A square has twice the bits of its element, but that of a 32-bit element is split between two planes. */
+        pass->value_bits = bits == 64 ? SPLIT_POWER_BITS : (int)tr_min(2 * (int64_t)bits, 32);
+        pass->widest = is_short ? K(add_powers_64) : K(add_powers_192);
     }
     tr_stage_mask(pass, 0);
     if (is_short)
@@ -119,7 +123,24 @@ static void stage_mask_as_nans(tr_pass *pass, const tr_spec *spec, tr_dtype work
     }
 }
 
-static void add_deviations(tr_program *program, const tr_spec *spec, wanted result)
+static tr_dtype finalize_count(tr_chain *chain, const tr_pass *pass, const tr_outlet *outlet, tr_kernel accumulator)
+{
+    (void)pass, (void)outlet;
+    tr_chain_add(chain, MAP_BY_PRECISION(moment_count, tr_lane_bytes(accumulator)));
+    return TR_FLOAT64;
+}
+
+/* No pass has seen every element before this one, so it counts the numbers itself, ahead of its other outlet. */
+static void count_numbers(tr_pass *pass, tr_dtype work)
+{
+    tr_stage_cast(pass, work);
+    pass->kernel = KERNEL_BY_PRECISION(counted_moments, tr_dtype_size(work));
+    const tr_outlet variance = pass->outlets[--pass->outlet_count];
+    tr_add_outlet(pass, finalize_count, TR_TO_COUNTS, TR_FLOAT64);
+    *tr_add_outlet(pass, NULL, variance.destination, variance.dtype) = variance;
+}
+
+static void add_deviations(tr_program *program, const tr_spec *spec, wanted result, bool sampled)
 {
     const tr_dtype work = tr_working_dtype(spec->result);
     tr_pass *pass = tr_begin_squares(program, spec, result == DEVIATION);
@@ -145,25 +166,46 @@ static void add_deviations(tr_program *program, const tr_spec *spec, wanted resu
 
     /* The squares alone give the same bits unless the mean is far above the spread, so short sums try them first. A
      * partial state always needs the deviations, for the digits of its mean that the shift lacks. */
-    if (pass->counts_vary)
-        pass->kernel = KERNEL_BY_FLOAT(nanmoments, pass->staged);
-    else if (spec->means_given || (spec->count < LONG_VARIANCE && !spec->partial))
-        pass->kernel = KERNEL_BY_FLOAT(spread, pass->staged);
+    const bool squares_first = spec->means_given || (spec->count < LONG_VARIANCE && !spec->partial && !sampled);
+    const size_t size = tr_dtype_size(pass->staged);
+    if (!pass->counts_vary)
+        pass->kernel = squares_first ? KERNEL_BY_FLOAT(spread, pass->staged) : KERNEL_BY_FLOAT(moments, pass->staged);
+    else if (sampled)
+        count_numbers(pass, work);
+    else if (squares_first && size >= 4)
+        pass->kernel = KERNEL_BY_PRECISION(nanspread, size);
     else
-        pass->kernel = KERNEL_BY_FLOAT(moments, pass->staged);
+        pass->kernel = KERNEL_BY_FLOAT(nanmoments, pass->staged);
+}
+
+static void add_mean_of_sample(tr_program *program, tr_spec spec)
+{
+    spec.count = program->sample_count;
+    tr_outlet *mean = tr_add_mean(program, spec);
+    mean->divisor_map = M(at_least_one);
+    tr_send_to_shifts(mean);
+    tr_newest_pass(program)->purpose = "mean of a sample";
+    tr_newest_pass(program)->samples = true;
 }
 
 static void write_float_variance(tr_program *program, const tr_spec *spec, wanted result)
 {
+    /* The lanes of float32 can count only so many numbers. */
+    const bool sampled = program->sample_count > 0 && !spec->means_given && !spec->masked && !spec->partial &&
+                         (!spec->skips_nan || spec->result == TR_FLOAT64 || spec->count <= UINT32_MAX);
     if (spec->means_given) {
         tr_add_counts(program, *spec);
+    } else if (sampled) {
+        add_mean_of_sample(program, *spec);
+        if (result == MEAN_AND_VARIANCE)
+            tr_add_mean(program, *spec);
     } else {
         tr_outlet *mean = tr_add_mean(program, *spec);
         if (result == MEAN_AND_VARIANCE && !spec->partial)
             *tr_add_outlet(tr_newest_pass(program), NULL, TR_TO_OUTPUT, spec->stored) = *mean;
         tr_send_to_shifts(mean);
     }
-    add_deviations(program, spec, result);
+    add_deviations(program, spec, result, sampled);
     if (!spec->partial)
         return;
     tr_keep_squares(program, spec, !spec->means_given);

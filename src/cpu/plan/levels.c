@@ -146,7 +146,7 @@ static tr_block_shape shape_at(const tr_pattern *pattern, int run)
  * speed. A run whose rows fill vectors needs no shuffles, and counts three times. */
 static int next_run(const builder *b, const tr_pattern *pattern)
 {
-    const bool ordered = tr_has_trait(b->planned, TR_ORDERED);
+    const bool ordered = tr_has_trait(b->planned, TR_ORDERED | TR_SEARCHES);
     if (b->planned->outermost_first && pattern->runs[0].size > 1)
         return 0;
     int best = -1;

@@ -6,6 +6,7 @@
 #include "cpu/plan/buffers.h"
 #include "cpu/plan/levels.h"
 #include "cpu/plan/positions.h"
+#include "cpu/plan/sample.h"
 #include "cpu/plan/tuning.h"
 
 /* The shifts have this much room on either side, since packing them loads whole vectors and folds take whole blocks. */
@@ -31,7 +32,7 @@ static void find_pattern(const tr_plan *plan, tr_planned_pass *planned, const tr
         pattern->runs[0] = (tr_run){0, true};
         pattern->runs[1] = (tr_run){plan->results, false};
     } else if (tr_has_trait(planned, TR_POSITIONS)) {
-        tr_begin_positions(planned, walk, pattern);
+        tr_begin_positions(planned, walk, plan->isa, pattern);
     } else {
         const bool ordered = tr_has_trait(planned, TR_ORDERED);
         tr_walk_pattern(walk, ordered, pattern);
@@ -96,6 +97,18 @@ static void plan_pass(tr_plan *plan, tr_planned_pass *planned, const tr_walk *wa
     plan->group |= planned->shared_level >= 0;
 }
 
+/* A sample is too little work to be cut up, unless the passes after it are taken one by one anyway. */
+static void plan_sampling_pass(tr_plan *plan, tr_planned_pass *planned, const tr_sample *sample, tr_demand demand)
+{
+    tr_walk walk;
+    tr_walk_init(&walk, &sample->request, &sample->problem, tr_kernels[planned->pass.kernel].traits, false);
+    tr_walk_input(&walk, &planned->input);
+    demand.wanted = plan->group ? demand.wanted / (plan->reduced_count / walk.reduced_count) : 0;
+    demand.enough = demand.wanted = tr_min(demand.wanted, demand.enough);
+    demand.threads = tr_max(1, tr_min(demand.threads, demand.wanted));
+    plan_pass(plan, planned, &walk, demand);
+}
+
 /* Estimates the work as the bytes of state that the kernels make. Packing, and each staging map, adds one plane more.
  */
 static int64_t work_bytes_of(const tr_plan *plan, const tr_problem *problem)
@@ -103,7 +116,8 @@ static int64_t work_bytes_of(const tr_plan *plan, const tr_problem *problem)
     int64_t per_element = 0;
     for (const tr_planned_pass *p = plan->passes; p < plan->passes + plan->pass_count; p++) {
         const tr_kernel_facts *facts = &tr_kernels[p->pass.kernel];
-        per_element += facts->lane_bytes * (facts->planes + !p->input.dense + p->pass.staging.length);
+        if (!p->pass.samples)
+            per_element += facts->lane_bytes * (facts->planes + !p->input.dense + p->pass.staging.length);
     }
     const int per_result = plan->goal == TR_SUMMARY ? tr_planes_bytes(&plan->format) : plan->output.element_bytes;
     return plan->results * plan->reduced_count * tr_min(per_element, 64) + problem->kept_count * per_result;
@@ -205,6 +219,11 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
         plan->summary = last->outlet_count == 0 ? plan->states : take(&plan->worker_bytes, summary_bytes);
         plan->held = take(&plan->worker_bytes, plan->output.dense ? 0 : summary_bytes + plan->states_bytes);
     }
+    if (plan->masked)
+        plan->worker_bytes = tr_plan_crossed_mask(&plan->crossed_mask, &plan->mask, plan->worker_bytes);
+    if (plan->goal == TR_RESULTS && plan->outputs == 1)
+        plan->worker_bytes =
+            tr_plan_crossed_output(&plan->crossed_output, &plan->output, plan->batch, plan->worker_bytes);
     ptrdiff_t *home = plan->group ? &plan->shared_bytes : &plan->worker_bytes;
     const ptrdiff_t bytes = tr_padded((plan->group ? plan->results : plan->batch) * 8);
     plan->counts = take(home, last->counts_vary ? bytes : 0);
@@ -233,10 +252,11 @@ static void lay_out_tensors(tr_plan *plan, const tr_walk *walk, const tr_problem
     }
 }
 
-static tr_status write_passes(tr_plan *plan, const tr_request *request, const tr_problem *problem)
+static tr_status write_passes(tr_plan *plan, const tr_request *request, const tr_problem *problem, int64_t sample_count)
 {
     tr_state_ending ending;
-    tr_program program = {.format = plan->goal == TR_SUMMARY ? &plan->format : NULL, .ending = &ending};
+    tr_program program = {
+        .format = plan->goal == TR_SUMMARY ? &plan->format : NULL, .ending = &ending, .sample_count = sample_count};
     for (int i = 0; i < TR_MAX_PASSES; i++)
         program.passes[i] = &plan->passes[i].pass;
     TR_TRY(tr_write_program(&program, request, problem));
@@ -259,11 +279,13 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     plan->pass_count = 0;
     plan->group = false;
     plan->threads = 1;
+    plan->crossed_mask.rows = plan->crossed_output.rows = plan->probed = 0;
     plan->shared_bytes = plan->worker_bytes = 0;
     if (plan->results == 0)
         return TR_OK;
 
-    TR_TRY(write_passes(plan, request, problem));
+    tr_sample sample;
+    TR_TRY(write_passes(plan, request, problem, tr_find_sample(&sample, request, problem)));
     tr_planned_pass *last = &plan->passes[plan->pass_count - 1];
     tr_walk walk;
     tr_walk_init(&walk, request, problem, tr_kernels[last->pass.kernel].traits,
@@ -275,8 +297,11 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     tr_demand demand = choose_threads(plan, work_bytes_of(plan, problem), machine->threads);
     demand.caches = plausible(machine->caches);
     choose_tile_widths(&demand, last->input.highest - last->input.lowest, plan->threads);
-    for (int i = 0; i < plan->pass_count; i++) {
-        plan_pass(plan, &plan->passes[i], &walk, demand);
+    for (int i = plan->pass_count - 1; i >= 0; i--) {
+        if (plan->passes[i].pass.samples)
+            plan_sampling_pass(plan, &plan->passes[i], &sample, demand);
+        else
+            plan_pass(plan, &plan->passes[i], &walk, demand);
         if (!plan_tiers(&plan->passes[i]))
             return tr_refuse_request(request);
     }
@@ -285,5 +310,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
         tr_layout_read_exactly(&last->shifts);
     plan->batch = choose_batch(plan, demand);
     plan_workspace(plan, demand);
+    if (goal == TR_RESULTS && plan->output.dense && plan->results <= plan->batch && !plan->repeats.repeated)
+        plan->probed = tr_plan_probe(last, plan->results, plan->threads);
     return TR_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef TR_CPU_PLAN_PLAN_H
 #define TR_CPU_PLAN_PLAN_H
 
+#include "cpu/plan/crossing.h"
 #include "cpu/plan/planned_pass.h"
 #include "cpu/plan/walk.h"
 
@@ -56,6 +57,11 @@ struct tr_plan {
      * state. */
     ptrdiff_t states, summary, held, states_bytes;
     ptrdiff_t staging, counts, shifts;
+
+    tr_crossing crossed_mask, crossed_output;
+
+    /* If this is not 0, the calling thread first searches so many elements of each row. See run/probe.h. */
+    int64_t probed;
 
     tr_layout output;
     tr_planned_pass passes[TR_MAX_PASSES];

@@ -1,12 +1,28 @@
 #include "cpu/plan/positions.h"
 
-void tr_begin_positions(tr_planned_pass *planned, const tr_walk *walk, tr_pattern *pattern)
+#include "cpu/ops/index.h"
+
+enum {
+    /* A search costs about 5 ns a row, which shorter rows do not earn back. */
+    SEARCHED_BYTES = 128,
+
+    /* A probe that finds nothing adds up to this share to the time, and one that succeeds takes at most as long as
+     * reading PROBED_BYTES. */
+    PROBED_SHARE = 32,
+    PROBED_BYTES = 512 * KIB
+};
+
+void tr_begin_positions(tr_planned_pass *planned, const tr_walk *walk, const tr_isa *isa, tr_pattern *pattern)
 {
     tr_layout *indices = &planned->positions.origins;
     tr_walk_indices(walk, indices);
     pattern->count = indices->rank;
     for (int d = 0; d < indices->rank; d++)
         pattern->runs[indices->rank - 1 - d] = (tr_run){indices->dims[d].size, indices->dims[d].stride != 0};
+    const bool is_row = indices->rank > 0 && indices->dims[0].stride != 0;
+    if (planned->pass.search_kernel && isa->shuffles && is_row &&
+        indices->dims[0].size * tr_kernels[planned->pass.kernel].input_bytes >= SEARCHED_BYTES)
+        tr_choose_search(&planned->pass, walk->reduced_count);
     planned->positions.has_horizon =
         tr_has_trait(planned, TR_KEYED) && walk->results == 1 && pattern->count == 1 && !tr_maps_take_mask(planned);
 }
@@ -42,4 +58,16 @@ void tr_end_positions(tr_planned_pass *planned)
     planned->positions.locates = !row_is_index;
     if (row_is_index)
         planned->levels->accumulator = tr_kernels[planned->pass.kernel].accumulator;
+}
+
+int64_t tr_plan_probe(const tr_planned_pass *planned, int64_t results, int threads)
+{
+    const tr_level *level = planned->levels;
+    if (!tr_has_trait(planned, TR_SEARCHES) || !planned->input.dense || !level->direct ||
+        level->outputs != results * level->subblocks || planned->pass.args.positions.row_distance != 1 ||
+        (threads == 1 && planned->shared_level < 0))
+        return 0;
+    const int64_t size = planned->input.element_bytes;
+    const int64_t bytes = tr_min(level->block * size / PROBED_SHARE / threads, PROBED_BYTES / results);
+    return bytes >= TR_MAX_VECTOR_BYTES ? bytes / size : 0;
 }

@@ -8,13 +8,18 @@
 #include "cpu/plan/planned_pass.h"
 #include "cpu/plan/walk.h"
 
-/* Gives the pattern of such a pass: reduced axes merge into one run only if the index grows evenly along it. */
-void tr_begin_positions(tr_planned_pass *planned, const tr_walk *walk, tr_pattern *pattern);
+/* Gives the pattern of such a pass: reduced axes merge into one run only if the index grows evenly along it. If
+ * the innermost run is reduced and long enough, the pass becomes a search. */
+void tr_begin_positions(tr_planned_pass *planned, const tr_walk *walk, const tr_isa *isa, tr_pattern *pattern);
 
 /* Call this once the first level is chosen. It reduces `shape`, and leaves `rows_left` rows of each subblock. */
 void tr_plan_origins(tr_planned_pass *planned, tr_block_shape shape, int64_t rows_left);
 
 /* Call this once all the levels are chosen. */
 void tr_end_positions(tr_planned_pass *planned);
+
+/* Returns how many elements of each row the calling thread should search before it wakes others, which is 0 unless
+ * the pass searches plain rows. */
+int64_t tr_plan_probe(const tr_planned_pass *planned, int64_t results, int threads);
 
 #endif

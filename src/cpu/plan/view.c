@@ -140,6 +140,8 @@ static int64_t plan_columns(tr_level *level, tr_block_shape shape, int64_t lanes
     const tr_kernel_facts *facts = &tr_kernels[level->kernel];
     const bool ordered = facts->traits & TR_ORDERED;
     const int lane_bits = tr_floor_log2(lanes);
+    if (facts->traits & TR_SEARCHES)
+        return 1;
     int best = 0;
     int64_t best_cost = INT64_MAX;
     for (int doublings = 0; doublings == 0 || shape.rows > (int64_t)1 << doublings; doublings++) {

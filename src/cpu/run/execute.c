@@ -3,7 +3,9 @@
 
 #include <string.h>
 
+#include "cpu/run/crossing.h"
 #include "cpu/run/finalize.h"
+#include "cpu/run/probe.h"
 #include "cpu/run/produce.h"
 #include "cpu/run/repeats.h"
 #include "runtime/fp_state.h"
@@ -12,6 +14,10 @@
 
 /* Why work must be redone. The tasks of a pass that has a shared level may report both reasons. */
 typedef enum setback { NO_SETBACK = 0, SHIFTS_MOVED = 1, TIER_FAILED = 2 } setback;
+
+/* One move brings a shift within a few ulps of the mean, from however far, and a second brings it to the nearest float.
+ */
+enum { MOST_MOVES = 2 };
 
 typedef struct execution {
     const tr_plan *plan;
@@ -22,7 +28,7 @@ typedef struct execution {
     int first_pass, last_pass;
     int level;      /* The shared level that they compute, if they compute one. */
     int tier;       /* The tier that they try first. */
-    bool reshifted; /* The shifts have moved once already, which is always enough. */
+    int moves;      /* How often the shifts have moved already. */
     bool rehearses; /* They only look for setbacks, and leave the caller's partial state alone. */
 
     int64_t tasks_before, task_total; /* The tasks of the earlier phases and of all, for progress reports. */
@@ -94,7 +100,7 @@ static void run_shared_task(void *context, int thread, int64_t task)
     }
 }
 
-static setback try_batch(const execution *e, tr_worker *worker, tr_range batch, bool reshifted)
+static setback try_batch(const execution *e, tr_worker *worker, tr_range batch, int moves)
 {
     const tr_pass *pass = &worker->planned->pass;
     assert(worker->tier < worker->planned->tiers);
@@ -105,7 +111,7 @@ static setback try_batch(const execution *e, tr_worker *worker, tr_range batch, 
     const bool accurate = tr_finalize_batch(worker, batch, e->call->output);
     if (pass->rescues_outlets && needs_rescue(worker))
         return TIER_FAILED;
-    if (accurate || reshifted)
+    if (accurate || moves == MOST_MOVES)
         return NO_SETBACK;
     return tr_move_shifts(worker, batch) ? SHIFTS_MOVED : TIER_FAILED;
 }
@@ -117,8 +123,8 @@ static bool run_batch(execution *e, tr_worker *worker, tr_range batch)
     atomic_int *failures = e->failures[worker->planned - e->plan->passes];
     for (worker->tier = e->tier; atomic_load_explicit(&failures[worker->tier], memory_order_relaxed) >= 2;)
         worker->tier++;
-    for (bool reshifted = e->reshifted;;) {
-        const setback found = try_batch(e, worker, batch, reshifted);
+    for (int moves = e->moves;;) {
+        const setback found = try_batch(e, worker, batch, moves);
         if (found == NO_SETBACK)
             return true;
         if (worker->planned->shared_level >= 0) {
@@ -126,7 +132,7 @@ static bool run_batch(execution *e, tr_worker *worker, tr_range batch)
             return false;
         }
         if (found == SHIFTS_MOVED)
-            reshifted = true;
+            moves++;
         else
             atomic_fetch_add_explicit(&failures[worker->tier++], 1, memory_order_relaxed);
     }
@@ -152,6 +158,9 @@ static void run_result_task(void *context, int thread, int64_t task)
     tr_worker workers[TR_MAX_PASSES];
     for (int i = e->first_pass; i <= e->last_pass; i++)
         start_worker(&workers[i], e, i, thread);
+    tr_worker *last = &workers[e->last_pass];
+    const bool output_waits = plan->crossed_output.rows > 0 && e->last_pass == plan->pass_count - 1;
+    last->first_pending = range.first;
 
     for (int64_t done = 0; done < range.count; done += plan->batch) {
         const tr_range batch = {range.first + done, tr_min(range.count - done, plan->batch)};
@@ -167,6 +176,10 @@ static void run_result_task(void *context, int thread, int64_t task)
             if (e->call->update && !e->rehearses)
                 tr_merge_summary(&workers[i], batch, e->call->update);
         }
+        const int64_t end = batch.first + batch.count;
+        if (output_waits && (end == range.first + range.count ||
+                             end + plan->batch - last->first_pending > plan->crossed_output.capacity))
+            tr_store_pending_results(last, end, e->call->output);
     }
 }
 
@@ -239,11 +252,11 @@ static void run_pass_alone(execution *e, int pass)
 {
     const int64_t tasks_before = e->tasks_before;
     e->first_pass = e->last_pass = pass;
-    e->tier = 0;
-    e->reshifted = false;
+    e->tier = e->moves = 0;
     while (!run_phases(e, &e->plan->passes[pass])) {
-        e->reshifted = atomic_exchange_explicit(&e->setbacks, NO_SETBACK, memory_order_relaxed) == SHIFTS_MOVED;
-        e->tier += !e->reshifted;
+        const bool moved = atomic_exchange_explicit(&e->setbacks, NO_SETBACK, memory_order_relaxed) == SHIFTS_MOVED;
+        e->moves = moved ? e->moves + 1 : 0;
+        e->tier += !moved;
         e->tasks_before = tasks_before;
     }
 }
@@ -267,14 +280,16 @@ static void begin(execution *e, const tr_plan *plan, const tr_call *call)
     e->plan = plan;
     e->call = call;
     e->workspace = (char *)call->workspace + -(uintptr_t)call->workspace % TR_MAX_VECTOR_BYTES;
-    e->first_pass = e->last_pass = e->level = e->tier = 0;
-    e->reshifted = e->rehearses = false;
+    e->first_pass = e->last_pass = e->level = e->tier = e->moves = 0;
+    e->rehearses = false;
     e->tasks_before = e->task_total = 0;
     atomic_init(&e->decided, false);
     atomic_init(&e->horizon, INT64_MAX);
     atomic_init(&e->fewest, INT64_MAX);
     atomic_init(&e->setbacks, NO_SETBACK);
     memset(e->failures, 0, sizeof e->failures);
+    for (int thread = 0; plan->crossed_mask.rows > 0 && thread < plan->threads; thread++)
+        tr_forget_panels(&plan->crossed_mask, e->workspace + plan->shared_bytes + thread * plan->worker_bytes);
 }
 
 void tr_cpu_execute(const tr_plan *plan, const tr_call *call)
@@ -285,6 +300,10 @@ void tr_cpu_execute(const tr_plan *plan, const tr_call *call)
     execution e;
     begin(&e, plan, call);
     const tr_fp_state callers = tr_fp_enter();
+    if (plan->probed > 0 && !call->progress && tr_probe(plan, call->operands[TR_DATA], call->output, e.workspace)) {
+        tr_fp_leave(callers);
+        return;
+    }
     if (plan->group) {
         run_group(&e);
     } else {

@@ -4,6 +4,7 @@
 
 #include "core/types.h"
 #include "cpu/ops/casts.h"
+#include "cpu/run/crossing.h"
 #include "cpu/run/produce.h"
 
 static void include_initial(const tr_worker *worker, tr_states states, int64_t count)
@@ -48,6 +49,8 @@ static char *dense_target(const tr_worker *worker, const tr_outlet *outlet, int6
     case TR_TO_SECOND_OUTPUT:
         break;
     }
+    if (worker->plan->crossed_output.rows > 0)
+        return tr_pending_result(worker, first);
     return layout->dense ? output + layout->origin + first * size : NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "cpu/run/crossing.h"
 #include "cpu/run/positions.h"
 #include "cpu/run/stage.h"
 
@@ -47,7 +48,7 @@ static void fetch(tr_worker *worker, int index, int64_t first, int64_t count, pt
     if (facts->traits & TR_MASKED) {
         char *mask = worker->scratch + level->buffer + level->buffer_bytes + offset / facts->input_bytes;
         if (count > 0)
-            tr_layout_gather(&worker->plan->mask, worker->plan->isa, worker->mask, first, count, mask);
+            tr_gather_mask(worker, first, count, mask);
         memset(mask + count, 0, TR_MAX_VECTOR_BYTES);
     }
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "cpu/run/crossing.h"
+
 /* Returns a range of a tensor's elements side by side: where they lie if they already are, and otherwise in `room`. */
 static const char *dense_range(const tr_layout *layout, const tr_isa *isa, const char *tensor, int64_t first,
                                int64_t count, char *room)
@@ -40,6 +42,11 @@ void tr_stage(const tr_worker *worker, int64_t first, int64_t count, char *targe
     const tr_plan *plan = worker->plan;
     const tr_planned_pass *planned = worker->planned;
     const tr_pass *pass = &planned->pass;
+    if (pass->reads == TR_MASK) {
+        assert(pass->staging.length == 0);
+        tr_gather_mask(worker, first, count, target);
+        return;
+    }
     if (pass->staging.length == 0) {
         tr_layout_gather(&planned->input, plan->isa, worker->input, first, count, target);
         return;
@@ -69,5 +76,8 @@ const char *tr_stage_shifts(const tr_worker *worker, int64_t first, int64_t coun
 const char *tr_stage_mask_bytes(const tr_worker *worker, int64_t first, int64_t count)
 {
     assert(count <= TR_MAP_LENGTH);
-    return dense_range(&worker->plan->mask, worker->plan->isa, worker->mask, first, count, tr_staging_of(worker)->mask);
+    if (worker->plan->mask.dense)
+        return worker->mask + worker->plan->mask.origin + first;
+    tr_gather_mask(worker, first, count, tr_staging_of(worker)->mask);
+    return tr_staging_of(worker)->mask;
 }

@@ -21,6 +21,8 @@ typedef struct tr_worker {
     char *shifts;
     int64_t first_known;
 
+    int64_t first_pending; /* The first result in the buffer of a crossed output. */
+
     /* For positions.h: the horizon, or NULL if the pass has none; and the origins that are in scratch memory. */
     _Atomic int64_t *horizon;
     tr_range origins;

@@ -1,0 +1,26 @@
+#include "cpu/run/probe.h"
+
+#include <string.h>
+
+bool tr_probe(const tr_plan *plan, const char *input, char *output, char *workspace)
+{
+    const tr_planned_pass *planned = plan->passes;
+    const tr_kernel_loops *loops = plan->isa->kernels[planned->pass.kernel];
+    char *keys = workspace + plan->shared_bytes + plan->states;
+
+    /* A search reads only these fields. The first row goes alone, since if that does not end early, few will. */
+    tr_tile tile;
+    tile.source = (tr_source){.data = input + planned->input.origin, .key = &planned->pass.args.key};
+    tile.target = (tr_states){keys, plan->states_bytes};
+    tile.blocks = 1;
+    tile.block_stride = planned->levels->block_stride;
+    tile.rows = plan->probed;
+    tile.leaves_before = 0;
+    if (!loops->columns(&tile))
+        return false;
+    tile.blocks = plan->results;
+    if (plan->results > 1 && !loops->columns(&tile))
+        return false;
+    memcpy(output, keys + plan->states_bytes, (size_t)plan->results * sizeof(int64_t));
+    return true;
+}
