@@ -5,10 +5,12 @@
 #include "arguments.h"
 #include "dispatch.h"
 #include "docstrings.h"
+#include "familiar.h"
 
 typedef struct operator_function {
     operator_info info;
     PyMethodDef method;
+    familiar_call familiar;
 } operator_function;
 
 /* Indexed by tr_op, and kept for the life of the process. */
@@ -92,9 +94,14 @@ static PyModuleDef owner_definition = {PyModuleDef_HEAD_INIT, .m_name = "tilered
 
 static PyObject *call_operator(PyObject *owner, PyObject *const *values, Py_ssize_t count, PyObject *keywords)
 {
-    const operator_info *info = operator_of(*(tr_op *)PyModule_GetState(owner));
+    operator_function *function = &functions[*(tr_op *)PyModule_GetState(owner)];
+    const operator_info *info = &function->info;
     arguments given;
-    return parse_arguments(info, values, count, keywords, &given) ? dispatch(info, &given) : NULL;
+    PyObject *result = NULL;
+    if (!parse_arguments(info, values, count, keywords, &given) ||
+        answer_familiar_call(&function->familiar, info, &given, &result))
+        return result;
+    return dispatch(info, &given);
 }
 
 static bool add_operator(PyObject *module, PyObject *module_name, tr_op op)
