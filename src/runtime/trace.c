@@ -63,6 +63,11 @@ void tr_trace_free(tr_trace *trace)
     free(trace);
 }
 
+bool tr_trace_is_recording(void)
+{
+    return recording != NULL;
+}
+
 tr_event *tr_trace_open_phase(int64_t tasks)
 {
     tr_trace *trace = recording;

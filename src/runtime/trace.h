@@ -3,6 +3,8 @@
 
 #include <tilereduce/insight.h>
 
+bool tr_trace_is_recording(void);
+
 /* Room in this thread's trace for one phase, with an event for each task. NULL when nothing is being recorded. */
 tr_event *tr_trace_open_phase(int64_t tasks);
 

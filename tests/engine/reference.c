@@ -43,6 +43,7 @@ static void find_runs(slice *s)
 static void collect(slice *s, tr_op op, const char *input, const char *mask)
 {
     const tr_request *request = s->request;
+    s->input = input;
     s->included_count = 0;
     for (int64_t i = 0; i < s->count; i++) {
         int64_t offset = 0;
@@ -102,6 +103,49 @@ static slice open_slice(const tr_request *request, tr_op op)
     return s;
 }
 
+static void close_slice(slice *s)
+{
+    free(s->elements);
+    free(s->included);
+    free(s->indices);
+    free(s->pairs);
+}
+
+double mean_of_sample(const slice *s, double mean)
+{
+    tr_request request = *s->request;
+    int place = 0;
+    while (place < s->axis_count && request.shape[s->axes[place]] < 128)
+        place++;
+    if (s->count < 4096 || place == s->axis_count || request.mask_strides || request.rank == TR_MAX_RANK)
+        return mean;
+    const int split = s->axes[place];
+    int64_t shape[TR_MAX_RANK];
+    int64_t strides[TR_MAX_RANK];
+    int axes[TR_MAX_RANK];
+    request.rank++;
+    request.axis_count = 0;
+    for (int axis = 0; axis < request.rank; axis++) {
+        shape[axis] = request.shape[axis - (axis > split)];
+        strides[axis] = request.strides[axis - (axis > split)];
+        if (is_reduced(s->request, axis - (axis > split)))
+            axes[request.axis_count++] = axis;
+    }
+    const int64_t piece = shape[split] < 512 ? 1 : shape[split] / 256;
+    shape[split] = (shape[split] - piece) / (16 * piece) + 1;
+    shape[split + 1] = piece;
+    strides[split] *= 16 * piece;
+    request.shape = shape;
+    request.strides = strides;
+    request.axes = axes;
+
+    slice sample = open_slice(&request, plain_op(request.op));
+    collect(&sample, TR_VAR, s->input, NULL);
+    mean = sample.included_count > 0 ? float_arithmetic(&sample, TR_MEAN, NULL) : 0;
+    close_slice(&sample);
+    return mean;
+}
+
 /* What to do with the slice behind result `index` of `count`. */
 typedef void slice_fn(slice *s, const element *initial, int64_t index, int64_t count, void *context);
 
@@ -127,10 +171,7 @@ static void for_each_slice(const tr_request *request, const char *input, const c
         collect(&s, op, input + offset, mask ? mask + mask_offset : NULL);
         visit(&s, request->initial ? &initial : NULL, i, result_count, context);
     }
-    free(s.elements);
-    free(s.included);
-    free(s.indices);
-    free(s.pairs);
+    close_slice(&s);
 }
 
 static void reduce_one(slice *s, const element *initial, int64_t index, int64_t count, void *context)

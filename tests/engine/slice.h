@@ -11,6 +11,7 @@ typedef struct pair {
 
 typedef struct slice {
     const tr_request *request;
+    const char *input;     /* the first element */
     tr_dtype result, work; /* elements are cast to `work` first */
     int axes[TR_MAX_RANK]; /* reduced, outermost in memory first */
     int axis_count;
@@ -37,6 +38,9 @@ pair ordered_total(const slice *s);
 /* For sum, mean, prod, max, min, any and all. A float result is not yet rounded to a 16-bit type. */
 double float_arithmetic(const slice *s, tr_op op, const element *initial);
 element reduce_slice(const slice *s, tr_op op, const element *initial);
+
+/* The first shift of a variance: the mean of the slice's sample, or `mean` if it has none. */
+double mean_of_sample(const slice *s, double mean);
 
 /* For every other operator. `results` has room for a pair, and holds the mean if that is given. */
 void describe_slice(slice *s, tr_op op, element *results);

@@ -58,13 +58,18 @@ static moments moments_about(slice *s, double centre)
     return plain.squares < (single ? 0x1p-60 : 0x1p-400) ? moments_in(s, centre, 1 / scale) : plain;
 }
 
-static moments moments_about_the_mean(slice *s, double mean)
+static moments moments_about_the_mean(slice *s, double shift)
 {
     const double share = 1 / (double)s->included_count;
-    moments m = moments_about(s, mean);
-    const double correction = m.sum * (m.sum * share);
-    if (correction > 2 * (m.squares - correction))
-        m = moments_about(s, rounded(s, mean + m.sum * share * m.unit));
+    moments m = moments_about(s, shift);
+    for (int move = 0; move < 2; move++) {
+        const double correction = m.sum * (m.sum * share);
+        const double rest = m.squares - correction;
+        const double distance = m.sum * share * m.unit;
+        const double ulp = fabs(shift) * (s->result == TR_FLOAT64 ? 0x1p-52 : 0x1p-23);
+        if (correction > 2 * rest || (8 * correction > rest && fabs(distance) > ulp))
+            m = moments_about(s, shift = rounded(s, shift + distance));
+    }
     m.squares = rounded(s, m.squares - m.sum * (m.sum * share));
     return m;
 }
@@ -135,7 +140,8 @@ static void variance(slice *s, tr_op op, element *results)
         results[op == TR_MEAN_VAR] = element_from_double(TR_FLOAT64, op == TR_STD ? sqrt(exact) : exact);
         return;
     }
-    const moments m = s->request->means_given ? moments_about(s, mean) : moments_about_the_mean(s, mean);
+    const moments m =
+        s->request->means_given ? moments_about(s, mean) : moments_about_the_mean(s, mean_of_sample(s, mean));
     results[op == TR_MEAN_VAR] = mean_square(s, m, divisor, op == TR_STD);
 }
 

@@ -183,11 +183,35 @@ INLINE void transpose_squares(vec *v)
     }
 }
 
+/* Takes eight columns at a time, so as to store whole words. */
+static void gather_spaced_columns(char *dense, const tr_columns *columns)
+{
+    const tr_columns p = *columns;
+    for (int64_t next = 0; next < p.count; next += SIDE) {
+        const int64_t column = tr_max(0, tr_min(next, p.count - SIDE));
+        const uint8_t *from[SIDE];
+        UNROLLED
+        for (int i = 0; i < SIDE; i++)
+            from[i] = (const uint8_t *)p.tensor + p.offsets[tr_min(column + i, p.count - 1)];
+        for (int64_t row = 0; row < p.rows; row++) {
+            uint64_t word = 0;
+            UNROLLED
+            for (int i = 0; i < SIDE; i++)
+                word |= (uint64_t)from[i][row * p.step] << 8 * i;
+            memcpy(dense + row * p.count + column, &word, sizeof word);
+        }
+    }
+}
+
 /* The last square overlaps the one before. If there are too few columns for one, each row overwrites what the row
  * before it wrote too much. */
 static void gather_columns(char *dense, const tr_columns *columns)
 {
     const tr_columns p = *columns;
+    if (p.step > 1) {
+        gather_spaced_columns(dense, columns);
+        return;
+    }
     for (int64_t next = 0; next < p.count; next += SIDE) {
         const int64_t column = tr_max(0, tr_min(next, p.count - SIDE));
         for (int64_t i = next + 2 * (int64_t)SIDE; i < tr_min(next + 3 * (int64_t)SIDE, p.count); i++) {

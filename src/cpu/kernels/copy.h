@@ -26,13 +26,13 @@ typedef struct tr_rectangle {
     bool swapped;
 } tr_rectangle;
 
-/* Columns of a caller's tensor. The `rows` elements of each lie side by side, from its offset on. */
+/* Columns of a caller's tensor. The `rows` elements of each lie `step` elements apart, from its offset on. */
 typedef struct tr_columns {
     char *tensor;
     const char *end;
     const int64_t *offsets;
     int64_t rows, count;
-    int size;
+    int size, step;
 } tr_columns;
 
 typedef struct tr_copy_loops {
@@ -41,7 +41,8 @@ typedef struct tr_copy_loops {
     /* Writes each element's offset plus `first`, as an int64, and up to a vector more. */
     void (*number)(char *dense, const tr_rectangle *rectangle, int64_t first);
 
-    /* These two transpose. The first takes only bytes. It writes a multiple of 8 rows, and up to 8 bytes more. */
+    /* These two transpose. The first takes only bytes. It writes a multiple of 8 rows, and up to 8 bytes more. The
+     * second takes only a step of 1. */
     void (*gather_columns)(char *dense, const tr_columns *columns);
     void (*scatter_columns)(const char *dense, ptrdiff_t row_stride, const tr_columns *columns);
 } tr_copy_loops;

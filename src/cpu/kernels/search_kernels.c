@@ -128,7 +128,8 @@ INLINE int64_t largest_lane(const search *s, const vec *tops)
 INLINE finding search_row(const search *s, const char *row, int64_t end)
 {
     if (s->kind == OF_bools) {
-        const int64_t offset = find(s, row, 0, end, vec_splat(1, 1));
+        const uint64_t first = lanes_as_bits(lanes_equal(keys_at(s, row), vec_splat(1, 1), 1, false));
+        const int64_t offset = first ? __builtin_ctzll(first) : find(s, row, 0, end, vec_splat(1, 1));
         return (finding){offset >= 0, tr_max(offset, 0)};
     }
     const uint64_t sign = (uint64_t)highest(s) + 1;
@@ -178,7 +179,7 @@ INLINE bool search_blocks(const tr_tile *tile, kind of, int bytes, bool stops_at
     bool final = true;
     for (int64_t b = 0; b < blocks; b++) {
         const char *row = data + b * block_stride;
-        /* The short end of a row that was cut up is filled to a vector with copies of its last element. */
+        /* A row, or the end of one, that is short is filled to a vector with copies of its last element. */
         char filled[VEC_BYTES];
         if (UNLIKELY(length < VEC_BYTES)) {
             for (int64_t i = 0; i < VEC_BYTES; i += bytes)

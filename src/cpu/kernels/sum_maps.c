@@ -10,7 +10,7 @@ INLINE double inverse(double power_of_two)
 /* The first two are only for a divisor that is a power of two. */
 MAP(total_f32, float, float, tidy_f32((x + (float)a.addend) * (float)inverse(a.divisor)))
 MAP(total_f64, double, double, tidy_f64((x + a.addend) * inverse(a.divisor)))
-MAP(mean_f32, float, float, tidy_f32((x + 0.0F) / (float)a.divisor))
+MAP(mean_f32, float, float, tidy_f32((x + 0.0F) / (float)DIVISOR))
 MAP(mean_f32_in_f64, float, float, tidy_f32((float)((x + 0.0F) / DIVISOR)))
 MAP(mean_f64, double, double, tidy_f64((x + 0.0) / DIVISOR))
 MAP(mean_i16, int16_t, double, tidy_f64(x / DIVISOR))
@@ -27,7 +27,12 @@ static void fewest(char *restrict target, const char *restrict source, int64_t c
 {
     (void)args;
     int64_t least = *(unaligned_int64_t *)target;
+
+    /* Seldom is any lower, and asking that of all at once needs no chain of comparisons. */
+    int64_t differences = 0;
     for (int64_t i = 0; i < count; i++)
+        differences |= ((const unaligned_int64_t *)source)[i] - least;
+    for (int64_t i = 0; differences < 0 && i < count; i++)
         least = tr_min(least, ((const unaligned_int64_t *)source)[i]);
     *(unaligned_int64_t *)target = least;
 }

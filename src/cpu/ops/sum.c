@@ -20,6 +20,9 @@ tr_map tr_dividing_map(const tr_pass *pass, const tr_outlet *outlet, size_t lane
     if (lane_bytes == 8)
         return M(mean_f64);
     /* Dividing in float32, by a number that it holds exactly, gives the bits of dividing in float64. */
+    const double ddof = pass->args.variance.ddof;
+    if (pass->counts_vary && pass->args.count + fabs(ddof) <= 0x1p24 && ddof == floor(ddof))
+        return M(mean_f32);
     return moderate && fmod(ldexp(fraction, 24), 1) == 0 ? M(mean_f32) : M(mean_f32_in_f64);
 }
 

@@ -9,7 +9,7 @@
 #ifndef TR_CPU_PLAN_CROSSING_H
 #define TR_CPU_PLAN_CROSSING_H
 
-#include "cpu/plan/layout.h"
+#include "cpu/plan/planned_pass.h"
 
 /* The mask's buffer is a cache of panels, each of which holds up to this many columns of some rows. */
 enum { TR_PANEL_WIDTH = 256 };
@@ -25,8 +25,10 @@ typedef struct tr_crossing {
     int64_t capacity; /* For the output: the results that the buffer holds. */
 } tr_crossing;
 
-/* Each of these places what it needs at `used` in a worker's scratch memory, and returns where that ends. */
-ptrdiff_t tr_plan_crossed_mask(tr_crossing *crossing, const tr_layout *mask, ptrdiff_t used);
+/* Each of these places what it needs at `used` in a worker's scratch memory, and returns where that ends. The first
+ * also sets the `panel_step` of each pass, whose tiles must have been chosen. */
+ptrdiff_t tr_plan_crossed_mask(tr_crossing *crossing, const tr_layout *mask, tr_planned_pass *passes, int pass_count,
+                               ptrdiff_t used);
 ptrdiff_t tr_plan_crossed_output(tr_crossing *crossing, const tr_layout *output, int64_t batch, ptrdiff_t used);
 
 #endif

@@ -175,8 +175,10 @@ static int64_t choose_batch(const tr_plan *plan, tr_demand demand)
     if (plan->pass_count > 1 && !plan->group) {
         const int64_t bytes_per_result = tr_max(1, plan->reduced_count * planned->input.element_bytes);
         const int64_t cached = tr_max(demand.caches.l2_bytes / TR_L2_PER_REREAD / bytes_per_result, 1);
-        batch = cached >= planned->task_size.least / 2 ? tr_min(batch, tr_round_up(cached, planned->task_size.least))
-                                                       : batch;
+        const int64_t least = planned->task_size.least;
+        const int64_t in_l3 = demand.caches.l3_bytes / TR_L3_PER_REREAD / plan->threads / bytes_per_result;
+        if (cached >= least / 2 || (in_l3 >= least / 2 && !plan->passes->pass.samples))
+            batch = tr_min(batch, tr_round_up(cached >= least / 2 ? cached : in_l3, least));
     }
     if (batch >= plan->results)
         return plan->results;
@@ -220,7 +222,8 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
         plan->held = take(&plan->worker_bytes, plan->output.dense ? 0 : summary_bytes + plan->states_bytes);
     }
     if (plan->masked)
-        plan->worker_bytes = tr_plan_crossed_mask(&plan->crossed_mask, &plan->mask, plan->worker_bytes);
+        plan->worker_bytes =
+            tr_plan_crossed_mask(&plan->crossed_mask, &plan->mask, plan->passes, plan->pass_count, plan->worker_bytes);
     if (plan->goal == TR_RESULTS && plan->outputs == 1)
         plan->worker_bytes =
             tr_plan_crossed_output(&plan->crossed_output, &plan->output, plan->batch, plan->worker_bytes);
@@ -229,6 +232,29 @@ static void plan_workspace(tr_plan *plan, tr_demand demand)
     plan->counts = take(home, last->counts_vary ? bytes : 0);
     plan->shifts =
         take(home, last->shifted ? bytes + 2 * SHIFT_MARGIN_BYTES : 0) + (last->shifted ? SHIFT_MARGIN_BYTES : 0);
+}
+
+static bool is_one_tile(const tr_planned_pass *planned, int64_t results)
+{
+    const tr_pass *pass = &planned->pass;
+    const tr_level *level = planned->levels;
+    return planned->level_count == 1 && level->direct && level->tile_blocks >= results / level->width &&
+           planned->input.dense && !planned->positions.locates && !pass->initial_kernel && !pass->samples;
+}
+
+static void plan_shortcuts(tr_plan *plan)
+{
+    if (plan->goal != TR_RESULTS || !plan->output.dense || plan->results > plan->batch || plan->repeats.repeated ||
+        plan->masked || plan->shifts_given)
+        return;
+    plan->probed = tr_plan_probe(plan->passes, plan->results, plan->threads);
+    plan->is_direct = plan->threads == 1 && !plan->group && plan->results <= TR_MAP_LENGTH;
+    for (int i = 0; i < plan->pass_count; i++)
+        plan->is_direct &= is_one_tile(&plan->passes[i], plan->results);
+
+    /* If a rescue is needed, the direct path will have been for nothing, which only a search can rule out. */
+    plan->is_direct &=
+        plan->results * plan->reduced_count <= TR_MOST_DIRECT_ELEMENTS || tr_has_trait(plan->passes, TR_SEARCHES);
 }
 
 static void lay_out_tensors(tr_plan *plan, const tr_walk *walk, const tr_problem *problem)
@@ -277,7 +303,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     plan->result_dtype = problem->result_dtype;
     plan->outputs = tr_output_count(request->op);
     plan->pass_count = 0;
-    plan->group = false;
+    plan->group = plan->is_direct = false;
     plan->threads = 1;
     plan->crossed_mask.rows = plan->crossed_output.rows = plan->probed = 0;
     plan->shared_bytes = plan->worker_bytes = 0;
@@ -310,7 +336,6 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
         tr_layout_read_exactly(&last->shifts);
     plan->batch = choose_batch(plan, demand);
     plan_workspace(plan, demand);
-    if (goal == TR_RESULTS && plan->output.dense && plan->results <= plan->batch && !plan->repeats.repeated)
-        plan->probed = tr_plan_probe(last, plan->results, plan->threads);
+    plan_shortcuts(plan);
     return TR_OK;
 }

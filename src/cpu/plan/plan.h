@@ -60,6 +60,8 @@ struct tr_plan {
 
     tr_crossing crossed_mask, crossed_output;
 
+    bool is_direct; /* Each pass is one call of a kernel. See run/direct.h. */
+
     /* If this is not 0, the calling thread first searches so many elements of each row. See run/probe.h. */
     int64_t probed;
 

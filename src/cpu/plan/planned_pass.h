@@ -82,6 +82,7 @@ typedef struct tr_planned_pass {
 
     bool mask_follows_data; /* The mask's strides are the data's, divided by the size of an element. */
     bool outermost_first;   /* The outermost run is reduced first, as tr_walk's `repeats_first` asks. */
+    int panel_step; /* A panel of a crossed mask holds every so many-th row. If this is 0, no panels are used. */
     int level_count, fold_count;
 
     /* The first shared level, or -1 if there is none. The next is shared too if the results are too few to share out.

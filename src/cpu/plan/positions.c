@@ -3,14 +3,29 @@
 #include "cpu/ops/index.h"
 
 enum {
-    /* A search costs about 5 ns a row, which shorter rows do not earn back. */
-    SEARCHED_BYTES = 128,
+    /* A search costs about 12 ns a row, but no further level. So it pays for few rows, and for those that are long
+     * enough. 16-bit floats gain least, as their keys take most of the time. */
+    SEARCHED_ROWS = 16,
+    SEARCHED_ELEMENTS = 192,
+    SEARCHED_BOOLS = 64,
+    SEARCHED_HALVES = 2048,
 
     /* A probe that finds nothing adds up to this share to the time, and one that succeeds takes at most as long as
      * reading PROBED_BYTES. */
     PROBED_SHARE = 32,
     PROBED_BYTES = 512 * KIB
 };
+
+static bool should_search(const tr_planned_pass *planned, const tr_walk *walk, tr_dim innermost)
+{
+    const tr_kernel kernel = planned->pass.search_kernel;
+    if (!kernel || innermost.stride == 0 || innermost.size == 1)
+        return false;
+    return walk->results * (walk->reduced_count / innermost.size) <= SEARCHED_ROWS ||
+           innermost.size >= (kernel == TR_KERNEL_search_bool   ? SEARCHED_BOOLS
+                              : kernel == TR_KERNEL_search_half ? SEARCHED_HALVES
+                                                                : SEARCHED_ELEMENTS);
+}
 
 void tr_begin_positions(tr_planned_pass *planned, const tr_walk *walk, const tr_isa *isa, tr_pattern *pattern)
 {
@@ -19,9 +34,7 @@ void tr_begin_positions(tr_planned_pass *planned, const tr_walk *walk, const tr_
     pattern->count = indices->rank;
     for (int d = 0; d < indices->rank; d++)
         pattern->runs[indices->rank - 1 - d] = (tr_run){indices->dims[d].size, indices->dims[d].stride != 0};
-    const bool is_row = indices->rank > 0 && indices->dims[0].stride != 0;
-    if (planned->pass.search_kernel && isa->shuffles && is_row &&
-        indices->dims[0].size * tr_kernels[planned->pass.kernel].input_bytes >= SEARCHED_BYTES)
+    if (isa->shuffles && should_search(planned, walk, indices->dims[0]))
         tr_choose_search(&planned->pass, walk->reduced_count);
     planned->positions.has_horizon =
         tr_has_trait(planned, TR_KEYED) && walk->results == 1 && pattern->count == 1 && !tr_maps_take_mask(planned);

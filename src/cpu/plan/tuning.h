@@ -44,8 +44,10 @@ enum {
     TR_HUGE_MIN_TILE_WIDTH_BYTES = 16 * KIB,
     TR_HUGE_TILE_WIDTH_BYTES = 1024 * KIB,
 
-    /* If there are several passes, the input of a batch takes part of L2, so that the later passes find it there. */
+    /* If there are several passes, the input of a batch takes part of L2, so that the later passes find it there.
+     * If its tiles would then be too narrow, the batches of all the threads take part of L3, which gains 10%. */
     TR_L2_PER_REREAD = 4,
+    TR_L3_PER_REREAD = 8,
 
     /* Strided input is read in place if a tile would have the first size, and each of its segments the second.
      * Otherwise it is packed into a buffer. */
@@ -81,6 +83,9 @@ enum {
     /* Progress is reported between tasks, so even one thread gets a task for about this much work. */
     TR_PROGRESS_BYTES = 128 * KIB * KIB,
     TR_MAX_PROGRESS_TASKS = 8192,
+
+    /* The direct path saves about 0.1 us a pass, which shows on up to this many elements. */
+    TR_MOST_DIRECT_ELEMENTS = 16 * KIB,
 
     /* A second level is shared only if it makes this many times the tasks that the results would. */
     TR_MIN_MERGE_GAIN = 3,

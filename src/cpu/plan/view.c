@@ -140,8 +140,6 @@ static int64_t plan_columns(tr_level *level, tr_block_shape shape, int64_t lanes
     const tr_kernel_facts *facts = &tr_kernels[level->kernel];
     const bool ordered = facts->traits & TR_ORDERED;
     const int lane_bits = tr_floor_log2(lanes);
-    if (facts->traits & TR_SEARCHES)
-        return 1;
     int best = 0;
     int64_t best_cost = INT64_MAX;
     for (int doublings = 0; doublings == 0 || shape.rows > (int64_t)1 << doublings; doublings++) {
@@ -202,7 +200,9 @@ int64_t tr_choose_view(tr_level *level, tr_block_shape shape, const tr_view_choi
     level->block = shape.rows * shape.columns;
     level->step_blocks = 1;
 
-    if (choices->isa->shuffles && suits_rows_loop(level, shape, lanes, choices)) {
+    if (tr_kernels[level->kernel].traits & TR_SEARCHES) {
+        assert(shape.columns == 1);
+    } else if (choices->isa->shuffles && suits_rows_loop(level, shape, lanes, choices)) {
         level->along_rows = true;
         level->step_blocks = lanes;
     } else if (choices->isa->shuffles && choices->fold && shape.rows > 1 &&

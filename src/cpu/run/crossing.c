@@ -10,22 +10,23 @@ void tr_forget_panels(const tr_crossing *crossing, char *scratch)
     memset(scratch + crossing->numbers, 0xff, (size_t)crossing->panels * sizeof(int64_t));
 }
 
-/* Returns the panel whose first element is number `corner`, which is in column `column`. */
-static const char *find_panel(const tr_worker *worker, int64_t corner, int64_t column, int64_t rows, int64_t columns)
+/* Returns the panel whose first element is number `corner`. Panels that are used together have consecutive `slot`s. */
+static const char *find_panel(const tr_worker *worker, int64_t corner, int64_t slot, int64_t rows, int64_t columns)
 {
     const tr_plan *plan = worker->plan;
     const tr_crossing *crossing = &plan->crossed_mask;
-    int64_t slot = column / TR_PANEL_WIDTH;
     if (slot >= crossing->panels)
         slot %= crossing->panels;
     int64_t *number = (int64_t *)(worker->scratch + crossing->numbers) + slot;
     char *panel = worker->scratch + crossing->buffer + slot * tr_padded(crossing->height * crossing->width);
-    if (*number != corner) {
+    const int step = worker->planned->panel_step;
+    if (*number != corner * TR_ORDER_LANES + step - 1) {
         column_offsets offsets;
         tr_layout_number(&plan->mask, plan->isa, corner, columns, (char *)offsets);
-        const tr_columns from = {(char *)worker->mask, worker->mask + plan->mask.highest, offsets, rows, columns, 1};
+        const tr_columns from = {
+            (char *)worker->mask, worker->mask + plan->mask.highest, offsets, rows, columns, 1, step};
         plan->isa->copy->gather_columns(panel, &from);
-        *number = corner;
+        *number = corner * TR_ORDER_LANES + step - 1;
     }
     return panel;
 }
@@ -33,19 +34,23 @@ static const char *find_panel(const tr_worker *worker, int64_t corner, int64_t c
 static void gather_from_panels(const tr_worker *worker, int64_t first, int64_t count, char *dense)
 {
     const tr_crossing *crossing = &worker->plan->crossed_mask;
+    const int step = worker->planned->panel_step;
+    const bool rows_follow = step == 1 && crossing->columns <= TR_PANEL_WIDTH;
     while (count > 0) {
         const int64_t row = first / crossing->columns;
-        const int64_t row_in_panel = row % crossing->rows % crossing->height;
-        const int64_t rows = tr_min(crossing->height, crossing->rows - (row % crossing->rows - row_in_panel));
+        const int64_t row_in_panel = row % crossing->rows / step % crossing->height;
+        const int64_t first_slot = row % step * tr_ceil_div(crossing->columns, TR_PANEL_WIDTH);
+        const int64_t top_row = row - row_in_panel * step;
+        const int64_t rows = tr_min(crossing->height, tr_ceil_div(crossing->rows - top_row % crossing->rows, step));
 
-        /* If a panel holds whole rows, they follow each other in it. Otherwise this goes to the end of one row. */
+        /* This goes to the end of one row; or if the rows follow each other in the panel, to the end of that. */
         for (int64_t column = first % crossing->columns; column < crossing->columns && count > 0;) {
             const int64_t left_edge = tr_round_down(column, TR_PANEL_WIDTH);
             const int64_t columns = tr_min(TR_PANEL_WIDTH, crossing->columns - left_edge);
-            const char *panel =
-                find_panel(worker, (row - row_in_panel) * crossing->columns + left_edge, left_edge, rows, columns);
+            const char *panel = find_panel(worker, top_row * crossing->columns + left_edge,
+                                           first_slot + left_edge / TR_PANEL_WIDTH, rows, columns);
             const int64_t start = row_in_panel * columns + column - left_edge;
-            const int64_t n = tr_min(count, (columns == crossing->columns ? rows : row_in_panel + 1) * columns - start);
+            const int64_t n = tr_min(count, (rows_follow ? rows : row_in_panel + 1) * columns - start);
             memcpy(dense, panel + start, (size_t)n);
             dense += n, column += n, first += n, count -= n;
         }
@@ -54,7 +59,7 @@ static void gather_from_panels(const tr_worker *worker, int64_t first, int64_t c
 
 void tr_gather_mask(const tr_worker *worker, int64_t first, int64_t count, char *dense)
 {
-    if (worker->plan->crossed_mask.rows > 0)
+    if (worker->planned->panel_step > 0)
         gather_from_panels(worker, first, count, dense);
     else
         tr_layout_gather(&worker->plan->mask, worker->plan->isa, worker->mask, first, count, dense);
@@ -76,7 +81,7 @@ void tr_store_pending_results(tr_worker *worker, int64_t end, char *output)
             columns = tr_min(TR_PANEL_WIDTH, (is_longer ? longer_columns : crossing->columns) - column);
             column_offsets offsets;
             tr_layout_number(&plan->output, plan->isa, first + column, columns, (char *)offsets);
-            const tr_columns to = {output, NULL, offsets, count / crossing->columns + is_longer, columns, size};
+            const tr_columns to = {output, NULL, offsets, count / crossing->columns + is_longer, columns, size, 1};
             plan->isa->copy->scatter_columns(tr_pending_result(worker, first + column), crossing->columns * size, &to);
         }
     }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/run/crossing.h"
+#include "cpu/run/direct.h"
 #include "cpu/run/finalize.h"
 #include "cpu/run/probe.h"
 #include "cpu/run/produce.h"
@@ -143,9 +144,9 @@ static void lower_fewest(execution *e, const tr_worker *worker, tr_range batch)
     const double *counts = tr_counts_of(worker, batch.first);
     if (!counts)
         return;
-    double least = counts[0];
-    e->plan->isa->maps[TR_MAP_fewest]((char *)&least, (const char *)counts, batch.count, &worker->planned->pass.args);
     int64_t now = atomic_load_explicit(&e->fewest, memory_order_relaxed);
+    double least = (double)tr_min(now, (int64_t)counts[0]);
+    e->plan->isa->maps[TR_MAP_fewest]((char *)&least, (const char *)counts, batch.count, &worker->planned->pass.args);
     while ((int64_t)least < now && !atomic_compare_exchange_weak(&e->fewest, &now, (int64_t)least))
         continue;
 }
@@ -275,11 +276,11 @@ static void run_group(execution *e)
         run_pass_alone(e, i);
 }
 
-static void begin(execution *e, const tr_plan *plan, const tr_call *call)
+static void begin(execution *e, const tr_plan *plan, const tr_call *call, char *workspace)
 {
     e->plan = plan;
     e->call = call;
-    e->workspace = (char *)call->workspace + -(uintptr_t)call->workspace % TR_MAX_VECTOR_BYTES;
+    e->workspace = workspace;
     e->first_pass = e->last_pass = e->level = e->tier = e->moves = 0;
     e->rehearses = false;
     e->tasks_before = e->task_total = 0;
@@ -292,18 +293,11 @@ static void begin(execution *e, const tr_plan *plan, const tr_call *call)
         tr_forget_panels(&plan->crossed_mask, e->workspace + plan->shared_bytes + thread * plan->worker_bytes);
 }
 
-void tr_cpu_execute(const tr_plan *plan, const tr_call *call)
+static __attribute__((noinline)) void run_tasks(const tr_plan *plan, const tr_call *call, char *workspace)
 {
-    assert((plan->goal == TR_SUMMARY) == (call->update != NULL));
-    if (plan->results == 0)
-        return;
     execution e;
-    begin(&e, plan, call);
+    begin(&e, plan, call, workspace);
     const tr_fp_state callers = tr_fp_enter();
-    if (plan->probed > 0 && !call->progress && tr_probe(plan, call->operands[TR_DATA], call->output, e.workspace)) {
-        tr_fp_leave(callers);
-        return;
-    }
     if (plan->group) {
         run_group(&e);
     } else {
@@ -316,4 +310,22 @@ void tr_cpu_execute(const tr_plan *plan, const tr_call *call)
     if (call->fewest && tr_last_pass(plan)->pass.counts_vary)
         *call->fewest = atomic_load_explicit(&e.fewest, memory_order_relaxed);
     tr_fp_leave(callers);
+}
+
+void tr_cpu_execute(const tr_plan *plan, const tr_call *call)
+{
+    assert((plan->goal == TR_SUMMARY) == (call->update != NULL));
+    if (plan->results == 0)
+        return;
+    char *workspace = (char *)call->workspace + -(uintptr_t)call->workspace % TR_MAX_VECTOR_BYTES;
+
+    /* These two shortcuts have no tasks to report or to trace. */
+    if ((plan->is_direct || plan->probed > 0) && !call->progress && !tr_trace_is_recording()) {
+        const char *input = call->operands[TR_DATA];
+        char *scratch = workspace + plan->shared_bytes;
+        if (plan->is_direct ? tr_run_directly(plan, input, call->output, scratch, call->fewest)
+                            : tr_probe(plan, input, call->output, scratch))
+            return;
+    }
+    run_tasks(plan, call, workspace);
 }

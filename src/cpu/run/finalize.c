@@ -69,7 +69,6 @@ static bool run_outlet(const tr_worker *worker, const tr_outlet *outlet, tr_rang
     tr_map_args args = pass->args;
     args.inaccurate = &inaccurate;
     args.plane_stride = args.target_plane_stride = states.plane_stride;
-    args.divisor = outlet->divisor;
     if (outlet->destination == TR_TO_SECOND_OUTPUT)
         output += plan->pair_stride;
     char *dense = dense_target(worker, outlet, batch.first, output);
@@ -81,11 +80,8 @@ static bool run_outlet(const tr_worker *worker, const tr_outlet *outlet, tr_rang
         const int64_t count = tr_min(batch.count - done, at_once);
         const char *source = states.data + done * state_bytes;
         char *target = dense ? dense + done * size : room->elements;
-        args.divisors = args.counts = tr_counts_of(worker, first);
-        if (args.counts && outlet->divisor_map) {
-            plan->isa->maps[outlet->divisor_map](room->arguments, (const char *)args.counts, count, &args);
-            args.divisors = (const double *)room->arguments;
-        }
+        args.counts = tr_counts_of(worker, first);
+        tr_set_divisors(&args, outlet, plan->isa, count, room);
         args.shifts = pass->shifted ? worker->shifts + (first - worker->first_known) * state_bytes : NULL;
         tr_chain_run(chain, plan->isa, target, source, count, &args, room->chain);
         if (!dense)

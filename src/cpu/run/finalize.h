@@ -7,6 +7,18 @@
 /* Computes the batch's final states, with any initial value, into tr_states_of(worker). */
 void tr_reduce_batch(tr_worker *worker, tr_range batch);
 
+/* Gives the arguments of an outlet's maps their divisors, for the `count` results whose counts they hold, if any. */
+static inline void tr_set_divisors(tr_map_args *args, const tr_outlet *outlet, const tr_isa *isa, int64_t count,
+                                   tr_staging *room)
+{
+    args->divisor = outlet->divisor;
+    args->divisors = args->counts;
+    if (args->counts && outlet->divisor_map) {
+        isa->maps[outlet->divisor_map](room->arguments, (const char *)args->counts, count, args);
+        args->divisors = (const double *)room->arguments;
+    }
+}
+
 /* Sends those states through each of the pass's outlets. Returns false if a map found them inaccurate. */
 bool tr_finalize_batch(const tr_worker *worker, tr_range batch, char *output);
 

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
-bool tr_probe(const tr_plan *plan, const char *input, char *output, char *workspace)
+#include "runtime/fp_state.h"
+
+bool tr_probe(const tr_plan *plan, const char *input, char *output, char *scratch)
 {
     const tr_planned_pass *planned = plan->passes;
     const tr_kernel_loops *loops = plan->isa->kernels[planned->pass.kernel];
-    char *keys = workspace + plan->shared_bytes + plan->states;
+    char *keys = scratch + plan->states;
 
     /* A search reads only these fields. The first row goes alone, since if that does not end early, few will. */
     tr_tile tile;
@@ -16,11 +18,12 @@ bool tr_probe(const tr_plan *plan, const char *input, char *output, char *worksp
     tile.block_stride = planned->levels->block_stride;
     tile.rows = plan->probed;
     tile.leaves_before = 0;
-    if (!loops->columns(&tile))
-        return false;
+    const tr_fp_state callers = tr_fp_enter();
+    bool ended = loops->columns(&tile);
     tile.blocks = plan->results;
-    if (plan->results > 1 && !loops->columns(&tile))
-        return false;
-    memcpy(output, keys + plan->states_bytes, (size_t)plan->results * sizeof(int64_t));
-    return true;
+    ended = ended && (plan->results == 1 || loops->columns(&tile));
+    tr_fp_leave(callers);
+    if (ended)
+        memcpy(output, keys + plan->states_bytes, (size_t)plan->results * sizeof(int64_t));
+    return ended;
 }

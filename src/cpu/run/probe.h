@@ -6,6 +6,6 @@
 #include "cpu/plan/plan.h"
 
 /* Returns whether every row's search ended there, in which case the output has been written. */
-bool tr_probe(const tr_plan *plan, const char *input, char *output, char *workspace);
+bool tr_probe(const tr_plan *plan, const char *input, char *output, char *scratch);
 
 #endif
