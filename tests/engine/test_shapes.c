@@ -122,6 +122,78 @@ static void columns_with_gaps(void **state)
     for_every_operator_and_type(cropped);
 }
 
+/* Rows with every count of whole leaves, up to the longest that the rows loop takes and one more. */
+static void long_rows(tr_op op, tr_dtype dtype)
+{
+    static const int64_t lengths[] = {255, 256, 257, 385, 512, 513, 777, 1024, 1025, 1930, 2048, 2049};
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+        if ((i + op + dtype) % 3 == 0 || (op == TR_SUM && is_float(dtype)))
+            check(op, dtype, 2, (int64_t[]){tr_dtype_size(dtype) == 1 ? 33 : 3, lengths[i]}, 2, telling(op));
+}
+
+/* Several rows end near the end of the memory if they overlap, and the first does if they run backwards. */
+static void rows_at_the_edge(tr_op op, tr_dtype dtype)
+{
+    const int64_t length = 65 + (op + dtype) % 2 * 65;
+    check_view(op, dtype, (int64_t[]){1, 67, length}, (int64_t[]){0, 2, 1}, 4);
+    check_view(op, dtype, (int64_t[]){1, 35, length}, (int64_t[]){0, -length - 3, 1}, 4);
+}
+
+static void rows_of_many_leaves(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(long_rows);
+}
+
+static void rows_that_overlap_or_run_backwards(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(rows_at_the_edge);
+}
+
+/* A leaf has 128 elements for each column. Runs of 129 put a gap at every place in it, and runs of 256 at none. */
+static void runs_of_leaves(tr_op op, tr_dtype dtype)
+{
+    if (!is_float(dtype) || (op != TR_SUM && (op + dtype) % 3 != 0))
+        return;
+    check_view(op, dtype, (int64_t[]){1, 131, 129}, (int64_t[]){0, 130, 1}, 7);
+    check_view(op, dtype, (int64_t[]){3, 7, 256}, (int64_t[]){2000, 261, 1}, 7);
+    check_view(op, dtype, (int64_t[]){2, 25, 203}, (int64_t[]){6000, 210, 1}, 6);
+    check_view(op, dtype, (int64_t[]){15, 150, 2}, (int64_t[]){305, 2, 1}, 3);
+    check_view(op, dtype, (int64_t[]){1, 131, 129}, (int64_t[]){0, 1, 0}, 7);
+    check_view(op, dtype, (int64_t[]){2, 5, 1024}, (int64_t[]){11, -2, 0}, 6);
+}
+
+static void leaves_across_gaps_and_repeats(void **state)
+{
+    (void)state;
+    for_every_operator_and_type(runs_of_leaves);
+    for (int64_t leaves = 2; leaves <= 17; leaves++)
+        check_view(TR_SUM, TR_FLOAT32, (int64_t[]){1, 128 * leaves + leaves % 3, 33}, (int64_t[]){0, 0, 1}, 2);
+}
+
+/* Heights that leave each count of rows after the view, with one, two and four trees. */
+static void plain_columns_of_every_height(void **state)
+{
+    (void)state;
+    for (int64_t height = 2; height <= 260; height += height < 70 ? 1 : 5) {
+        check(TR_SUM, TR_FLOAT64, 2, (int64_t[]){height, 37}, 1, FILL_ORDINARY);
+        check(TR_PROD, TR_FLOAT64, 2, (int64_t[]){height, 37}, 1, FILL_ORDINARY);
+    }
+}
+
+/* From 640 factors on, the later levels keep exponents apart. */
+static void long_products_leave_the_range(void **state)
+{
+    (void)state;
+    static const filling kinds[] = {FILL_ORDINARY, FILL_SPARSE, FILL_EXTREME, FILL_TIES};
+    for (tr_dtype dtype = TR_BOOL; tr_dtype_name(dtype); dtype++)
+        for (size_t i = 0; is_float(dtype) && i < sizeof kinds / sizeof *kinds; i++) {
+            check(TR_PROD, dtype, 2, (int64_t[]){639 + (int64_t)i, 21}, 1, kinds[i]);
+            check(TR_NANPROD, dtype, 3, (int64_t[]){20, 5, 40}, 5, kinds[i]);
+        }
+}
+
 static void the_highest_rank(void **state)
 {
     (void)state;
@@ -154,6 +226,11 @@ int main(void)
         cmocka_unit_test(blocks_smaller_than_a_vector),
         cmocka_unit_test(broadcast_along_any_axes),
         cmocka_unit_test(columns_with_gaps),
+        cmocka_unit_test(rows_of_many_leaves),
+        cmocka_unit_test(rows_that_overlap_or_run_backwards),
+        cmocka_unit_test(leaves_across_gaps_and_repeats),
+        cmocka_unit_test(plain_columns_of_every_height),
+        cmocka_unit_test(long_products_leave_the_range),
         cmocka_unit_test(the_highest_rank),
         cmocka_unit_test(integer_sums_outgrow_their_lanes),
     };
