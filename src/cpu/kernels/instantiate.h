@@ -20,9 +20,9 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
 #define DEFINE_KERNEL(name, accumulator_name, load, input_bytes, input_planes, traits)                                 \
     static const kernel kernel_##name = {&accumulator_##accumulator_name, load_##load, input_bytes, input_planes,      \
                                          traits};                                                                      \
-    static void short_##name(const tr_tile *tile)                                                                      \
+    static void short_##name(const tr_tile *tile, ptrdiff_t prefetched)                                                \
     {                                                                                                                  \
-        short_blocks(&kernel_##name, tile);                                                                            \
+        short_blocks(&kernel_##name, tile, prefetched);                                                                \
     }                                                                                                                  \
     static bool long_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \

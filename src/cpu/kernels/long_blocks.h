@@ -99,13 +99,16 @@ INLINE int64_t take_pairs(const kernel *f, const tr_tile *t, int64_t width, leaf
 
 /* Takes in a leaf of an ordered kernel two vectors at a time, which halves the branches of the cache tree. Returns the
  * columns taken. */
-INLINE int64_t take_twos(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index)
+INLINE int64_t take_twos(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, bool one_stream)
 {
     const int level = tr_cache_tree_level(index);
     const ptrdiff_t stride = t->cache_tree_stride;
     const int64_t columns = tr_round_down(width, 2 * (int64_t)lanes_of(f));
     const char *end = t->cache_tree + columns * f->accumulator->lane_bytes;
+    const char *ahead = at.from.at + at.from.ahead;
     for (char *bottom = t->cache_tree; bottom < end; bottom += (ptrdiff_t)2 * VEC_BYTES) {
+        if (one_stream)
+            prefetch(f, ahead + (bottom - t->cache_tree) * TR_LEAF_ROWS, 2 * (int64_t)TR_LEAF_ROWS);
         state first = merge_eight(f, &at);
         at.from.at += load_bytes(f);
         state second = merge_eight(f, &at);
@@ -135,8 +138,8 @@ INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at,
     if (f->traits & TR_MASKED && f->accumulator->traits & TR_ORDERED && !is_compact(f))
         column = take_pairs(f, t, width, at, index, to, one_stream);
 #endif
-    if (is_bare(f) && f->accumulator->traits & TR_ORDERED && !one_stream)
-        column = take_twos(f, t, width, at, index);
+    if (is_bare(f) && f->accumulator->traits & TR_ORDERED)
+        column = take_twos(f, t, width, at, index, one_stream);
     at.from.at += column * f->input_bytes;
     for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
         if (one_stream)

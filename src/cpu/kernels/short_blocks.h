@@ -32,20 +32,19 @@ INLINE void narrow_blocks(const kernel *f, const tr_tile *tile, int rows, int tr
 }
 
 /* Reduces blocks of `rows` rows, which come after a whole leaf if `leaves` is 1. */
-INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int leaves, int rows, int trees)
+INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int leaves, int rows, int trees, ptrdiff_t prefetched)
 {
     const tr_tile t = *tile;
     const int lane_bytes = f->accumulator->lane_bytes;
     const ptrdiff_t leaf_bytes = (ptrdiff_t)leaves * TR_LEAF_ROWS * t.row_stride;
-    const bool is_small = t.row_stride == t.width * f->input_bytes && t.rows * t.row_stride <= TR_STREAM_LEAF_BYTES / 2;
 
     leaf at = {reader_of(f, &t.source), t.row_stride};
     for (int64_t b = 0; b < t.blocks; b++) {
         at.from.at = t.source.data + b * t.block_stride;
         char *to = t.target.data + b * t.width * lane_bytes;
         const char *end = to + t.width * lane_bytes;
-        if (is_small && t.source.ahead)
-            prefetch(f, at.from.at + at.from.ahead, t.rows * t.row_stride / load_bytes(f));
+        for (ptrdiff_t line = 0; line < prefetched; line += TR_CACHE_LINE_BYTES)
+            __builtin_prefetch(at.from.at + at.from.ahead + line);
         for (int64_t left = t.last_width; to < end; left -= lanes_of(f), at.from.at += load_bytes(f), to += VEC_BYTES) {
             if (__builtin_constant_p(rows) && rows == 1 && leaves == 0)
                 prefetch(f, at.from.at + at.from.ahead, 1);
@@ -59,26 +58,28 @@ INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int leaves, int ro
 }
 
 /* A bare kernel gets a loop for each height from `lowest` on. */
-INLINE void wide_blocks_from(const kernel *f, const tr_tile *tile, int lowest, int leaves, int rows, int trees)
+INLINE void wide_blocks_from(const kernel *f, const tr_tile *tile, int lowest, int leaves, int rows, int trees,
+                             ptrdiff_t prefetched)
 {
     if (!is_bare(f)) {
-        wide_blocks(f, tile, leaves, rows, trees);
+        wide_blocks(f, tile, leaves, rows, trees, prefetched);
         return;
     }
     UNROLLED
     for (int height = lowest; height <= TR_LEAF_ROWS; height++)
         if (height == rows)
-            wide_blocks(f, tile, leaves, height, trees);
+            wide_blocks(f, tile, leaves, height, trees, prefetched);
 }
 
-/* The caller has checked that every load is in bounds. The fewer the rows, the more it pays to make them a constant. */
-INLINE void short_blocks(const kernel *f, const tr_tile *tile)
+/* The caller has checked that every load is in bounds. A wide block is prefetched as one stream of `prefetched` bytes.
+ * The fewer the rows, the more it pays to make them a constant. */
+INLINE void short_blocks(const kernel *f, const tr_tile *tile, ptrdiff_t prefetched)
 {
     const int rows = (int)tile->rows;
     const bool ordered = f->accumulator->traits & TR_ORDERED;
     const int trees = ordered && rows > 2 ? tile->trees : 1;
     if (ordered && rows > TR_LEAF_ROWS) {
-        wide_blocks_from(f, tile, 1, 1, rows - TR_LEAF_ROWS, 1);
+        wide_blocks_from(f, tile, 1, 1, rows - TR_LEAF_ROWS, 1, prefetched);
     } else if (tile->width <= lanes_of(f)) {
         if (rows == 2)
             narrow_blocks(f, tile, 2, 1);
@@ -89,25 +90,25 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile)
         else
             narrow_blocks(f, tile, rows, trees);
     } else if (rows == 1) {
-        wide_blocks(f, tile, 0, 1, 1);
+        wide_blocks(f, tile, 0, 1, 1, prefetched);
     } else if (rows == 2) {
-        wide_blocks(f, tile, 0, 2, 1);
+        wide_blocks(f, tile, 0, 2, 1, prefetched);
     } else if (rows == 3 && trees == 1) {
-        wide_blocks(f, tile, 0, 3, 1);
+        wide_blocks(f, tile, 0, 3, 1, prefetched);
     } else if (trees == 1) {
-        wide_blocks_from(f, tile, 4, 0, rows, 1);
+        wide_blocks_from(f, tile, 4, 0, rows, 1, prefetched);
     } else if (!is_bare(f)) {
-        wide_blocks(f, tile, 0, rows, trees);
+        wide_blocks(f, tile, 0, rows, trees, prefetched);
     } else if (trees == 2 || rows <= 4) {
-        wide_blocks_from(f, tile, 3, 0, rows, 2);
+        wide_blocks_from(f, tile, 3, 0, rows, 2, prefetched);
     } else {
-        wide_blocks_from(f, tile, 5, 0, rows, 4);
+        wide_blocks_from(f, tile, 5, 0, rows, 4, prefetched);
     }
 }
 
 /* Gives a tile of few rows to short_blocks, except for any blocks at the end whose loads would pass the end of the
  * source. long_blocks takes those, and every other tile. */
-static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *),
+static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *, ptrdiff_t),
                                                          bool (*run_long)(const tr_tile *), const tr_tile *tile)
 {
     const int64_t most_rows = f->accumulator->traits & TR_ORDERED ? MOST_SHORT_ROWS : TR_LEAF_ROWS;
@@ -121,15 +122,18 @@ static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (
     const int64_t last_block = tr_max(0, (tile->blocks - 1) * tile->block_stride);
     const int64_t excess =
         last_block + tr_max(last_row_reach, other_rows_reach) - (tile->source.end - tile->source.data);
+    const ptrdiff_t block_bytes = tile->rows * tile->row_stride;
+    const bool one_stream = tile->row_stride == tile->width * f->input_bytes && block_bytes <= TR_STREAM_LEAF_BYTES / 2;
+    const ptrdiff_t prefetched = one_stream && tile->source.ahead ? block_bytes : 0;
     if (excess <= 0) {
-        run_short(tile);
+        run_short(tile, prefetched);
         return false;
     }
 
     tr_tile safe = *tile;
     tr_tile rest = *tile;
     safe.blocks = tile->block_stride > 0 ? tr_max(0, tile->blocks - tr_ceil_div(excess, tile->block_stride)) : 0;
-    run_short(&safe);
+    run_short(&safe, prefetched);
     rest.blocks -= safe.blocks;
     rest.source.data += safe.blocks * tile->block_stride;
     rest.target.data += safe.blocks * tile->width * f->accumulator->lane_bytes;
