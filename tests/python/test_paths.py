@@ -59,6 +59,7 @@ def test_a_search_ends_at_the_first_key_that_nothing_beats(dtype, shape):
         x[np.arange(shape[0]), places] = x[:, -1] = final
         for _ in everywhere():
             assert_same(tilereduce.argmax(x, 1), places)
+            assert_same(tilereduce.argmax(x[::-1], 1, out=np.zeros_like(places)[::-1]), places[::-1])
             if dtype != np.uint8:
                 assert_same(tilereduce.argmin(~x if dtype == np.bool_ else x, 1), places)
 

@@ -27,7 +27,10 @@ INLINE double correction(moments m)
 INLINE bool is_off_target(moments m, double ulp)
 {
     const double rest = m.squares - correction(m);
-    return (correction(m) > 2 * rest) | ((8 * correction(m) > rest) & (fabs(mean_deviation(m) * m.unit) > ulp));
+    const bool cancels_most = correction(m) > 2 * rest;
+    const bool cancels_some = 8 * correction(m) > rest;
+    const bool is_far = fabs(mean_deviation(m) * m.unit) > ulp;
+    return cancels_most | (cancels_some & is_far);
 }
 
 /* One to two times the distance from a shift to the next float. */

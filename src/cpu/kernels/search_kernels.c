@@ -68,7 +68,7 @@ INLINE int64_t find_in_step(const search *s, const char *row, int64_t step, int6
     UNROLLED
     for (int i = 0; i < STEP_VECTORS; i++) {
         const uint64_t bits = lanes_as_bits(hits[i]);
-        const int inside = __builtin_ctzll(bits | (uint64_t)1 << 63) * (s->bytes / BITS_PER_LANE(s->bytes));
+        const int inside = __builtin_ctzll(bits | (uint64_t)1 << 63) * BYTES_PER_BIT(s->bytes);
         const uint64_t offset = (uint64_t)(vector_offset(step, i, end, whole) + inside) | -(uint64_t)(bits == 0);
         first = offset < first ? offset : first;
     }

@@ -24,6 +24,6 @@ bool tr_probe(const tr_plan *plan, const char *input, char *output, char *scratc
     ended = ended && (plan->results == 1 || loops->columns(&tile));
     tr_fp_leave(callers);
     if (ended)
-        memcpy(output, keys + plan->states_bytes, (size_t)plan->results * sizeof(int64_t));
+        memcpy(output + plan->output.origin, keys + plan->states_bytes, (size_t)plan->results * sizeof(int64_t));
     return ended;
 }

@@ -3,7 +3,7 @@
  *   vec_max_number(a, b, bytes)           the larger float, or `b` if `a` is NaN
  *   lanes_equal(a, b, bytes, floats)
  *   lanes_unordered(a, b, bytes)          floats where either is NaN
- *   lanes_as_bits(lanes)                  a number with BITS_PER_LANE(bytes) bits for each lane, the first lowest
+ *   lanes_as_bits(lanes)                  a bit for every BYTES_PER_BIT(bytes) bytes of the vector, the first lowest
  */
 #ifndef TR_CPU_SIMD_SEARCH_H
 #define TR_CPU_SIMD_SEARCH_H
@@ -39,7 +39,7 @@ INLINE uint64_t lanes_as_bits(lane_set lanes)
     return lanes;
 }
 
-#define BITS_PER_LANE(bytes) 1
+#define BYTES_PER_BIT(bytes) (bytes)
 
 #else
 
@@ -88,7 +88,7 @@ INLINE uint64_t lanes_as_bits(lane_set lanes)
 
 #endif
 
-#define BITS_PER_LANE(bytes) (bytes)
+#define BYTES_PER_BIT(bytes) 1
 
 #endif
 #endif
