@@ -12,15 +12,23 @@ INLINE uint128 join_words(uint64_t low, uint64_t high)
 /* Rounds high * 2^128 + low to the nearest float64. Bits that are shifted out leave a trace in the lowest one. */
 INLINE double long_to_f64(uint128 low, uint128 high)
 {
-    int exponent = 0;
-    for (; high; high >>= 64, exponent += 64)
+    if (!high && !(low >> 106))
+        return int128_to_f64((uint64_t)low, (uint64_t)(low >> 64));
+    uint64_t exponent = 1023 + 65;
+    if (UNLIKELY(high >> 64)) {
         low = high << 64 | low >> 64 | ((uint64_t)low != 0);
-    const int dropped = 65 - __builtin_clzll((uint64_t)(low >> 64) | 1);
-    if (low >> 106 || exponent > 0) {
-        low = low >> dropped | (low << (128 - dropped) != 0);
-        return (double)(int64_t)low * BIT_CAST(double, uint64_t, (uint64_t)(1023 + exponent + dropped) << 52);
+        high >>= 64;
+        exponent += 64;
     }
-    return int128_to_f64((uint64_t)low, (uint64_t)(low >> 64));
+    /* Random 64-bit integers put a numerator on either side of 2^128, so choosing its top two words takes no branch. */
+    const uint64_t is_long = -(uint64_t)((uint64_t)high != 0);
+    const uint64_t middle = (uint64_t)(low >> 64);
+    const uint64_t first = (uint64_t)high | (middle & ~is_long);
+    const uint64_t second = ((middle | ((uint64_t)low != 0)) & is_long) | ((uint64_t)low & ~is_long);
+    const int zeros = __builtin_clzll(first);
+    const uint64_t top = first << zeros | second >> 1 >> (63 - zeros);
+    const int64_t kept = (int64_t)(top >> 1 | (top & 1) | (second << zeros != 0));
+    return (double)kept * BIT_CAST(double, uint64_t, (exponent + (is_long & 64) - (uint64_t)zeros) << 52);
 }
 
 /* For count * squares below 2^128. The square of the sum is never above that product. */
@@ -37,7 +45,8 @@ INLINE double long_numerator(double count, uint128 sum, uint128 rest, uint64_t t
     if (!top && !(rest >> 72)) /* no count is above 2^56 */
         return numerator(count, sum, rest);
     const uint128 first_high = n * top + ((n * (uint64_t)(rest >> 64) + (n * (uint64_t)rest >> 64)) >> 64);
-    const uint128 magnitude = sum >> 127 ? -sum : sum;
+    const uint128 sign = -(sum >> 127);
+    const uint128 magnitude = (sum ^ sign) - sign;
     const uint128 lower = (uint64_t)magnitude;
     const uint128 upper = magnitude >> 64;
     const uint128 second_high = upper * upper + ((2 * upper * lower + (lower * lower >> 64)) >> 64);
