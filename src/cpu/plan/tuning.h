@@ -28,6 +28,11 @@ enum {
        buffer. */
     TR_BUFFERED_ROWS_BYTES = 16 * KIB,
 
+    /* With several planes, the rows loop takes up to twice as long over each element as the columns loop. Beyond these
+     * lengths, that outweighs the level that it saves. */
+    TR_LONGEST_ROW_OF_TWO_PLANES = 512,
+    TR_LONGEST_ROW_OF_MANY_PLANES = 128,
+
     /* A pass's late kernel takes over once there are this many elements for each state. */
     TR_LATE_RATIO = 32,
 

@@ -176,6 +176,9 @@ static bool suits_rows_loop(tr_level *level, tr_block_shape shape, int64_t lanes
         shape.rows > tr_min(TR_MAX_ROW_LENGTH, choices->most_rows) ||
         (lanes > TR_ORDER_LANES && 2 * shape.blocks < lanes))
         return false;
+    const int64_t longest = facts->planes > 2 ? TR_LONGEST_ROW_OF_MANY_PLANES : TR_LONGEST_ROW_OF_TWO_PLANES;
+    if (facts->planes > 1 && shape.rows > longest)
+        return false;
     level->width = 1;
     return (choices->in_place && read_in_place(level, choices->in_place)) ||
            shape.rows * facts->input_bytes * tr_max(lanes, 4) <= TR_BUFFERED_ROWS_BYTES;
