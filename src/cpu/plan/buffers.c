@@ -5,6 +5,7 @@
 
 static int64_t even_width(int64_t width, int64_t longest)
 {
+    assert(longest > 0);
     return width <= longest ? width : tr_round_up(tr_ceil_div(width, tr_ceil_div(width, longest)), TR_MAX_VECTOR_BYTES);
 }
 
