@@ -15,28 +15,31 @@ static const char help[] = "Usage: tilereduce plan [OPERATOR] --chip CHIP --shap
                            "Explains how a reduction is tiled across a chip's cores. Needs no chip or data.\n"
                            "\n"
                            "Options:\n"
-                           "      --chip CHIP      cpu, or the Ascend chips a2, a3 and 950\n"
+                           "      --chip CHIP      cpu, the Ascend chips a2, a3 and 950, or a model such as\n"
+                           "                       910B4, which brings its own core count\n"
                            "      --shape LIST     such as 32,256,56,56\n"
                            "  -a, --axes LIST      axes to reduce, such as 0,2,3 (default: all)\n"
                            "      --op OPERATOR    sum by default; Ascend takes only\n"
                            "                       %s\n"
-                           "      --dtype TYPE     float32 by default; Ascend takes types of 1, 2 or 4 bytes\n"
+                           "      --dtype TYPE     float32 by default\n"
                            "      --cores N        plan for this many (default: this CPU's, or the chip's)\n"
+                           "      --schedule S     block, cyclic, dynamic or steal (default: steal on the\n"
+                           "                       CPU and block on Ascend, where only 950 has the last two)\n"
                            "      --json           print one flat object; with --compare, a list of them\n"
                            "  -h, --help           show this help\n"
-                           "\n"
-                           "For the CPU:\n"
-                           "      --schedule S     block, cyclic, dynamic or steal (default)\n"
                            "\n"
                            "For Ascend chips:\n"
                            "      --method M       balanced (default), binary or branch\n"
                            "      --compare        set the three methods side by side\n"
+                           "      --combine C      flat (default) or tree: how cores merge partial results\n"
+                           "      --trace FILE     save each core's modelled timeline, for Perfetto\n"
+                           "      --svg FILE       save a picture of the plan\n"
                            "      --ub-bytes N     size of one core's Unified Buffer (default: the chip's)\n"
                            "      --block-bytes N  unit of alignment in that buffer (default: 32)\n"
                            "      --cache-line-bytes N\n"
                            "                       size of a cache line (default: the chip's)\n"
-                           "      --buffers LIST   your kernel's input, partner and output buffers\n"
-                           "                       (default: 2,1,1)\n"
+                           "      --buffers LIST   plan for a kernel of your own, with these counts of input,\n"
+                           "                       partner and output buffers, such as 2,1,1\n"
                            "\n"
                            "Examples:\n"
                            "  tilereduce plan --chip 950 --dtype float16 --shape 32,256,56,56 --axes 0,2,3\n"
@@ -62,6 +65,9 @@ static bool read_options(int argc, char **argv, plan_options *given)
         {"block-bytes", 0, &given->block_bytes, NULL},
         {"cache-line-bytes", 0, &given->cache_line_bytes, NULL},
         {"buffers", 0, &given->buffers, NULL},
+        {"combine", 0, &given->combine, NULL},
+        {"trace", 0, &given->trace, NULL},
+        {"svg", 0, &given->svg, NULL},
         {"json", 0, NULL, &given->json},
         {"compare", 0, NULL, &given->compare},
         {"help", 'h', NULL, &given->help},
@@ -108,9 +114,5 @@ int cli_plan(int argc, char **argv)
         return status;
     if (strcasecmp(options.chip, "cpu") == 0)
         return plan_for_cpu(&options, request);
-    if (options.schedule) {
-        cli_report("--schedule is for --chip cpu, so it cannot go with --chip %s", options.chip);
-        return CLI_USAGE;
-    }
     return plan_for_ascend(&options, &request);
 }

@@ -3,20 +3,25 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "plan_explain.h"
+#include "plan_svg.h"
 #include "plan_tables.h"
+#include "plan_trace.h"
 #include "support/ascend_options.h"
+#include "support/output.h"
 #include "support/parse.h"
 #include "support/report.h"
 
 /* Any number is let through: the library knows the limits, and names them. */
 static bool read_platform(const plan_options *options, tr_ascend_platform *platform)
 {
-    tr_ascend_chip chip = TR_ASCEND_NO_CHIP;
-    if (!cli_parse_chip("--chip", options->chip, &chip))
+    int64_t cores = 0;
+    if ((options->cores && !cli_parse_integer("--cores", options->cores, INT64_MIN, INT64_MAX, &cores)) ||
+        !cli_parse_platform("--chip", options->chip, cores, platform))
         return false;
-    *platform = tr_ascend_default_platform(chip);
     const struct {
         const char *option, *text;
         bool (*parse)(const char *, const char *, int64_t, int64_t, int64_t *);
@@ -57,12 +62,13 @@ static bool read_job(const plan_options *options, const tr_request *request, pla
                                       .rank = request->rank,
                                       .shape = request->shape,
                                       .axes = request->axes,
-                                      .axis_count = request->axis_count,
-                                      .buffers = TR_ASCEND_DEFAULT_BUFFERS}};
+                                      .axis_count = request->axis_count}};
     if (options->compare && options->method)
         return CLI_FAIL("--compare shows every method, so it cannot go with --method");
     return read_platform(options, &job->platform) &&
            (!options->method || cli_parse_method("--method", options->method, &job->request.method)) &&
+           (!options->schedule || cli_parse_schedule("--schedule", options->schedule, &job->request.schedule)) &&
+           (!options->combine || cli_parse_combine("--combine", options->combine, &job->request.combine)) &&
            (!options->buffers || read_buffers(options->buffers, &job->request.buffers));
 }
 
@@ -113,19 +119,56 @@ static int show_all(const plan_outcome *job, bool json)
     return CLI_OK;
 }
 
+static bool is_stdout(const char *path)
+{
+    return path && (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0);
+}
+
+static bool check_files(const plan_options *options)
+{
+    if (options->compare && (options->trace || options->svg))
+        return CLI_FAIL("--trace and --svg show one plan, so they cannot go with --compare");
+    if (options->trace && options->svg && strcmp(options->trace, options->svg) == 0)
+        return CLI_FAIL("--trace and --svg both name '%s'; choose another file", options->svg);
+    return options->json + is_stdout(options->trace) + is_stdout(options->svg) < 2 ||
+           CLI_FAIL("only one of --json, --trace and --svg can go to standard output");
+}
+
+/* Does nothing without a path. */
+static bool save(const char *path, bool (*draw)(FILE *, const plan_outcome *), const plan_outcome *outcome)
+{
+    if (!path)
+        return true;
+    char *text = NULL;
+    size_t size = 0;
+    FILE *page = open_memstream(&text, &size);
+    if (!page)
+        return CLI_FAIL("out of memory");
+    const bool drawn = draw(page, outcome);
+    const bool full = ferror(page);
+    const bool whole = (fclose(page) == 0 && !full && text) || CLI_FAIL("out of memory");
+    cli_output output;
+    const bool saved = drawn && whole && cli_output_open(path, &output) &&
+                       cli_output_finish(&output, cli_output_write(&output, text, size));
+    free(text);
+    return saved;
+}
+
 int plan_for_ascend(const plan_options *options, const tr_request *request)
 {
     plan_outcome outcome;
-    if (!read_job(options, request, &outcome))
+    if (!check_files(options) || !read_job(options, request, &outcome))
         return CLI_USAGE;
     if (options->compare)
         return show_all(&outcome, options->json);
     if (!make_plan(&outcome))
         return refuse(&outcome);
+    if (!save(options->trace, plan_write_trace, &outcome) || !save(options->svg, plan_write_svg, &outcome))
+        return CLI_FAILED;
     if (options->json) {
         plan_print_json(&outcome);
         putchar('\n');
-    } else {
+    } else if (!is_stdout(options->trace) && !is_stdout(options->svg)) {
         print_heading(&outcome);
         plan_explain(&outcome);
     }

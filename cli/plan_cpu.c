@@ -15,9 +15,15 @@ static bool read_machine(const plan_options *options, tr_request *request)
         const char *name;
         bool given;
     } foreign[] = {
-        {"--method", options->method},           {"--compare", options->compare},
-        {"--buffers", options->buffers},         {"--ub-bytes", options->ub_bytes},
-        {"--block-bytes", options->block_bytes}, {"--cache-line-bytes", options->cache_line_bytes},
+        {"--method", options->method},
+        {"--compare", options->compare},
+        {"--buffers", options->buffers},
+        {"--ub-bytes", options->ub_bytes},
+        {"--block-bytes", options->block_bytes},
+        {"--cache-line-bytes", options->cache_line_bytes},
+        {"--combine", options->combine},
+        {"--trace", options->trace},
+        {"--svg", options->svg},
     };
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++)
         if (foreign[i].given)

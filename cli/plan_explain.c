@@ -50,12 +50,10 @@ static cli_text shares(int64_t first_cores, int64_t first_share, int64_t other_c
     return text;
 }
 
-static void explain_axis(const tr_ascend_tree_tiling *tiling, int axis)
+/* `cut` is the axis of the same kind of which a tile holds `factor` positions. */
+static void explain_axis(int axis, int64_t size, int cut, int64_t factor)
 {
     const bool reduced = axis % 2;
-    const int cut = reduced ? tiling->r_split_idx : tiling->a_split_idx;
-    const int64_t size = tiling->axis_shape[axis];
-    const int64_t factor = reduced ? tiling->r_ub_factor : tiling->a_ub_factor;
     const int64_t held = axis == cut ? factor : axis > cut ? size : 1;
     const int64_t chunks = (size + held - 1) / held;
     printf("%*s  %d  %c %12" PRId64 "  ", MARGIN, "", axis, reduced ? 'R' : 'A', size);
@@ -100,7 +98,8 @@ static cli_text explain_tree(const plan_outcome *outcome)
     const bool tail_r = tiling->axis_num % 2 == 0;
     say("Pattern", "The axes merge into %d runs, kept (A) and reduced (R) in turn:", (int)tiling->axis_num);
     for (int axis = 0; axis < tiling->axis_num; axis++)
-        explain_axis(tiling, axis);
+        explain_axis(axis, tiling->axis_shape[axis], axis % 2 ? tiling->r_split_idx : tiling->a_split_idx,
+                     axis % 2 ? tiling->r_ub_factor : tiling->a_ub_factor);
     explain_tree_template(outcome);
     const int64_t groups = tiling->r_group_cnt;
     say("Tile",
@@ -128,6 +127,8 @@ static cli_text explain_branch(const plan_outcome *outcome)
     say("Template", "%s, because the last axis is %s and R is %s.", tr_ascend_template_name(key),
         rows ? "reduced" : "kept", full ? "short enough to stay whole in UB" : "past the limit for a full load");
     cli_text tile = {""};
+    if (tiling->items_per_copy > 1)
+        cli_append(&tile, "%" PRId64 " rows come in one copy. ", tiling->items_per_copy);
     if (!rows)
         cli_append(&tile, "A0 is cut into %s of %" PRId64 " columns. ", some(tiling->a0_tile_cnt, "strip").text,
                    tiling->tile_a0_len);
@@ -135,6 +136,57 @@ static cli_text explain_branch(const plan_outcome *outcome)
         tile.text, some(tiling->r_chunk_cnt, "chunk").text, tiling->r_chunk, outcome->assessment.tile_bytes);
     return shares(tiling->used_core_num - 1, tiling->items_per_core, 1, tiling->last_core_items,
                   rows ? "row" : "strip");
+}
+
+static void explain_schedule(const plan_outcome *outcome)
+{
+    static const char *const deals[] = {
+        [TR_BLOCK] = "each core has one range of them",
+        [TR_CYCLIC] = "they are dealt to the cores in turn, as R tiles are to the groups",
+        [TR_DYNAMIC] = "a core claims its next from one counter in the workspace",
+        [TR_STEAL] = "a core starts on its own range, then claims what others have not started"};
+    const tr_ascend_dense_tiling *tiling = &outcome->plan.tiling.dense;
+    cli_text groups = {"R stays on one core, so the items are the A tiles"};
+    if (tiling->r_group_cnt > 1) {
+        groups = (cli_text){""};
+        cli_append(&groups,
+                   "R is divided among %" PRId64 " groups, which the %s combine merges with %s. An item is one "
+                   "group's share of one A tile",
+                   tiling->r_group_cnt, tr_ascend_combine_name((tr_ascend_combine)tiling->combine),
+                   some(outcome->assessment.combine_rounds, "barrier").text);
+    }
+    say("Schedule", "%s. By the %s schedule, %s.", groups.text, tr_schedule_name((tr_schedule)tiling->schedule),
+        deals[tiling->schedule]);
+}
+
+static cli_text explain_dense(const plan_outcome *outcome)
+{
+    const tr_ascend_dense_tiling *tiling = &outcome->plan.tiling.dense;
+    say("Pattern", "The axes merge into %d runs, kept (A) and reduced (R) in turn:", (int)tiling->axis_num);
+    for (int axis = 0; axis < tiling->axis_num; axis++) {
+        const bool as_rows = axis % 2 == tiling->row_axis % 2;
+        explain_axis(axis, tiling->axis_shape[axis], tiling->row_axis + !as_rows,
+                     as_rows ? tiling->row_cnt : tiling->row_factor);
+    }
+    say("Template",
+        "Dense, whose tiles keep the input's order in UB. Only it has exact integers, indices and a choice of "
+        "schedule; otherwise it is chosen when the model finds Base and Group over 10%% dearer than the best.");
+    const int64_t r_positions = tiling->row_axis % 2 ? tiling->row_cnt : tiling->row_factor;
+    cli_text fold = {""};
+    if (tiling->fold_len < r_positions)
+        cli_append(&fold, " Its %" PRId64 " positions of axis %d are folded in halves to %" PRId64 ".", r_positions,
+                   tiling->row_axis | 1, tiling->fold_len);
+    say("Tile", "%s of %s, holding %" PRId64 " bytes of input.%s Each result takes %s.",
+        some(tiling->row_cnt, "row").text,
+        some(tiling->row_factor * tiling->axis_stride[tiling->row_axis + 1], "element").text,
+        outcome->assessment.tile_bytes, fold.text, some(tiling->r_loop_cnt_total, "tile").text);
+    explain_schedule(outcome);
+    const int64_t items = tiling->a_loop_cnt_total * tiling->r_group_cnt;
+    const int64_t cores = tiling->used_core_num;
+    cli_text work = {""};
+    cli_append(&work, "%s%s", tr_ascend_core_of_tile(&outcome->plan, 0, 0) < 0 ? "At equal speeds, " : "",
+               shares(items % cores, items / cores + 1, cores - items % cores, items / cores, "item").text);
+    return work;
 }
 
 static void explain_empty(const plan_outcome *outcome)
@@ -159,7 +211,7 @@ static void explain_traffic(const plan_outcome *outcome, cli_text work)
     say("Copies", "A full tile arrives in %s of %s of %s.%s", some(assessment->copies_per_tile, "call").text,
         some(assessment->bursts_per_copy, "burst").text, some(assessment->burst_bytes, "byte").text,
         assessment->burst_bytes < outcome->platform.block_bytes && assessment->bursts_per_copy > 1
-            ? " The last axis is shorter than a block, so padding wastes UB and bursts whatever the tiling."
+            ? " The last axis is shorter than a block, so padding wastes UB and bursts."
             : "");
     if (idle > 0)
         cli_append(&work, "; %" PRId64 " %s idle", idle, idle == 1 ? "is" : "are");
@@ -206,6 +258,8 @@ void plan_explain(const plan_outcome *outcome)
     say("Method", "%s", tr_ascend_method_name(outcome->request.method));
     if (plan->tiling_key == TR_ASCEND_EMPTY)
         explain_empty(outcome);
+    else if (plan->tiling_key == TR_ASCEND_DENSE)
+        explain_traffic(outcome, explain_dense(outcome));
     else
         explain_traffic(outcome,
                         tr_ascend_has_tree(plan->tiling_key) ? explain_tree(outcome) : explain_branch(outcome));
@@ -213,8 +267,10 @@ void plan_explain(const plan_outcome *outcome)
     say("Workspace", "%" PRId64 " bytes, of which the kernel uses %" PRId64 " and the system the rest.",
         plan->workspace_bytes, plan->user_workspace_bytes);
     explain_cost(&outcome->assessment.cost);
-    if (loses_integers(&outcome->request))
-        say("Caution", "The templates compute in float32, so integers above 2^24 are not exact.");
+    if (!outcome->assessment.has_kernel)
+        say("Caution", "No kernel of tilereduce runs this plan.%s",
+            loses_integers(&outcome->request) ? " One that computes in float32 is not exact for integers above 2^24."
+                                              : "");
     char fields[TR_ASCEND_TEXT_BYTES];
     tr_ascend_format(plan, fields, sizeof fields);
     say("Fields", "%s", fields);

@@ -9,13 +9,20 @@
 #include "support/report.h"
 #include "support/tensor.h"
 
-void plan_print_request(const tr_request *request)
+cli_text plan_request_text(const tr_request *request)
 {
     char *text = NULL;
     if (!cli_check(tr_request_text(request, &text)))
         exit(CLI_FAILED);
-    puts(text);
+    cli_text copy = {""};
+    cli_append(&copy, "%s", text);
     free(text);
+    return copy;
+}
+
+void plan_print_request(const tr_request *request)
+{
+    puts(plan_request_text(request).text);
 }
 
 void plan_print_request_fields(const tr_request *request)

@@ -4,10 +4,13 @@
 
 #include <tilereduce/tilereduce.h>
 
+#include "support/text.h"
+
 /* As typed, or NULL. */
 typedef struct plan_options {
     const char *chip, *op, *dtype, *shape, *axes;
-    const char *method, *schedule, *cores, *ub_bytes, *block_bytes, *cache_line_bytes, *buffers;
+    const char *method, *schedule, *combine, *cores, *ub_bytes, *block_bytes, *cache_line_bytes, *buffers;
+    const char *trace, *svg;
     bool json, compare, help;
 } plan_options;
 
@@ -15,5 +18,8 @@ typedef struct plan_options {
  * members of a JSON object. */
 void plan_print_request(const tr_request *request);
 void plan_print_request_fields(const tr_request *request);
+
+/* That line without its newline. It holds only numbers and the names of an operator and a type. */
+cli_text plan_request_text(const tr_request *request);
 
 #endif

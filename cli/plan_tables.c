@@ -9,13 +9,15 @@ static void print_inputs(const plan_outcome *outcome)
 {
     const tr_ascend_request *request = &outcome->request;
     const tr_ascend_platform *platform = &outcome->platform;
+    const tr_ascend_buffers buffers =
+        request->buffers.pre ? request->buffers : (tr_ascend_buffers)TR_ASCEND_DEFAULT_BUFFERS;
     printf("\"chip\": \"%s\", \"method\": \"%s\", ", tr_ascend_chip_name(platform->chip),
            tr_ascend_method_name(request->method));
     plan_print_request_fields(outcome->reduction);
     printf(", \"cores\": %" PRId64 ", \"ub_bytes\": %" PRId64 ", \"block_bytes\": %" PRId64
            ", \"cache_line_bytes\": %" PRId64 ", \"p_pre\": %d, \"p_pre_ext\": %d, \"p_post\": %d",
-           platform->cores, platform->ub_bytes, platform->block_bytes, platform->cache_line_bytes, request->buffers.pre,
-           request->buffers.pre_ext, request->buffers.post);
+           platform->cores, platform->ub_bytes, platform->block_bytes, platform->cache_line_bytes, buffers.pre,
+           buffers.pre_ext, buffers.post);
 }
 
 void plan_print_json(const plan_outcome *outcome)
@@ -35,9 +37,9 @@ void plan_print_json(const plan_outcome *outcome)
     }
     const tr_ascend_assessment *assessment = &outcome->assessment;
     printf(", \"ubUsed\": %" PRId64 ", \"tileBytes\": %" PRId64 ", \"burstBytes\": %" PRId64
-           ", \"balance\": %.6g, \"modelCost\": %.6g}",
+           ", \"balance\": %.6g, \"modelCost\": %.6g, \"hasKernel\": %s}",
            assessment->ub.total_bytes, assessment->tile_bytes, assessment->burst_bytes, assessment->balance,
-           assessment->cost.total_us);
+           assessment->cost.total_us, assessment->has_kernel ? "true" : "false");
 }
 
 void plan_compare(const plan_outcome outcomes[PLAN_METHODS])

@@ -14,14 +14,15 @@ extern "C" {
 typedef enum tr_ascend_chip { TR_ASCEND_NO_CHIP = 0, TR_ASCEND_A2, TR_ASCEND_A3, TR_ASCEND_950 } tr_ascend_chip;
 
 typedef enum tr_ascend_method {
-    TR_ASCEND_BALANCED = 0, /* the kernel of `binary`, with factors and groups chosen by a cost model */
+    TR_ASCEND_BALANCED = 0, /* a template and its sizes, chosen by a cost model */
     TR_ASCEND_BINARY,       /* the vendor's binary-base method */
     TR_ASCEND_BRANCH        /* the vendor's four AR and ARA branches, for one run of reduced axes */
 } tr_ascend_method;
 
-/* "a2", "balanced", "Group" and so on, or NULL for an unknown value. Chips count up from 1 and methods from 0. */
+/* "a2", "balanced", "Group" and so on, or NULL for an unknown value. Chips count up from 1, the others from 0. */
 TR_API const char *tr_ascend_chip_name(tr_ascend_chip chip);
 TR_API const char *tr_ascend_method_name(tr_ascend_method method);
+TR_API const char *tr_ascend_combine_name(tr_ascend_combine combine);
 TR_API const char *tr_ascend_template_name(tr_ascend_template kind);
 
 /* Takes those names in any case, and model names such as "Ascend910B3" or "950PR". */
@@ -33,7 +34,7 @@ static inline bool tr_ascend_has_tree(tr_ascend_template kind)
     return kind == TR_ASCEND_BASE || kind == TR_ASCEND_GROUP;
 }
 
-/* Start from tr_ascend_default_platform, then set what the real platform reports: core counts vary by model. */
+/* Core counts vary by model, so start from tr_ascend_find_platform, or set the count that the real platform reports. */
 typedef struct tr_ascend_platform {
     tr_ascend_chip chip;            /* decides the copy limits and the cost model's figures */
     int64_t cores;                  /* vector cores: 1 to 1024 */
@@ -43,11 +44,20 @@ typedef struct tr_ascend_platform {
     int64_t system_workspace_bytes; /* what GetLibApiWorkSpaceSize returns: 0 to 1 GiB */
 } tr_ascend_platform;
 
-/* For an unknown chip, a platform that every other call refuses. */
+/* 48, 48 or 64 cores, and the UB that is left after the compiler's default reserves. For an unknown chip, a platform
+ * that every other call refuses. */
 TR_API tr_ascend_platform tr_ascend_default_platform(tr_ascend_chip chip);
 
-/* Buffers alive at once in a Base or Group kernel, 1 to 64 each: tiles before the reduction, partner tiles, and rows
- * of results after it. All zero means the default, which our kernels need and the only one that `branch` takes. */
+/* The same by name, with a model's own core count: 40 for "910B4". Positive `cores` replace that count, but may not
+ * pass it. A name whose count is not known, such as the series "950PR", is refused without them. */
+TR_API tr_status tr_ascend_find_platform(const char *name, int64_t cores, tr_ascend_platform *platform);
+
+/* Succeeds if the kernels of tilereduce/kernels/reduce.h run this operator and type on this chip. */
+TR_API tr_status tr_ascend_check_kernel(tr_ascend_chip chip, tr_op op, tr_dtype dtype);
+
+/* Buffers alive at once in your own Base or Group kernel, 1 to 64 each: tiles before the reduction, partner tiles, and
+ * rows of results after it. With counts, `balanced` keeps to Base, Group and Empty, and any type of 1, 2 or 4 bytes is
+ * planned. All zero asks for a plan that our kernels run. `branch` takes only that or the default counts. */
 typedef struct tr_ascend_buffers {
     int pre, pre_ext, post;
 } tr_ascend_buffers;
@@ -57,7 +67,7 @@ typedef struct tr_ascend_buffers {
         2, 1, 1                                                                                                        \
     }
 
-/* A reduction of a dense row-major tensor whose elements have 1, 2 or 4 bytes. Zero the fields that you do not set. */
+/* A reduction of a dense row-major tensor. Zero the fields that you do not set. */
 typedef struct tr_ascend_request {
     tr_op op;
     tr_dtype dtype;
@@ -71,6 +81,11 @@ typedef struct tr_ascend_request {
 
     tr_ascend_method method;
     tr_ascend_buffers buffers;
+
+    /* Only `balanced` takes others than block and flat, and then plans the Dense template. The dynamic and steal
+     * schedules need a 950. */
+    tr_schedule schedule;
+    tr_ascend_combine combine;
 } tr_ascend_request;
 
 typedef struct tr_ascend_plan {
@@ -84,6 +99,7 @@ typedef struct tr_ascend_plan {
         tr_ascend_tree_tiling tree;
         tr_ascend_empty_tiling empty;
         tr_ascend_branch_tiling branch;
+        tr_ascend_dense_tiling dense;
     } tiling;
 } tr_ascend_plan;
 
@@ -94,7 +110,7 @@ TR_API tr_status tr_ascend_make_plan(const tr_ascend_platform *platform, const t
 
 /* Checks any plan, however it was made, and reports its first fault: in the UB budget, the tree's capacity,
  * alignment, copy limits, the launch, the workspace, or in covering every element exactly once. Buffers and the
- * workspace may be larger than they need be. The request's method is ignored. */
+ * workspace may be larger than they need be. The request's method, schedule and combine are ignored. */
 TR_API tr_status tr_ascend_verify(const tr_ascend_platform *platform, const tr_ascend_request *request,
                                   const tr_ascend_plan *plan);
 
@@ -140,10 +156,10 @@ typedef struct tr_ascend_ub_map {
 
 /* A model's figures, for ranking plans. They are not measured times. */
 typedef struct tr_ascend_cost {
-    double launch_us;
+    double launch_us;       /* with the barrier that publishes the counters of the dynamic and steal schedules */
     double memory_us;       /* all traffic, at the bandwidth that cores share */
     double core_us;         /* the busiest core's copies and vector work, if it had the memory to itself */
-    double second_phase_us; /* Group only, with an assumed 2 us for the barrier */
+    double second_phase_us; /* combining the groups, with an assumed 2 us for each barrier */
     double total_us;        /* launch + hypot(memory, core) + second phase */
 } tr_ascend_cost;
 
@@ -156,11 +172,44 @@ typedef struct tr_ascend_assessment {
     int64_t busiest_core_bytes; /* of input */
     double balance;             /* input bytes / (the platform's cores * busiest_core_bytes): 1 is perfect */
     tr_ascend_cost cost;
+    int64_t a_tiles, r_tiles; /* the input as a grid of tiles */
+    int64_t groups;           /* that divide the R tiles; 1 if they stay on one core */
+    int combine_rounds;       /* each after a barrier */
+    bool has_kernel;          /* whether our kernels run the plan */
 } tr_ascend_assessment;
 
 /* Verifies any plan, then describes how it uses the chip. */
 TR_API tr_status tr_ascend_assess(const tr_ascend_platform *platform, const tr_ascend_request *request,
                                   const tr_ascend_plan *plan, tr_ascend_assessment *result);
+
+/* The core that takes a tile of a verified plan's grid, or -1 if there is no such tile, or the schedule decides
+ * that at run time. */
+TR_API int tr_ascend_core_of_tile(const tr_ascend_plan *plan, int64_t a_tile, int64_t r_tile);
+
+typedef enum tr_ascend_activity {
+    TR_ASCEND_LAUNCH,
+    TR_ASCEND_COPY_IN,
+    TR_ASCEND_VECTOR,
+    TR_ASCEND_COPY_OUT,
+    TR_ASCEND_BARRIER, /* with the wait for the last core */
+    TR_ASCEND_COMBINE
+} tr_ascend_activity;
+
+/* "copy in" and so on, or NULL for an unknown value. */
+TR_API const char *tr_ascend_activity_name(tr_ascend_activity activity);
+
+typedef struct tr_ascend_span {
+    int core;
+    tr_ascend_activity activity;
+    double start_us, end_us; /* modelled */
+    int64_t tiles;           /* that a copy or vector span stands for; else 0 */
+} tr_ascend_span;
+
+/* Verifies any plan, then lays the model's cost out in time, calling `visit` for each span of each core in turn. The
+ * last span ends at the model's total. A core's tiles are merged into at most 32 steps. */
+TR_API tr_status tr_ascend_model_timeline(const tr_ascend_platform *platform, const tr_ascend_request *request,
+                                          const tr_ascend_plan *plan,
+                                          void (*visit)(const tr_ascend_span *span, void *context), void *context);
 
 #ifdef __cplusplus
 }

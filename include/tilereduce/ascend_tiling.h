@@ -2,7 +2,8 @@
  *
  * GM is global memory and UB one core's Unified Buffer. An A axis is kept and an R axis reduced. In the formulas,
  * e is the bytes of an input element, bs = block bytes / e, and up(a, b) rounds a up to a multiple of b. Fields
- * that end in _size are bytes, and whole blocks. Kernels compute in float32 and store results of at most e bytes. */
+ * that end in _size are bytes, and whole blocks. Except in the Dense template, kernels compute in float32 and store
+ * results of at most e bytes. */
 #ifndef TILEREDUCE_ASCEND_TILING_H
 #define TILEREDUCE_ASCEND_TILING_H
 
@@ -22,7 +23,8 @@ typedef enum tr_ascend_template {
     TR_ASCEND_AR_FULL_LOAD = 4,
     TR_ASCEND_AR_COLUMN_SPLIT = 5,
     TR_ASCEND_ARA_FULL_LOAD = 6,
-    TR_ASCEND_ARA_ROW_SPLIT = 7
+    TR_ASCEND_ARA_ROW_SPLIT = 7,
+    TR_ASCEND_DENSE = 8 /* tr_ascend_dense_tiling */
 } tr_ascend_template;
 
 /* Base and Group, with the fields in the vendor's order.
@@ -89,8 +91,9 @@ typedef struct tr_ascend_empty_tiling {
  *
  * A work item is one row (AR, where a0 is 1) or one strip of tile_a0_len columns (ARA), numbered with strips varying
  * fastest. Core k starts at item k * items_per_core. It reads an item in r_chunk_cnt chunks, the last perhaps short,
- * and folds their results in order. A tile has k = up(r_chunk, bs) elements in AR, and k = r_chunk * tile_a0_len in
- * ARA. It gives `lanes` results: 1 in AR, tile_a0_len in ARA.
+ * and folds their results in order. AR full load takes items_per_copy rows at once. A tile has
+ * k = items_per_copy * up(r_chunk, bs) elements in AR, and k = r_chunk * tile_a0_len in ARA. It gives `lanes` results:
+ * items_per_copy in AR, tile_a0_len in ARA.
  *
  *     buffer    count   bytes each
  *     input     2       in_buf_size      = k * e
@@ -120,6 +123,70 @@ typedef struct tr_ascend_branch_tiling {
     int64_t chunk_buf_size;
     int64_t out_buf_size;
     int64_t tmp_buf_size;
+    int64_t items_per_copy; /* 1 except in AR full load */
 } tr_ascend_branch_tiling;
+
+/* How the partial results of the groups that divide R become results. */
+typedef enum tr_ascend_combine {
+    TR_ASCEND_FLAT_COMBINE = 0, /* one barrier; then each core reduces some columns of all the partial rows */
+    TR_ASCEND_TREE_COMBINE      /* rounds that halve the partial rows, with a barrier before each */
+} tr_ascend_combine;
+
+/* The most elements in a Dense tile. Sums of that many 16-bit digits fit an int32, and their offsets a float32. */
+#define TR_ASCEND_MAX_DENSE_TILE 32768
+
+/* Dense: the bytes from one of the workspace's counters to the next. Cores that touch one such span take turns. */
+#define TR_ASCEND_COUNTER_BYTES 512
+
+/* Dense: tiles that keep the input's own order in UB, so that a short last axis costs no padding and no short bursts.
+ *
+ * The axes are those of Base. A tile has row_cnt rows, which are positions of axis row_axis. A row holds row_factor
+ * positions of the next axis, with all the axes of both kinds to its right, so it is contiguous. Rows that are whole
+ * and as long as row_pitch arrive as one burst. Otherwise each is a burst, and row_pitch is whole blocks.
+ *
+ * One of those two axes is R. The kernel folds it in halves until fold_len positions are left, the fewest that fill
+ * whole blocks. It then gathers each R position that is left into a row of results, and folds those rows too. So
+ * float32 (2048, 3) over axis 0 is folded to (8, 3), which is three blocks, and gathered into 8 rows of 3.
+ *
+ * A result in the making is one number in each of 1 to 3 planes: a value and its index for argmax and argmin, and three
+ * digits to the base 65536 for a sum of integers narrower than 64 bits. A work item is one group's share of the R tiles
+ * of one A tile. With several groups, the workspace holds a dense [planes, r_group_cnt, outputs] array of partials. The
+ * dynamic and steal schedules keep a counter for each core in front of it.
+ *
+ *     buffer     count   holds
+ *     input      2       a tile as it arrives, or strip_len columns of the partial rows that are combined at once
+ *     tile       1       its planes, if they differ from the input; the scratch that builds the tables
+ *     spread     1       the planes of the gathered rows; the half copy that 1-byte types pass through
+ *     offsets    1       the tables that Gather reads
+ *     indices    1       argmax and argmin: each element's R position in the tile, and the place of its result
+ *     spare      1       the temporaries of a carry or of a comparison
+ *     tree       1       a row of results for each binary digit of an item's count of tiles
+ *     output     2       results or partials on their way out */
+typedef struct tr_ascend_dense_tiling {
+    int32_t axis_num;
+    int64_t axis_shape[TR_ASCEND_MAX_AXES];
+    int64_t axis_stride[TR_ASCEND_MAX_AXES];
+    int32_t used_core_num;
+    int32_t row_axis;
+    int64_t row_cnt;
+    int64_t row_factor;
+    int64_t row_pitch; /* in elements */
+    int64_t fold_len;  /* or all of the tile's positions, to gather without folding */
+    int64_t a_loop_cnt_total;
+    int64_t r_loop_cnt_total;
+    int64_t r_group_cnt; /* 1 if R stays on one core */
+    int64_t strip_len;   /* 0 with one group */
+    int32_t schedule;    /* a tr_schedule, but not the default */
+    int32_t combine;     /* a tr_ascend_combine */
+    float inv_r_total;   /* mean's scale */
+    int64_t in_buf_size;
+    int64_t tile_buf_size;
+    int64_t spread_buf_size;
+    int64_t offset_buf_size;
+    int64_t index_buf_size;
+    int64_t spare_buf_size;
+    int64_t tree_buf_size;
+    int64_t out_buf_size;
+} tr_ascend_dense_tiling;
 
 #endif

@@ -38,10 +38,10 @@ static int read_job(PyObject *tuple, void *destination)
     PyObject *shape = NULL;
     PyObject *axes = NULL;
     *out = (job){.request = {.shape = out->shape, .axes = out->axes}};
-    return PyArg_Parse(tuple, "(i(LLLLL)iiOOi(iii))", &platform->chip, &platform->cores, &platform->ub_bytes,
+    return PyArg_Parse(tuple, "(i(LLLLL)iiOOi(iii)ii)", &platform->chip, &platform->cores, &platform->ub_bytes,
                        &platform->block_bytes, &platform->cache_line_bytes, &platform->system_workspace_bytes,
                        &request->op, &request->dtype, &shape, &axes, &request->method, &request->buffers.pre,
-                       &request->buffers.pre_ext, &request->buffers.post) &&
+                       &request->buffers.pre_ext, &request->buffers.post, &request->schedule, &request->combine) &&
            (request->rank = read_list(shape, "shape", out->shape, NULL)) >= 0 &&
            (request->axis_count = read_list(axes, "axes", NULL, out->axes)) >= 0;
 }
@@ -93,8 +93,9 @@ static PyObject *assess(PyObject *Py_UNUSED(module), PyObject *arguments)
         const tr_ascend_region *region = &found.ub.regions[i];
         regions = append(regions, Py_BuildValue("(siL)", region->name, region->count, (long long)region->bytes));
     }
-    return Py_BuildValue("(issNLLdd)", (int)plan.tiling_key, text, tr_ascend_template_name(plan.tiling_key), regions,
-                         (long long)found.tile_bytes, (long long)found.burst_bytes, found.balance, found.cost.total_us);
+    return Py_BuildValue("(issNLLddN)", (int)plan.tiling_key, text, tr_ascend_template_name(plan.tiling_key), regions,
+                         (long long)found.tile_bytes, (long long)found.burst_bytes, found.balance, found.cost.total_us,
+                         PyBool_FromLong(found.has_kernel));
 }
 
 static PyObject *fields(PyObject *Py_UNUSED(module), PyObject *argument)
@@ -111,16 +112,16 @@ static PyObject *fields(PyObject *Py_UNUSED(module), PyObject *argument)
     return list;
 }
 
-static PyObject *default_platform(PyObject *Py_UNUSED(module), PyObject *argument)
+static PyObject *find_platform(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     const char *name = NULL;
-    tr_ascend_chip chip = TR_ASCEND_NO_CHIP;
-    if (!PyArg_Parse(argument, "s", &name))
+    long long cores = 0;
+    tr_ascend_platform platform;
+    if (!PyArg_ParseTuple(arguments, "sL", &name, &cores))
         return NULL;
-    if (tr_ascend_find_chip(name, &chip) != TR_OK)
+    if (tr_ascend_find_platform(name, cores, &platform) != TR_OK)
         return refuse();
-    const tr_ascend_platform platform = tr_ascend_default_platform(chip);
-    return Py_BuildValue("(iLLLLL)", (int)chip, (long long)platform.cores, (long long)platform.ub_bytes,
+    return Py_BuildValue("(iLLLLL)", (int)platform.chip, (long long)platform.cores, (long long)platform.ub_bytes,
                          (long long)platform.block_bytes, (long long)platform.cache_line_bytes,
                          (long long)platform.system_workspace_bytes);
 }
@@ -131,13 +132,15 @@ static PyObject *names(PyObject *Py_UNUSED(module), PyObject *argument)
     if (!PyArg_Parse(argument, "i", &value))
         return NULL;
     const tr_op_info *op = tr_describe_op((tr_op)value);
-    return Py_BuildValue("{szszsz}", "method", tr_ascend_method_name((tr_ascend_method)value), "op",
-                         op && (op->traits & TR_ON_ASCEND) ? op->name : NULL, "dtype", tr_dtype_name((tr_dtype)value));
+    return Py_BuildValue("{szszszszsz}", "method", tr_ascend_method_name((tr_ascend_method)value), "op",
+                         op && (op->traits & TR_ON_ASCEND) ? op->name : NULL, "dtype", tr_dtype_name((tr_dtype)value),
+                         "schedule", tr_schedule_name((tr_schedule)value), "combine",
+                         tr_ascend_combine_name((tr_ascend_combine)value));
 }
 
 static PyMethodDef functions[] = {
     {"make_plan", make_plan, METH_O, NULL}, {"assess", assess, METH_VARARGS, NULL},
-    {"fields", fields, METH_O, NULL},       {"default_platform", default_platform, METH_O, NULL},
+    {"fields", fields, METH_O, NULL},       {"find_platform", find_platform, METH_VARARGS, NULL},
     {"names", names, METH_O, NULL},         {NULL, NULL, 0, NULL},
 };
 

@@ -6,7 +6,6 @@
 """
 
 import functools
-import itertools
 import operator
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -19,6 +18,7 @@ from tilereduce import _ascend, _glue
 __all__ = ["Plan", "Region", "plan"]
 
 _SYNONYMS = {"fp16": "float16", "bf16": "bfloat16", "fp32": "float32"}
+_MOST_CODES = 256  # No enumeration of the library reaches this.
 
 
 class Region(NamedTuple):
@@ -33,14 +33,15 @@ class Plan(Mapping[str, Any]):
     """A verified plan: a read-only mapping from the vendor's field names to their values.
 
     `str()` gives the line that a tiling function would log. `balance` is 1 when every core reads the same share.
-    `model_cost` ranks plans for one request; it is not a measured time.
+    `model_cost` ranks plans for one request; it is not a measured time. `has_kernel` says whether tilereduce's own
+    kernels run the plan.
     """
 
     def __init__(self, job: tuple[object, ...], data: bytes) -> None:
         self._job, self._data = job, data
         found = _ascend.assess(job, data)
         tiling_key, self._text, self.template, regions = found[:4]
-        self.tile_bytes, self.burst_bytes, self.balance, self.model_cost = found[4:]
+        self.tile_bytes, self.burst_bytes, self.balance, self.model_cost, self.has_kernel = found[4:]
         self.ub_map = tuple(Region(*region) for region in regions)
         self._fields: dict[str, Any] = {}
         for name, offset, layout in _ascend.fields(tiling_key):
@@ -91,8 +92,8 @@ def _pack(data: bytearray, name: str, value: Any, offset: int, layout: str) -> N
 
 @functools.cache
 def _codes(kind: str) -> dict[str, int]:
-    named = ((_ascend.names(value)[kind], value) for value in itertools.count(0 if kind == "method" else 1))
-    return {str(name): value for name, value in itertools.takewhile(lambda pair: pair[0], named)}
+    named = ((_ascend.names(value)[kind], value) for value in range(_MOST_CODES))
+    return {name: value for name, value in named if name}
 
 
 def _code(kind: str, given: object) -> int:
@@ -130,25 +131,29 @@ def plan(
     ub_bytes: int | None = None,
     block_bytes: int | None = None,
     cache_line_bytes: int | None = None,
-    buffers: Iterable[int] = (2, 1, 1),
+    buffers: Iterable[int] | None = None,
+    schedule: str = "block",
+    combine: str = "flat",
 ) -> Plan:
     """Plan the reduction of a dense row-major tensor, or raise ValueError saying why there is no safe plan.
 
     `axes` is as in NumPy: None reduces every axis and () none. `chip` is "a2", "a3", "950" or a model such as
-    "Ascend910B3", and the four sizes override its usual values. `method` is "balanced", "binary" or "branch". `dtype`
-    is a name, or a NumPy or PyTorch type, of 1, 2 or 4 bytes. `buffers` counts your kernel's input, partner and output
-    buffers.
+    "Ascend910B3", which brings its own core count, and the four sizes override its values. `method` is "balanced",
+    "binary" or "branch". `dtype` is a name, or a NumPy or PyTorch type. `buffers`, such as (2, 1, 1), asks for a plan for
+    a kernel of your own, and counts its input, partner and output buffers. `schedule` is "block", "cyclic", or on a 950
+    "dynamic" or "steal". `combine` is "flat" or "tree".
     """
     sizes = _integers("shape", shape, 64)
     reduced = _integers("axes", range(len(sizes)) if axes is None else axes, 32)
-    counts = _integers("buffers", buffers, 32)
-    if len(counts) != 3 or not any(counts):
+    counts = (0, 0, 0) if buffers is None else _integers("buffers", buffers, 32)
+    if buffers is not None and (len(counts) != 3 or not any(counts)):
         raise ValueError(f"buffers is {counts}, but must be three counts of 1 or more")
-    chip_code, *platform = _ascend.default_platform(str(chip))
+    chip_code, *platform = _ascend.find_platform(str(chip), 0 if cores is None else _integer("cores", cores, 64))
     overrides = {"cores": cores, "ub_bytes": ub_bytes, "block_bytes": block_bytes, "cache_line_bytes": cache_line_bytes}
     for place, (name, value) in enumerate(overrides.items()):
         if value is not None:
             platform[place] = _integer(name, value, 64)
     op_code = _code("op", getattr(op, "__name__", op))
-    job = (chip_code, platform, op_code, _code("dtype", dtype), sizes, reduced, _code("method", method), counts)
+    choices = (_code("method", method), counts, _code("schedule", schedule), _code("combine", combine))
+    job = (chip_code, platform, op_code, _code("dtype", dtype), sizes, reduced, *choices)
     return Plan(job, _ascend.make_plan(job))

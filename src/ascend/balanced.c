@@ -1,4 +1,5 @@
-/* The default method: a few dozen tiles that divide evenly among the cores, ranked by the cost model.
+/* The default method's search for Base or Group: a few dozen tiles that divide evenly among the cores, ranked by the
+ * cost model.
  *
  * Tiles that meet two floors, on their size and their bursts, beat all that do not. binary's tile is the first
  * candidate, and wins ties. */
@@ -13,9 +14,6 @@ enum { LEAST_TILE_BYTES = 16384, LEAST_TILE_ELEMENTS = 8192 };
 
 /* The shortest burst with a published timing. The model is not trusted to ask for shorter ones than it must. */
 enum { LEAST_BURST_BYTES = 128 };
-
-/* The model is rough, so a plan that fills the cores may be this much dearer than one that leaves them all idle. */
-static const double idle_penalty = 0.1;
 
 typedef struct search {
     const tr_ascend_job *job;
@@ -102,8 +100,7 @@ static void consider(search *state, tr_ascend_tile tile)
     if (state->best_is_large && !large)
         return;
     const tr_ascend_work work = tr_ascend_tree_work(job, &tile, &load, tr_ascend_tile_cores(job, &tile));
-    const double us = tr_ascend_cost_of(job->chip->speeds, &work).total_us;
-    const double score = us * (1 + idle_penalty * (1 - tr_ascend_balance(job, &work)));
+    const double score = tr_ascend_score(job, &work);
     if (score < state->best_score || large != state->best_is_large) {
         state->best = tile;
         state->best_score = score;

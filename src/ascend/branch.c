@@ -36,13 +36,14 @@ static int64_t columns_of(const tr_ascend_job *job)
 }
 
 void tr_ascend_fill_branch(const tr_ascend_job *job, tr_ascend_template branch, int64_t r_chunk, int64_t width,
-                           tr_ascend_branch_tiling *tiling)
+                           int64_t items_per_copy, tr_ascend_branch_tiling *tiling)
 {
     const int64_t e = job->element_bytes;
     const int64_t r = job->total[TR_SIDE_R];
     const int64_t a0 = columns_of(job);
     const bool split = branch == TR_ASCEND_AR_COLUMN_SPLIT || branch == TR_ASCEND_ARA_ROW_SPLIT;
-    const int64_t elements = a0 == 1 ? tr_round_up(r_chunk, job->block_elements) : r_chunk * width;
+    const int64_t elements = a0 == 1 ? items_per_copy * tr_round_up(r_chunk, job->block_elements) : r_chunk * width;
+    const int64_t lanes = items_per_copy * width;
     const int64_t strips = tr_ceil_div(a0, width);
     const int64_t items = job->axes[0].size * strips;
     const int64_t per_core = tr_ceil_div(items, job->platform.cores);
@@ -64,17 +65,18 @@ void tr_ascend_fill_branch(const tr_ascend_job *job, tr_ascend_template branch, 
                                   .in_buf_size = elements * e,
                                   .half_buf_size = e == 1 ? elements * 2 : 0,
                                   .float_buf_size = e < TR_ASCEND_LANE_BYTES ? elements * TR_ASCEND_LANE_BYTES : 0,
-                                  .running_buf_size = tr_ascend_row_bytes(job, width),
+                                  .running_buf_size = tr_ascend_row_bytes(job, lanes),
                                   .chunk_buf_size = split ? tr_ascend_row_bytes(job, width) : 0,
-                                  .out_buf_size = tr_ascend_whole_blocks(job, width * e),
-                                  .tmp_buf_size = tr_max(scratch, LEAST_SCRATCH_BYTES)};
+                                  .out_buf_size = tr_ascend_whole_blocks(job, lanes * e),
+                                  .tmp_buf_size = tr_max(scratch, LEAST_SCRATCH_BYTES),
+                                  .items_per_copy = items_per_copy};
 }
 
 tr_ascend_copy tr_ascend_branch_copy(const tr_ascend_job *job, const tr_ascend_branch_tiling *tiling)
 {
     const int64_t e = job->element_bytes;
     if (tiling->a0 == 1)
-        return (tr_ascend_copy){.bursts = 1, .burst_bytes = tiling->r_chunk * e};
+        return (tr_ascend_copy){.bursts = tiling->items_per_copy, .burst_bytes = tiling->r_chunk * e};
     tr_ascend_copy copy = {.bursts = tiling->r_chunk, .burst_bytes = tr_min(tiling->tile_a0_len, tiling->a0) * e};
     const int64_t narrowest = tiling->a0 - (tiling->a0_tile_cnt - 1) * tiling->tile_a0_len;
     if (copy.bursts > 1) {
@@ -92,6 +94,17 @@ static int64_t longest_row(const tr_ascend_job *job, int64_t result_blocks)
     return tr_max(tr_round_down(elements, job->block_elements), job->block_elements);
 }
 
+/* As many whole rows as UB holds with their results, evened out over the copies that a core then needs. */
+static int64_t rows_per_copy(const tr_ascend_job *job)
+{
+    const int64_t padded = tr_round_up(job->total[TR_SIDE_R], job->block_elements);
+    const int64_t room = job->platform.ub_bytes - LEAST_SCRATCH_BYTES - 3 * job->platform.block_bytes;
+    const int64_t by_ub = room / (padded * BYTES_PER_ELEMENT + TR_ASCEND_LANE_BYTES + 2 * job->element_bytes);
+    const int64_t most = tr_max(tr_min(tr_min(by_ub, MOST_TILE_ELEMENTS / padded), TR_ASCEND_MAX_BURSTS), 1);
+    const int64_t share = tr_ceil_div(job->total[TR_SIDE_A], job->platform.cores);
+    return tr_ceil_div(share, tr_ceil_div(share, most));
+}
+
 static tr_ascend_template plan_rows(const tr_ascend_job *job, tr_ascend_branch_tiling *tiling)
 {
     /* Two outputs and the running value; a split adds the chunk's result. Rows that are past the published limit
@@ -99,7 +112,8 @@ static tr_ascend_template plan_rows(const tr_ascend_job *job, tr_ascend_branch_t
     const int64_t r = job->total[TR_SIDE_R];
     const bool full = r <= tr_min(longest_row(job, 3), MOST_FULL_ROW);
     const tr_ascend_template branch = full ? TR_ASCEND_AR_FULL_LOAD : TR_ASCEND_AR_COLUMN_SPLIT;
-    tr_ascend_fill_branch(job, branch, full ? r : tr_min(r, longest_row(job, 4)), 1, tiling);
+    tr_ascend_fill_branch(job, branch, full ? r : tr_min(r, longest_row(job, 4)), 1, full ? rows_per_copy(job) : 1,
+                          tiling);
     return branch;
 }
 
@@ -124,7 +138,7 @@ static tr_ascend_template plan_strips(const tr_ascend_job *job, tr_ascend_branch
     const int64_t by_size = tr_ceil_div(a0, base);
     const int64_t by_cores = tr_ceil_div(job->axes[0].size * by_size, job->platform.cores);
     const tr_ascend_template branch = rows == r ? TR_ASCEND_ARA_FULL_LOAD : TR_ASCEND_ARA_ROW_SPLIT;
-    tr_ascend_fill_branch(job, branch, rows, base * tr_max(tr_min(tr_min(by_ub, by_size), by_cores), 1), tiling);
+    tr_ascend_fill_branch(job, branch, rows, base * tr_max(tr_min(tr_min(by_ub, by_size), by_cores), 1), 1, tiling);
     return branch;
 }
 

@@ -1,8 +1,6 @@
 #include "ascend/chips.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <strings.h>
 
 #include "core/status.h"
 
@@ -24,10 +22,26 @@ static const tr_ascend_speeds speeds_950 = {.clock_ghz = 1.65,
                                             .row_step_cycles = 0,
                                             .misaligned_loss = 0.01};
 
+/* Of 192 KiB, the framework keeps 256 bytes, and by default the compiler keeps 8 KiB more for calls such as Select. */
+#define A2_PROFILE(chip_name)                                                                                          \
+    {                                                                                                                  \
+        .name = (chip_name), .cores = 48, .ub_bytes = 192 * KIB - 256 - 8 * KIB, .cache_line_bytes = 512,              \
+        .max_gm_gap_bytes = UINT32_MAX, .max_ub_gap_blocks = UINT32_MAX, .has_doubtful_row_sums = true,                \
+        .select_uses_ub = true, .speeds = &speeds_a2                                                                   \
+    }
+
 static const tr_ascend_profile profiles[] = {
-    [TR_ASCEND_A2] = {"a2", 48, 196608, 512, UINT32_MAX, UINT32_MAX, true, &speeds_a2},
-    [TR_ASCEND_A3] = {"a3", 48, 196608, 512, UINT32_MAX, UINT32_MAX, true, &speeds_a2},
-    [TR_ASCEND_950] = {"950", 64, 253952, 256, ((int64_t)1 << 40) - 1, UINT16_MAX, false, &speeds_950},
+    [TR_ASCEND_A2] = A2_PROFILE("a2"),
+    [TR_ASCEND_A3] = A2_PROFILE("a3"),
+    [TR_ASCEND_950] = {.name = "950",
+                       .cores = 64,
+                       .ub_bytes = 253952,
+                       .cache_line_bytes = 256,
+                       .max_gm_gap_bytes = ((int64_t)1 << 40) - 1,
+                       .max_ub_gap_blocks = UINT16_MAX,
+                       .has_int64 = true,
+                       .has_fetch_add = true,
+                       .speeds = &speeds_950},
 };
 
 const tr_ascend_profile *tr_ascend_profile_of(tr_ascend_chip chip)
@@ -39,31 +53,6 @@ const char *tr_ascend_chip_name(tr_ascend_chip chip)
 {
     const tr_ascend_profile *profile = tr_ascend_profile_of(chip);
     return profile ? profile->name : NULL;
-}
-
-tr_status tr_ascend_find_chip(const char *name, tr_ascend_chip *chip)
-{
-    /* Model numbers go on to name a variant, as in 910B3 or 950PR. */
-    static const struct {
-        const char *name;
-        bool has_variants;
-        tr_ascend_chip chip;
-    } names[] = {
-        {"a2", false, TR_ASCEND_A2},   {"910b", true, TR_ASCEND_A2},   {"a3", false, TR_ASCEND_A3},
-        {"910c", false, TR_ASCEND_A3}, {"910_93", true, TR_ASCEND_A3}, {"a5", false, TR_ASCEND_950},
-        {"950", false, TR_ASCEND_950}, {"950pr", true, TR_ASCEND_950}, {"950dt", true, TR_ASCEND_950},
-    };
-    if (!name || !chip)
-        return TR_FAIL(TR_INVALID_ARGUMENT, "the %s is NULL", name ? "place for the chip" : "chip's name");
-    const char *model = strncasecmp(name, "ascend", 6) == 0 ? name + 6 : name;
-    model += strspn(model, " -_");
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (strncasecmp(model, names[i].name, strlen(names[i].name) + !names[i].has_variants) == 0) {
-            *chip = names[i].chip;
-            return TR_OK;
-        }
-    }
-    return TR_FAIL(TR_INVALID_ARGUMENT, "'%.64s' is not an Ascend chip; choose from a2, a3, 950", name);
 }
 
 tr_ascend_platform tr_ascend_default_platform(tr_ascend_chip chip)

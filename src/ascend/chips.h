@@ -28,6 +28,9 @@ typedef struct tr_ascend_profile {
     int64_t cores, ub_bytes, cache_line_bytes;
     int64_t max_gm_gap_bytes, max_ub_gap_blocks;
     bool has_doubtful_row_sums; /* see tr_ascend_row_sum_is_doubtful */
+    bool has_int64;             /* in vector calls */
+    bool has_fetch_add;         /* an atomic addition that returns the old value */
+    bool select_uses_ub;        /* Select keeps data in the reserve above ub_bytes */
     const tr_ascend_speeds *speeds;
 } tr_ascend_profile;
 

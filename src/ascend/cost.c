@@ -4,18 +4,10 @@
 #include <math.h>
 
 #include "ascend/branch.h"
-
-/* Rates are in bytes per nanosecond. These were published for A2 only, and stand in for 950 too. */
-static const double core_read_rate = 265.4;
-static const double core_write_rate = 30.3;
-static const double store_ns = 58;
-static const double repeats_per_lane = 1.0 / TR_ASCEND_REPEAT_LANES;
+#include "ascend/figures.h"
 
 /* Fitted: what a burst costs beyond its bytes. */
 static const double burst_overhead_bytes = 13.5;
-
-/* Assumed: no figure for SyncAll is published. */
-static const double barrier_ns = 2000;
 
 enum {
     DATA_BLOCK_BYTES = 32,
@@ -23,16 +15,11 @@ enum {
     MISALIGNMENT_BURST_BYTES = 2048 /* the length at which the loss was measured; longer bursts dilute it */
 };
 
-static double combine_cycles(double lanes)
-{
-    return 2 * lanes * repeats_per_lane + 24;
-}
-
 /* Casts between the input's type and float32: 8-bit types pass through half. */
 static double cast_cycles(const tr_ascend_job *job, double lanes)
 {
     const int casts = job->element_bytes == 1 ? 2 : job->element_bytes == 2;
-    return casts * (lanes * repeats_per_lane + 26);
+    return casts * move_cycles(lanes);
 }
 
 /* The rows are folded into one vector each, which two sums within blocks finish. */
@@ -47,7 +34,7 @@ static double row_reduce_cycles(const tr_ascend_job *job, int64_t rows, int64_t 
 /* The tile is folded in half until one row is left. */
 static double column_reduce_cycles(int64_t rows, int64_t columns)
 {
-    return combine_cycles((double)(rows * columns)) + 24 * tr_ceil_log2(rows);
+    return combine_cycles((double)(rows * columns)) + CALL_CYCLES * tr_ceil_log2(rows);
 }
 
 static double second_phase_ns(const tr_ascend_job *job, const tr_ascend_tile *tile, int64_t cores)
@@ -100,19 +87,22 @@ tr_ascend_work tr_ascend_tree_work(const tr_ascend_job *job, const tr_ascend_til
                             .second_phase_ns = tile->groups > 1 ? second_phase_ns(job, tile, cores) : 0};
 }
 
-tr_ascend_work tr_ascend_branch_work(const tr_ascend_job *job, const tr_ascend_branch_tiling *tiling)
+static tr_ascend_work branch_work(const tr_ascend_job *job, const tr_ascend_branch_tiling *tiling)
 {
     const int64_t e = job->element_bytes;
     const int64_t items = tiling->items_per_core;
     const int64_t width = tiling->tile_a0_len;
     const int64_t lanes = items / tiling->a0_tile_cnt * tiling->a0 + items % tiling->a0_tile_cnt * width;
     const bool rows = tiling->a0 == 1;
+    const int64_t batch = tiling->items_per_copy;
+    const int64_t batches = tr_ceil_div(items, batch);
+    const int64_t columns = tr_round_up(tiling->r_chunk, rows ? job->block_elements : 1);
     const double cycles =
-        cast_cycles(job, (double)(tiling->r_chunk * width)) +
-        (rows ? row_reduce_cycles(job, 1, tiling->r_chunk) : column_reduce_cycles(tiling->r_chunk, width)) +
-        combine_cycles((double)width);
+        cast_cycles(job, (double)(batch * columns * width)) +
+        (rows ? row_reduce_cycles(job, batch, columns) : column_reduce_cycles(tiling->r_chunk, width)) +
+        combine_cycles((double)(batch * width));
     const int64_t burst_bytes = tr_ascend_branch_copy(job, tiling).burst_bytes;
-    const double tiles = (double)(items * tiling->r_chunk_cnt);
+    const double tiles = (double)(batches * tiling->r_chunk_cnt);
     return (tr_ascend_work){.read_bytes = (double)(job->total[TR_SIDE_A] * tiling->r * e),
                             .written_bytes = (double)(job->total[TR_SIDE_A] * e),
                             .burst_bytes = burst_bytes,
@@ -121,20 +111,37 @@ tr_ascend_work tr_ascend_branch_work(const tr_ascend_job *job, const tr_ascend_b
                             .core_copy_calls = tiles,
                             .core_waits = tiles / 2,
                             .core_vector_cycles = tiles * cycles,
-                            .core_stores = (double)items,
+                            .core_stores = (double)batches,
                             .core_written_bytes = (double)(lanes * e),
                             .double_buffered = true};
 }
 
-tr_ascend_work tr_ascend_empty_work(const tr_ascend_job *job, const tr_ascend_empty_tiling *tiling)
+static tr_ascend_work empty_work(const tr_ascend_job *job, const tr_ascend_empty_tiling *tiling)
 {
     if (tiling->a_total == 0)
         return (tr_ascend_work){0};
     const int64_t chunks = tiling->a_small_core_loop_cnt + (tiling->a_big_core_cnt > 0);
     const int64_t lanes = tr_min(chunks * tiling->a_ub_factor, tiling->a_total);
-    return (tr_ascend_work){.written_bytes = (double)(tiling->a_total * job->element_bytes),
+    const double bytes = (double)(job->own_kernel ? job->element_bytes : job->kernel.result_bytes);
+    return (tr_ascend_work){.written_bytes = (double)tiling->a_total * bytes,
                             .core_stores = (double)chunks,
-                            .core_written_bytes = (double)(lanes * job->element_bytes)};
+                            .core_written_bytes = (double)lanes * bytes};
+}
+
+tr_ascend_work tr_ascend_work_of(const tr_ascend_job *job, const tr_ascend_plan *plan)
+{
+    if (plan->tiling_key == TR_ASCEND_EMPTY)
+        return empty_work(job, &plan->tiling.empty);
+    if (plan->tiling_key == TR_ASCEND_DENSE) {
+        const tr_ascend_dense_choice choice = tr_ascend_choice_of(job, &plan->tiling.dense);
+        const tr_ascend_dense dense = tr_ascend_dense_of(job, &choice);
+        return tr_ascend_dense_work(job, &dense);
+    }
+    if (!tr_ascend_has_tree(plan->tiling_key))
+        return branch_work(job, &plan->tiling.branch);
+    const tr_ascend_tile tile = tr_ascend_tile_of(job, plan);
+    const tr_ascend_load load = tr_ascend_tile_load(job, &tile);
+    return tr_ascend_tree_work(job, &tile, &load, plan->block_dim);
 }
 
 /* How many bytes' worth of time one byte of input takes to read. */
@@ -156,20 +163,30 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
-tr_ascend_cost tr_ascend_cost_of(const tr_ascend_speeds *speeds, const tr_ascend_work *work)
+tr_ascend_times tr_ascend_times_of(const tr_ascend_speeds *speeds, const tr_ascend_work *work)
 {
     const double weight = burst_weight(speeds, work);
-    const double memory = (work->read_bytes * weight + work->written_bytes) / speeds->memory_rate;
-    const double load = work->core_waits * speeds->wait_ns + larger(work->core_read_bytes * weight / core_read_rate,
-                                                                    work->core_copy_calls * speeds->call_ns);
-    const double vector = work->core_vector_cycles / speeds->clock_ghz;
-    const double store = work->core_stores * store_ns + work->core_written_bytes / core_write_rate;
-    const double core = work->double_buffered ? larger(larger(load, vector), store) : load + vector + store;
+    const double copying =
+        larger(work->core_read_bytes * weight / core_read_rate, work->core_copy_calls * speeds->call_ns);
+    return (tr_ascend_times){.memory = (work->read_bytes * weight + work->written_bytes) / speeds->memory_rate,
+                             .load = work->core_waits * speeds->wait_ns + copying,
+                             .vector = work->core_vector_cycles / speeds->clock_ghz,
+                             .store = work->core_stores * store_ns + work->core_written_bytes / core_write_rate};
+}
+
+tr_ascend_cost tr_ascend_cost_of(const tr_ascend_speeds *speeds, const tr_ascend_work *work)
+{
+    const tr_ascend_times times = tr_ascend_times_of(speeds, work);
+    const double memory = times.memory;
+    const double in_turn = times.load + times.vector + times.store;
+    const double longest = larger(larger(times.load, times.vector), times.store);
+    const double core = work->double_buffered ? longest + (in_turn - longest) * work->exposed_share : in_turn;
+    const double launch = speeds->launch_ns + (work->starts_with_barrier ? store_ns + barrier_ns : 0);
 
     /* The larger of the two limits would mean perfect overlap, and their sum none. This lies between, and unlike the
      * larger it still prefers the plan that leaves more slack in the other. */
-    const double total = speeds->launch_ns + sqrt(memory * memory + core * core) + work->second_phase_ns;
-    return (tr_ascend_cost){.launch_us = speeds->launch_ns * 1e-3,
+    const double total = launch + sqrt(memory * memory + core * core) + work->second_phase_ns;
+    return (tr_ascend_cost){.launch_us = launch * 1e-3,
                             .memory_us = memory * 1e-3,
                             .core_us = core * 1e-3,
                             .second_phase_us = work->second_phase_ns * 1e-3,

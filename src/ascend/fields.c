@@ -83,6 +83,39 @@ static const tr_ascend_field branch_fields[] = {
     FIELD("chunkBufSize", tiling.branch.chunk_buf_size),
     FIELD("outBufSize", tiling.branch.out_buf_size),
     FIELD("tmpBufSize", tiling.branch.tmp_buf_size),
+    FIELD("itemsPerCopy", tiling.branch.items_per_copy),
+    {0},
+};
+
+_Static_assert(offsetof(tr_ascend_plan, tiling.dense.axis_num) == offsetof(tr_ascend_plan, tiling.tree.axis_num),
+               "a list's length is read from one place");
+
+static const tr_ascend_field dense_fields[] = {
+    LAUNCH_FIELDS,
+    FIELD("axisNum", tiling.dense.axis_num),
+    FIELD("axisShape", tiling.dense.axis_shape),
+    FIELD("axisStride", tiling.dense.axis_stride),
+    FIELD("usedCoreNum", tiling.dense.used_core_num),
+    FIELD("rowAxis", tiling.dense.row_axis),
+    FIELD("rowCnt", tiling.dense.row_cnt),
+    FIELD("rowFactor", tiling.dense.row_factor),
+    FIELD("rowPitch", tiling.dense.row_pitch),
+    FIELD("foldLen", tiling.dense.fold_len),
+    FIELD("aLoopCntTotal", tiling.dense.a_loop_cnt_total),
+    FIELD("rLoopCntTotal", tiling.dense.r_loop_cnt_total),
+    FIELD("rGroupCnt", tiling.dense.r_group_cnt),
+    FIELD("stripLen", tiling.dense.strip_len),
+    FIELD("schedule", tiling.dense.schedule),
+    FIELD("combine", tiling.dense.combine),
+    FIELD("invRTotal", tiling.dense.inv_r_total),
+    FIELD("inBufSize", tiling.dense.in_buf_size),
+    FIELD("tileBufSize", tiling.dense.tile_buf_size),
+    FIELD("spreadBufSize", tiling.dense.spread_buf_size),
+    FIELD("offsetBufSize", tiling.dense.offset_buf_size),
+    FIELD("indexBufSize", tiling.dense.index_buf_size),
+    FIELD("spareBufSize", tiling.dense.spare_buf_size),
+    FIELD("treeBufSize", tiling.dense.tree_buf_size),
+    FIELD("outBufSize", tiling.dense.out_buf_size),
     {0},
 };
 
@@ -94,6 +127,8 @@ const tr_ascend_field *tr_ascend_fields(tr_ascend_template kind)
         return launch_fields;
     if (kind == TR_ASCEND_EMPTY)
         return empty_fields;
+    if (kind == TR_ASCEND_DENSE)
+        return dense_fields;
     return tr_ascend_has_tree(kind) ? tree_fields : branch_fields;
 }
 

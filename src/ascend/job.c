@@ -1,6 +1,6 @@
 #include "ascend/job.h"
 
-#include <stdio.h>
+#include <inttypes.h>
 
 #include "core/request.h"
 #include "core/status.h"
@@ -54,15 +54,22 @@ static void measure_axes(tr_ascend_job *job)
     }
 }
 
-static tr_status refuse_operator(tr_op refused)
+static tr_status check_types(const tr_ascend_job *job, tr_dtype dtype)
 {
-    char names[256] = "";
-    size_t length = 0;
-    for (tr_op op = TR_NO_OP + 1; tr_op_name(op) && length < sizeof names; op++)
-        if (tr_ops[op].traits & TR_ON_ASCEND)
-            length +=
-                (size_t)snprintf(names + length, sizeof names - length, "%s%s", length ? ", " : "", tr_op_name(op));
-    return TR_FAIL(TR_UNSUPPORTED, "%s is not supported on Ascend, which has only %s", tr_op_name(refused), names);
+    const bool indexes = job->kernel.arithmetic == TR_ASCEND_INDEXED;
+    if (!job->own_kernel || !(tr_ops[job->op].traits & TR_ON_ASCEND))
+        TR_TRY(tr_ascend_check_kernel(job->platform.chip, job->op, dtype));
+    else if (indexes || job->element_bytes > TR_ASCEND_LANE_BYTES)
+        return TR_FAIL(TR_UNSUPPORTED,
+                       "%s is not supported with buffer counts: the vendor's templates keep one value of "
+                       "%d bytes for each result",
+                       indexes ? tr_op_name(job->op) : tr_dtype_name(dtype), TR_ASCEND_LANE_BYTES);
+    const int64_t length = job->total[TR_SIDE_R];
+    if (indexes && job->total[TR_SIDE_A] > 0 && (length < 1 || length > INT32_MAX))
+        return TR_FAIL(length ? TR_TOO_LARGE : TR_INVALID_ARGUMENT,
+                       "%s on Ascend takes 1 to %d elements for each result, not %" PRId64, tr_op_name(job->op),
+                       INT32_MAX, length);
+    return TR_OK;
 }
 
 tr_status tr_ascend_prepare(const tr_ascend_platform *platform, const tr_ascend_request *request, tr_ascend_job *job)
@@ -78,19 +85,20 @@ tr_status tr_ascend_prepare(const tr_ascend_platform *platform, const tr_ascend_
                               .axis_count = request->axis_count};
     tr_problem problem;
     TR_TRY(tr_check_shape(&dense, &problem));
-    if (!(tr_ops[request->op].traits & TR_ON_ASCEND))
-        return refuse_operator(request->op);
     const int64_t element_bytes = (int64_t)tr_dtype_size(request->dtype);
-    if (element_bytes > TR_ASCEND_LANE_BYTES)
-        return TR_FAIL(TR_UNSUPPORTED, "%s is not supported on Ascend: it has %d bytes, and accumulators have %d",
-                       tr_dtype_name(request->dtype), (int)element_bytes, TR_ASCEND_LANE_BYTES);
     *job = (tr_ascend_job){.platform = *platform,
                            .chip = tr_ascend_profile_of(platform->chip),
+                           .own_kernel = request->buffers.pre || request->buffers.pre_ext || request->buffers.post,
                            .op = request->op,
+                           .kernel = tr_ascend_kernel_for(platform->chip, request->op, request->dtype),
                            .element_bytes = element_bytes,
                            .block_elements = platform->block_bytes / element_bytes,
                            .total = {problem.kept_count, problem.reduced_count}};
+    TR_TRY(check_types(job, request->dtype));
     TR_TRY(choose_buffers(request->buffers, &job->buffers));
+    /* GetCoreMemSize counts the reserve that the kernel's Select calls overwrite. */
+    if (job->kernel.arithmetic == TR_ASCEND_INDEXED && job->chip->select_uses_ub)
+        job->platform.ub_bytes = tr_min(platform->ub_bytes, job->chip->ub_bytes);
     if (problem.kept_count == 0 || problem.reduced_count == 0)
         return TR_OK;
     TR_TRY(merge_axes(request, problem.reduced, job));

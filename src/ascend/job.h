@@ -3,9 +3,10 @@
 #define TR_ASCEND_JOB_H
 
 #include "ascend/chips.h"
+#include "ascend/kernels.h"
 #include "core/arithmetic.h"
 
-/* Kernels compute in float32, and reserve its size for every element in UB. */
+/* The vendor's templates compute in float32, and reserve its size for every element in UB. */
 enum { TR_ASCEND_LANE_BYTES = 4, TR_ASCEND_REPEAT_LANES = TR_ASCEND_VECTOR_BYTES / TR_ASCEND_LANE_BYTES };
 
 /* An axis's kind is its index modulo 2. */
@@ -22,7 +23,9 @@ typedef struct tr_ascend_job {
     tr_ascend_platform platform;
     const tr_ascend_profile *chip;
     tr_ascend_buffers buffers;
+    bool own_kernel; /* the request names its buffers */
     tr_op op;
+    tr_ascend_kernel kernel;
     int64_t element_bytes, block_elements;
     int64_t total[2]; /* positions of each side */
     int axis_count;   /* 0 for an empty tensor */
@@ -30,6 +33,15 @@ typedef struct tr_ascend_job {
 } tr_ascend_job;
 
 tr_status tr_ascend_prepare(const tr_ascend_platform *platform, const tr_ascend_request *request, tr_ascend_job *job);
+
+/* The axes as a tiling lists them. */
+static inline void tr_ascend_list_axes(const tr_ascend_job *job, int64_t *sizes, int64_t *strides)
+{
+    for (int i = 0; i < TR_ASCEND_MAX_AXES; i++) {
+        sizes[i] = i < job->axis_count ? job->axes[i].size : 1;
+        strides[i] = i < job->axis_count ? job->axes[i].stride : 0;
+    }
+}
 
 /* Padding can take a size past 2^63. Any that reaches this cap is far too large for UB. */
 static inline int64_t tr_ascend_capped_product(int64_t a, int64_t b)

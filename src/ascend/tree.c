@@ -140,10 +140,7 @@ void tr_ascend_fill_tree(const tr_ascend_job *job, const tr_ascend_tile *tile, t
                                       .cache_buf_ub_size = TR_ASCEND_TREE_BYTES,
                                       .r_group_cnt = tile->groups > 1 ? tile->groups : 0,
                                       .inv_r_total = tr_ascend_mean_scale(job)};
-    for (int i = 0; i < TR_ASCEND_MAX_AXES; i++) {
-        tiling->axis_shape[i] = i < job->axis_count ? job->axes[i].size : 1;
-        tiling->axis_stride[i] = i < job->axis_count ? job->axes[i].stride : 0;
-    }
+    tr_ascend_list_axes(job, tiling->axis_shape, tiling->axis_stride);
 }
 
 tr_ascend_tile tr_ascend_tile_of(const tr_ascend_job *job, const tr_ascend_plan *plan)

@@ -21,6 +21,16 @@ void tr_ascend_map_ub(const tr_ascend_job *job, const tr_ascend_plan *plan, tr_a
         add(map, "partner", job->buffers.pre_ext, tr_ascend_partner_bytes(job, tiling->pre_buf_size));
         add(map, "output", job->buffers.post, tiling->post_buf_size);
         add(map, "tree", 1, tiling->cache_buf_ub_size);
+    } else if (plan->tiling_key == TR_ASCEND_DENSE) {
+        const tr_ascend_dense_tiling *tiling = &plan->tiling.dense;
+        add(map, "input", 2, tiling->in_buf_size);
+        add(map, "tile", 1, tiling->tile_buf_size);
+        add(map, "spread", 1, tiling->spread_buf_size);
+        add(map, "offsets", 1, tiling->offset_buf_size);
+        add(map, "indices", 1, tiling->index_buf_size);
+        add(map, "spare", 1, tiling->spare_buf_size);
+        add(map, "tree", 1, tiling->tree_buf_size);
+        add(map, "output", 2, tiling->out_buf_size);
     } else {
         const tr_ascend_branch_tiling *tiling = &plan->tiling.branch;
         add(map, "input", 2, tiling->in_buf_size);

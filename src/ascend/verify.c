@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "ascend/branch.h"
-#include "ascend/tree.h"
+#include "ascend/dense.h"
 #include "ascend/ub_map.h"
 #include "core/request.h"
 #include "core/status.h"
@@ -142,16 +142,15 @@ static tr_status check_empty(const tr_ascend_job *job, const tr_ascend_plan *pla
     return check_copy(job, "results", (tr_ascend_copy){1, tiling->a_ub_factor * job->element_bytes, 0, 0});
 }
 
-static tr_status check_axes(const tr_ascend_job *job, const tr_ascend_tree_tiling *tiling)
+static tr_status check_axes(const tr_ascend_job *job, int count, const int64_t *sizes, const int64_t *strides)
 {
-    TR_TRY(check_one("axisNum", tiling->axis_num, job->axis_count, by_request));
+    TR_TRY(check_one("axisNum", count, job->axis_count, by_request));
     for (int i = 0; i < job->axis_count; i++)
-        if (tiling->axis_shape[i] != job->axes[i].size || tiling->axis_stride[i] != job->axes[i].stride)
+        if (sizes[i] != job->axes[i].size || strides[i] != job->axes[i].stride)
             return TR_FAIL(TR_INVALID_ARGUMENT,
                            "axisShape[%d] and axisStride[%d] are %" PRId64 " and %" PRId64 ", but must be %" PRId64
                            " and %" PRId64 " %s",
-                           i, i, tiling->axis_shape[i], tiling->axis_stride[i], job->axes[i].size, job->axes[i].stride,
-                           by_request);
+                           i, i, sizes[i], strides[i], job->axes[i].size, job->axes[i].stride, by_request);
     return TR_OK;
 }
 
@@ -231,7 +230,7 @@ static tr_status check_tree(const tr_ascend_job *job, const tr_ascend_plan *plan
     const tr_ascend_tree_tiling *tiling = &plan->tiling.tree;
     const bool grouped = plan->tiling_key == TR_ASCEND_GROUP;
     TR_TRY(check_launch(job, plan, tiling->used_core_num));
-    TR_TRY(check_axes(job, tiling));
+    TR_TRY(check_axes(job, tiling->axis_num, tiling->axis_shape, tiling->axis_stride));
     TR_TRY(check_cut(job, TR_SIDE_A, tiling->a_split_idx, tiling->a_ub_factor));
     TR_TRY(check_cut(job, TR_SIDE_R, tiling->r_split_idx, tiling->r_ub_factor));
     TR_TRY(check_scale(job, tiling->inv_r_total));
@@ -268,6 +267,9 @@ static tr_status check_branch_tile(const tr_ascend_job *job, const tr_ascend_pla
     TR_TRY(check_range("rChunk", tiling->r_chunk, 1, job->total[TR_SIDE_R]));
     if (key == TR_ASCEND_AR_FULL_LOAD || key == TR_ASCEND_ARA_FULL_LOAD)
         TR_TRY(check_one("rChunk", tiling->r_chunk, job->total[TR_SIDE_R], "under full load"));
+    const int64_t fitting = tr_max(job->platform.ub_bytes / tiling->r_chunk, 1);
+    TR_TRY(check_range("itemsPerCopy", tiling->items_per_copy, 1,
+                       key == TR_ASCEND_AR_FULL_LOAD ? tr_min(job->total[TR_SIDE_A], fitting) : 1));
     if (rows)
         return check_one("tileA0Len", tiling->tile_a0_len, 1, "when the last axis is reduced");
     TR_TRY(check_range("rChunk, a repeat count,", tiling->r_chunk, 1, TR_ASCEND_MAX_REPEATS));
@@ -301,7 +303,7 @@ static tr_status check_branch(const tr_ascend_job *job, const tr_ascend_plan *pl
     TR_TRY(check_scale(job, tiling->inv_r_total));
 
     tr_ascend_branch_tiling wanted;
-    tr_ascend_fill_branch(job, plan->tiling_key, tiling->r_chunk, tiling->tile_a0_len, &wanted);
+    tr_ascend_fill_branch(job, plan->tiling_key, tiling->r_chunk, tiling->tile_a0_len, tiling->items_per_copy, &wanted);
     TR_TRY(check_branch_work(tiling, &wanted));
     const expectation buffers[] = {
         {"inBufSize", tiling->in_buf_size, wanted.in_buf_size},
@@ -314,6 +316,76 @@ static tr_status check_branch(const tr_ascend_job *job, const tr_ascend_plan *pl
     };
     TR_TRY(check_ub(job, plan, buffers, COUNT(buffers)));
     return check_copy(job, "a tile", tr_ascend_branch_copy(job, tiling));
+}
+
+tr_status tr_ascend_check_schedule(const tr_ascend_job *job, int schedule, int combine)
+{
+    if (schedule < TR_BLOCK || schedule > TR_STEAL)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not a schedule", schedule);
+    if (!tr_ascend_combine_name((tr_ascend_combine)combine))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not a way to combine groups", combine);
+    if (tr_ascend_is_claimed((tr_schedule)schedule) && !job->chip->has_fetch_add)
+        return TR_FAIL(TR_UNSUPPORTED,
+                       "the %s schedule needs an atomic addition that returns the old value, and chip %s "
+                       "has none; use block or cyclic",
+                       tr_schedule_name((tr_schedule)schedule), job->chip->name);
+    return TR_OK;
+}
+
+static tr_status check_dense_choice(const tr_ascend_job *job, const tr_ascend_dense_tiling *tiling)
+{
+    TR_TRY(check_axes(job, tiling->axis_num, tiling->axis_shape, tiling->axis_stride));
+    TR_TRY(tr_ascend_check_schedule(job, tiling->schedule, tiling->combine));
+    TR_TRY(check_range("rowAxis", tiling->row_axis, 0, job->axis_count - 2));
+    const tr_ascend_axis *outer = &job->axes[tiling->row_axis];
+    const tr_ascend_axis *inner = outer + 1;
+    TR_TRY(check_range("rowCnt", tiling->row_cnt, 1, outer->size));
+    TR_TRY(check_range("rowFactor", tiling->row_factor, 1, inner->size));
+    TR_TRY(check_range("a tile's element count", tiling->row_cnt * tiling->row_factor * inner->stride, 1,
+                       TR_ASCEND_MAX_DENSE_TILE));
+
+    const tr_ascend_cut cuts[] = {tr_ascend_cut_at(job, tiling->row_axis, tiling->row_cnt),
+                                  tr_ascend_cut_at(job, tiling->row_axis + 1, tiling->row_factor)};
+    const int64_t a_loops = cuts[tiling->row_axis % 2].loops;
+    const int64_t r_loops = cuts[1 - tiling->row_axis % 2].loops;
+    TR_TRY(check_one("aLoopCntTotal", tiling->a_loop_cnt_total, a_loops, by_coverage));
+    TR_TRY(check_one("rLoopCntTotal", tiling->r_loop_cnt_total, r_loops, by_coverage));
+    const int64_t most_groups = tr_max(TR_ASCEND_CLAIMS_PER_CORE * job->platform.cores / a_loops, 1);
+    return check_range("rGroupCnt", tiling->r_group_cnt, 1, tr_min(r_loops, most_groups));
+}
+
+static tr_status check_dense(const tr_ascend_job *job, const tr_ascend_plan *plan)
+{
+    const tr_ascend_dense_tiling *tiling = &plan->tiling.dense;
+    TR_TRY(check_launch(job, plan, tiling->used_core_num));
+    TR_TRY(check_dense_choice(job, tiling));
+    TR_TRY(check_scale(job, tiling->inv_r_total));
+
+    const tr_ascend_dense_choice choice = tr_ascend_choice_of(job, tiling);
+    const tr_ascend_dense dense = tr_ascend_dense_of(job, &choice);
+    tr_ascend_plan model;
+    tr_ascend_fill_dense(job, &dense, &model);
+    const tr_ascend_dense_tiling *wanted = &model.tiling.dense;
+    const expectation layout[] = {{"rowPitch", tiling->row_pitch, wanted->row_pitch},
+                                  {"foldLen", tiling->fold_len, wanted->fold_len},
+                                  {"stripLen", tiling->strip_len, wanted->strip_len}};
+    TR_TRY(check_equal(layout, COUNT(layout), by_layout));
+    TR_TRY(check_one("usedCoreNum", tiling->used_core_num, wanted->used_core_num, "to share out the items"));
+    TR_TRY(check_range("scheduleMode", plan->schedule_mode, model.schedule_mode, 1));
+    TR_TRY(check_range("userWorkspace", plan->user_workspace_bytes, model.user_workspace_bytes, TR_MAX_EXTENT));
+    const expectation buffers[] = {
+        {"inBufSize", tiling->in_buf_size, wanted->in_buf_size},
+        {"tileBufSize", tiling->tile_buf_size, wanted->tile_buf_size},
+        {"spreadBufSize", tiling->spread_buf_size, wanted->spread_buf_size},
+        {"offsetBufSize", tiling->offset_buf_size, wanted->offset_buf_size},
+        {"indexBufSize", tiling->index_buf_size, wanted->index_buf_size},
+        {"spareBufSize", tiling->spare_buf_size, wanted->spare_buf_size},
+        {"treeBufSize", tiling->tree_buf_size, wanted->tree_buf_size},
+        {"outBufSize", tiling->out_buf_size, wanted->out_buf_size},
+    };
+    TR_TRY(check_ub(job, plan, buffers, COUNT(buffers)));
+    TR_TRY(check_copy(job, "a tile", tr_ascend_dense_copy(job, &dense)));
+    return check_copy(job, "partial results", tr_ascend_partials_copy(job, &dense));
 }
 
 tr_status tr_ascend_check_plan(const tr_ascend_job *job, const tr_ascend_plan *plan)
@@ -336,6 +408,11 @@ tr_status tr_ascend_check_plan(const tr_ascend_job *job, const tr_ascend_plan *p
                        plan->workspace_bytes, job->platform.system_workspace_bytes, plan->user_workspace_bytes);
     if (key == TR_ASCEND_EMPTY)
         return check_empty(job, plan);
+    if (key == TR_ASCEND_DENSE ? !job->kernel.exists : job->kernel.dense_only && !job->own_kernel)
+        return TR_FAIL(TR_UNSUPPORTED, "tilingKey is %d (%s), which has no kernel for this operator and type", (int)key,
+                       tr_ascend_template_name(key));
+    if (key == TR_ASCEND_DENSE)
+        return check_dense(job, plan);
     return tr_ascend_has_tree(key) ? check_tree(job, plan) : check_branch(job, plan);
 }
 

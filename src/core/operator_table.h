@@ -43,9 +43,9 @@
       TR_LIKE_VAR, TR_ONE_OUTPUT, "Variance")                                                                          \
     X(STD, "std", STD, std, TR_GIVES_FLOAT, TR_VARIANCE_TRAITS | TR_ROOTS,                                             \
       TR_LIKE_VAR, TR_ONE_OUTPUT, "Standard deviation")                                                                \
-    X(ARGMAX, "argmax", ARGMAX, argmax, TR_GIVES_INT64, TR_INDEX_TRAITS,                                               \
+    X(ARGMAX, "argmax", ARGMAX, argmax, TR_GIVES_INT64, TR_INDEX_TRAITS | TR_ON_ASCEND,                                \
       TR_LIKE_ARGMAX, TR_ONE_OUTPUT, "Index of the largest element")                                                   \
-    X(ARGMIN, "argmin", ARGMIN, argmin, TR_GIVES_INT64, TR_INDEX_TRAITS,                                               \
+    X(ARGMIN, "argmin", ARGMIN, argmin, TR_GIVES_INT64, TR_INDEX_TRAITS | TR_ON_ASCEND,                                \
       TR_LIKE_ARGMAX, TR_ONE_OUTPUT, "Index of the smallest element")                                                  \
     X(COUNT_NONZERO, "count_nonzero", COUNT_NONZERO, count_nonzero, TR_GIVES_INT64, TR_TAKES_MASK,                     \
       TR_LIKE_COUNT, TR_ONE_OUTPUT, "Number of elements that are not zero")                                            \

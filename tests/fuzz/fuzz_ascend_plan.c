@@ -18,7 +18,7 @@ static void choose_trial(choices *c, trial *t)
 {
     tr_ascend_request *r = &t->request;
     t->platform = choose_platform(c);
-    r->op = (tr_op)choose_member(c, TR_SUM, TR_VAR);
+    r->op = (tr_op)choose_member(c, TR_SUM, TR_ARGMIN);
     r->dtype = (tr_dtype)choose_member(c, TR_BOOL, TR_FLOAT64);
     r->method = (tr_ascend_method)choose_member(c, TR_ASCEND_BALANCED, TR_ASCEND_BRANCH);
     r->buffers = (tr_ascend_buffers)TR_ASCEND_DEFAULT_BUFFERS;
@@ -26,6 +26,11 @@ static void choose_trial(choices *c, trial *t)
     for (size_t i = 0; i < COUNT(counts); i++)
         if (choose_rarely(c))
             *counts[i] = choose_member(c, 1, 65);
+    if (choose_below(c, 2)) {
+        *t = for_our_kernels(*t);
+        r->schedule = (tr_schedule)choose_member(c, TR_DEFAULT_SCHEDULE, TR_STEAL);
+        r->combine = (tr_ascend_combine)choose_member(c, TR_ASCEND_FLAT_COMBINE, TR_ASCEND_TREE_COMBINE);
+    }
     r->rank = choose_below(c, choose_rarely(c) ? TR_MAX_RANK + 1 : 11);
     for (int axis = 0; axis < r->rank; axis++) {
         t->shape[axis] = choose_number(c, 58);

@@ -1,5 +1,7 @@
 #include "oracle.h"
 
+#include <string.h>
+
 #include "core/arithmetic.h"
 
 #define REQUIRE(condition)                                                                                             \
@@ -12,6 +14,7 @@ typedef struct facts {
     const trial *t;
     int64_t e, block, outputs, elements;
     int64_t max_gap;
+    tr_ascend_buffers buffers;
     int32_t result_of[ORACLE_WALK_LIMIT]; /* plus 1; cleared when the element is read */
     int64_t good_reads, bad_reads;
 } facts;
@@ -58,15 +61,15 @@ static void place_side(const tr_ascend_tree_tiling *tiling, int cut, int64_t fac
     }
 }
 
-static void read_box(facts *f, const box *tile, int axis, int64_t offset, int64_t result)
+static void read_box(facts *f, const tr_ascend_tree_tiling *tiling, const box *tile, int axis, int64_t offset,
+                     int64_t result)
 {
-    const tr_ascend_tree_tiling *tiling = &f->t->plan.tiling.tree;
     if (axis == tiling->axis_num) {
         read_element(f, offset, result);
         return;
     }
     for (int64_t i = tile->first[axis]; i < tile->end[axis]; i++)
-        read_box(f, tile, axis + 1, offset + i * tiling->axis_stride[axis],
+        read_box(f, tiling, tile, axis + 1, offset + i * tiling->axis_stride[axis],
                  axis % 2 ? result : result * tiling->axis_shape[axis] + i);
 }
 
@@ -86,7 +89,7 @@ static void walk_tree(facts *f)
                 box tile = {{0}, {0}};
                 place_side(tiling, tiling->a_split_idx, tiling->a_ub_factor, a, &tile);
                 place_side(tiling, tiling->r_split_idx, tiling->r_ub_factor, r, &tile);
-                read_box(f, &tile, 0, 0, 0);
+                read_box(f, tiling, &tile, 0, 0, 0);
             }
         }
     }
@@ -117,7 +120,7 @@ static const char *tree_fault(const facts *f)
 {
     const tr_ascend_plan *plan = &f->t->plan;
     const tr_ascend_tree_tiling *tiling = &plan->tiling.tree;
-    const tr_ascend_buffers *buffers = &f->t->request.buffers;
+    const tr_ascend_buffers *buffers = &f->buffers;
     int64_t units[2] = {tiling->a_ub_factor, tiling->r_ub_factor_align};
     int64_t loops[2] = {1, 1};
     for (int axis = 0; axis < tiling->axis_num; axis++) {
@@ -174,8 +177,10 @@ static const char *branch_fault(const facts *f)
 {
     const tr_ascend_plan *plan = &f->t->plan;
     const tr_ascend_branch_tiling *tiling = &plan->tiling.branch;
-    const int64_t lanes = tiling->tile_a0_len;
-    const int64_t k = tiling->a0 == 1 ? tiling->r_chunk : tiling->r_chunk * lanes;
+    const int64_t rows = tiling->items_per_copy;
+    REQUIRE(rows == 1 || (plan->tiling_key == TR_ASCEND_AR_FULL_LOAD && rows > 1 && rows <= 4095));
+    const int64_t lanes = tiling->tile_a0_len * rows;
+    const int64_t k = lanes * (tiling->a0 == 1 ? tr_round_up(tiling->r_chunk, f->block / f->e) : tiling->r_chunk);
     const bool split = plan->tiling_key == TR_ASCEND_AR_COLUMN_SPLIT || plan->tiling_key == TR_ASCEND_ARA_ROW_SPLIT;
     REQUIRE(tiling->a1 * tiling->a0 == f->outputs && f->outputs * tiling->r == f->elements);
     REQUIRE((tiling->a0 == 1) == (plan->tiling_key <= TR_ASCEND_AR_COLUMN_SPLIT));
@@ -204,6 +209,66 @@ static const char *branch_fault(const facts *f)
     return NULL;
 }
 
+/* The number of a tile's positions along an axis. */
+static int64_t dense_extent(const tr_ascend_dense_tiling *tiling, int axis)
+{
+    if (axis > tiling->row_axis + 1)
+        return tiling->axis_shape[axis];
+    return axis < tiling->row_axis ? 1 : axis == tiling->row_axis ? tiling->row_cnt : tiling->row_factor;
+}
+
+/* A Dense tile is the box of a Base tile with the same cuts. */
+static void walk_dense(facts *f)
+{
+    const tr_ascend_dense_tiling *tiling = &f->t->plan.tiling.dense;
+    const int a_cut = (tiling->row_axis + 1) & ~1;
+    const int r_cut = tiling->row_axis | 1;
+    tr_ascend_tree_tiling axes = {.axis_num = tiling->axis_num};
+    memcpy(axes.axis_shape, tiling->axis_shape, sizeof axes.axis_shape);
+    memcpy(axes.axis_stride, tiling->axis_stride, sizeof axes.axis_stride);
+    for (int64_t i = 0; i < tiling->a_loop_cnt_total * tiling->r_loop_cnt_total; i++) {
+        box tile = {{0}, {0}};
+        place_side(&axes, a_cut, dense_extent(tiling, a_cut), i / tiling->r_loop_cnt_total, &tile);
+        place_side(&axes, r_cut, dense_extent(tiling, r_cut), i % tiling->r_loop_cnt_total, &tile);
+        read_box(f, &axes, &tile, 0, 0, 0);
+    }
+}
+
+/* The checker's sweep shows that the kernel stays inside each buffer. Here are the limits that large shapes reach. */
+static const char *dense_fault(const facts *f)
+{
+    const tr_ascend_plan *plan = &f->t->plan;
+    const tr_ascend_dense_tiling *tiling = &plan->tiling.dense;
+    int64_t held[2] = {1, 1};
+    int64_t loops[2] = {1, 1};
+    for (int axis = 0; axis < tiling->axis_num; axis++) {
+        held[axis % 2] *= dense_extent(tiling, axis);
+        loops[axis % 2] *= tr_ceil_div(tiling->axis_shape[axis], dense_extent(tiling, axis));
+    }
+    REQUIRE(loops[0] == tiling->a_loop_cnt_total && loops[1] == tiling->r_loop_cnt_total);
+    REQUIRE(held[0] * held[1] <= 32768 && tiling->row_pitch * tiling->row_cnt >= held[0] * held[1]);
+    const int64_t row_stride = tiling->axis_stride[tiling->row_axis];
+    const int64_t row = held[0] * held[1] / tiling->row_cnt;
+    if (tiling->row_cnt > 1 && (row != row_stride || row != tiling->row_pitch)) {
+        REQUIRE(tiling->row_cnt <= 4095 && tiling->row_pitch * f->e % f->block == 0);
+        REQUIRE((row_stride - ((row_stride - 1) % row + 1)) * f->e < f->max_gap);
+    }
+    const int64_t groups = tiling->r_group_cnt;
+    const bool claims = tiling->schedule == TR_DYNAMIC || tiling->schedule == TR_STEAL;
+    REQUIRE(groups >= 1 && groups <= loops[1] && plan->block_dim == tiling->used_core_num);
+    REQUIRE(!claims || f->t->platform.chip == TR_ASCEND_950);
+    REQUIRE(plan->schedule_mode == 1 || (groups == 1 && !claims));
+    REQUIRE(plan->user_workspace_bytes >=
+            (groups > 1 ? groups * f->outputs * 4 : 0) + (claims ? 512 * plan->block_dim : 0));
+    REQUIRE(tiling->in_buf_size >= tiling->row_pitch * tiling->row_cnt * f->e &&
+            tiling->out_buf_size >= held[0] * f->e);
+    REQUIRE(tiling->tree_buf_size >= (tr_floor_log2(tr_ceil_div(loops[1], groups)) + 1) * held[0] * 4);
+    REQUIRE(2 * (tiling->in_buf_size + tiling->out_buf_size) + tiling->tile_buf_size + tiling->spread_buf_size +
+                tiling->offset_buf_size + tiling->index_buf_size + tiling->spare_buf_size + tiling->tree_buf_size <=
+            f->t->platform.ub_bytes);
+    return NULL;
+}
+
 static const char *empty_fault(const facts *f)
 {
     const tr_ascend_empty_tiling *tiling = &f->t->plan.tiling.empty;
@@ -214,7 +279,7 @@ static const char *empty_fault(const facts *f)
                 (tiling->used_core_num - tiling->a_big_core_cnt) * tiling->a_small_core_loop_cnt ==
             tr_ceil_div(f->outputs, tiling->a_ub_factor));
     REQUIRE(tiling->post_buf_size >= 4 * tiling->a_ub_factor && tiling->post_buf_size % f->block == 0);
-    REQUIRE(f->t->request.buffers.post * tiling->post_buf_size <= f->t->platform.ub_bytes);
+    REQUIRE(f->buffers.post * tiling->post_buf_size <= f->t->platform.ub_bytes);
     return NULL;
 }
 
@@ -225,6 +290,7 @@ const char *oracle_fault(const trial *t)
     f.e = (int64_t)tr_dtype_size(t->request.dtype);
     f.block = t->platform.block_bytes;
     f.max_gap = (int64_t)1 << (t->platform.chip == TR_ASCEND_950 ? 40 : 32);
+    f.buffers = t->request.buffers.pre ? t->request.buffers : (tr_ascend_buffers)TR_ASCEND_DEFAULT_BUFFERS;
     f.outputs = f.elements = 1;
     f.good_reads = f.bad_reads = 0;
     for (int axis = 0; axis < t->request.rank; axis++) {
@@ -238,11 +304,12 @@ const char *oracle_fault(const trial *t)
     if (f.elements == 0)
         return empty_fault(&f);
     const bool tree = tr_ascend_has_tree(plan->tiling_key);
-    const char *fault = tree ? tree_fault(&f) : branch_fault(&f);
+    const bool dense = plan->tiling_key == TR_ASCEND_DENSE;
+    const char *fault = tree ? tree_fault(&f) : dense ? dense_fault(&f) : branch_fault(&f);
     if (fault || f.elements > ORACLE_WALK_LIMIT)
         return fault;
     number_results(&f);
-    (tree ? walk_tree : walk_branch)(&f);
+    (tree ? walk_tree : dense ? walk_dense : walk_branch)(&f);
     REQUIRE(f.good_reads == f.elements && f.bad_reads == 0);
     return NULL;
 }

@@ -26,6 +26,12 @@ trial trial_of(tr_ascend_chip chip, tr_dtype dtype, const char *shape, const cha
     return t;
 }
 
+trial for_our_kernels(trial t)
+{
+    t.request.buffers = (tr_ascend_buffers){0};
+    return t;
+}
+
 const tr_ascend_request *request_of(trial *t)
 {
     t->request.shape = t->shape;

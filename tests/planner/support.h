@@ -21,8 +21,12 @@ typedef struct trial {
     tr_ascend_assessment assessment;
 } trial;
 
-/* A sum. The lists are separated by commas or semicolons, and empty `axes` mean all. */
+/* A sum for a Base or Group kernel with the default buffers. The lists are separated by commas or semicolons, and empty
+ * `axes` mean all. */
 trial trial_of(tr_ascend_chip chip, tr_dtype dtype, const char *shape, const char *axes);
+
+/* The same for our kernels, which take any template. */
+trial for_our_kernels(trial t);
 
 const tr_ascend_request *request_of(trial *t);
 bool is_reduced(const trial *t, int axis);

@@ -47,6 +47,7 @@ typedef struct band {
     double log_balance[2], worst[2]; /* by method */
     double log_cost_ratio;
     int short_bursts[2];
+    int by_template[TR_ASCEND_DENSE + 1];
 } band;
 
 static void add_case(band *bands, const trial *request)
@@ -54,8 +55,15 @@ static void add_case(band *bands, const trial *request)
     const trial plans[] = {planned(*request, TR_ASCEND_BALANCED), planned(*request, TR_ASCEND_BINARY)};
     const tr_ascend_assessment *ours = &plans[TR_ASCEND_BALANCED].assessment;
     const tr_ascend_assessment *theirs = &plans[TR_ASCEND_BINARY].assessment;
-    if (ours->tile_bytes < tr_min(16384, theirs->tile_bytes) || ours->cost.total_us > 1.1 * theirs->cost.total_us)
-        fail_trial(&plans[TR_ASCEND_BALANCED], "the tile is too small, or much dearer than binary's");
+    trial branch = *request;
+    const double branch_us = try_plan(&branch, TR_ASCEND_BRANCH) == TR_OK ? branch.assessment.cost.total_us : INFINITY;
+    if (ours->cost.total_us > 1.1 * fmin(theirs->cost.total_us, branch_us))
+        fail_trial(&plans[TR_ASCEND_BALANCED], "over 10% dearer than another method");
+    if (tr_ascend_has_tree(plans[TR_ASCEND_BALANCED].plan.tiling_key) && theirs->burst_bytes >= 32 &&
+        ours->tile_bytes < tr_min(16384, theirs->tile_bytes))
+        fail_trial(&plans[TR_ASCEND_BALANCED], "the tile is too small");
+    if (ours->ub.total_bytes > (request->platform.chip == TR_ASCEND_950 ? 253952 : 196352 - 8192))
+        fail_trial(&plans[TR_ASCEND_BALANCED], "the buffers reach into reserved UB");
 
     int64_t bytes = (int64_t)tr_dtype_size(request->request.dtype);
     for (int axis = 0; axis < request->request.rank; axis++)
@@ -65,10 +73,15 @@ static void add_case(band *bands, const trial *request)
         const tr_ascend_assessment *found = &plans[method].assessment;
         in->log_balance[method] += log(found->balance);
         in->worst[method] = in->cases ? fmin(in->worst[method], found->balance) : found->balance;
-        in->short_bursts[method] += plans[method].plan.tiling.tree.axis_num % 2 && found->burst_bytes <= 256;
+        in->short_bursts[method] += !is_reduced(request, request->request.rank - 1) && found->burst_bytes <= 256;
     }
+    /* Dense has every core's pipes overlap, so half of the cores can come near the memory's speed without a barrier. */
+    if (bytes >= 1 << 24 && request->platform.chip == TR_ASCEND_950 &&
+        ours->balance < (plans[TR_ASCEND_BALANCED].plan.tiling_key == TR_ASCEND_DENSE ? 0.5 : 0.9))
+        fail_trial(&plans[TR_ASCEND_BALANCED], "a large input leaves cores idle");
     in->log_cost_ratio += log(ours->cost.total_us / theirs->cost.total_us);
     in->worse += ours->balance < 0.95 * theirs->balance;
+    in->by_template[plans[TR_ASCEND_BALANCED].plan.tiling_key]++;
     in->cases++;
 }
 
@@ -80,7 +93,7 @@ static double survey(tr_ascend_chip chip, band bands[4])
     csv_row row;
     assert_true(read_row(file, &row));
     while (read_row(file, &row)) {
-        const trial t = trial_of_row(chip, &row);
+        const trial t = for_our_kernels(trial_of_row(chip, &row));
         add_case(bands, &t);
     }
     fclose(file);
@@ -92,6 +105,12 @@ static double survey(tr_ascend_chip chip, band bands[4])
                       tr_ascend_chip_name(chip), names[i], b->cases, exp(b->log_balance[1] / b->cases), b->worst[1],
                       exp(b->log_balance[0] / b->cases), b->worst[0], b->worse, exp(b->log_cost_ratio / b->cases),
                       b->short_bursts[1], b->short_bursts[0]);
+    }
+    for (tr_ascend_template key = TR_ASCEND_BASE; key <= TR_ASCEND_DENSE; key++) {
+        const int count = bands[0].by_template[key] + bands[1].by_template[key] + bands[2].by_template[key] +
+                          bands[3].by_template[key];
+        if (count > 0)
+            print_message("%s %d; ", tr_ascend_template_name(key), count);
     }
     double log_gain = 0;
     for (int i = 0; i < 2; i++)
@@ -106,8 +125,7 @@ static void balance_on_950(void **state)
     (void)state;
     band bands[4] = {{0}};
     assert_true(survey(TR_ASCEND_950, bands) >= 1.8);
-    assert_int_equal(bands[0].cases + bands[1].cases + bands[2].cases + bands[3].cases, 982);
-    assert_true(bands[3].worst[TR_ASCEND_BALANCED] >= 0.9);
+    assert_int_equal(bands[0].cases + bands[1].cases + bands[2].cases + bands[3].cases, 1082);
 }
 
 static void balance_on_a2(void **state)

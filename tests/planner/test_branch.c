@@ -17,10 +17,16 @@ static void limits(void **state)
         {TR_ASCEND_950, TR_BOOL, "3,33", "tilingKey=4 inBufSize=64 halfBufSize=128 floatBufSize=256 outBufSize=32"},
         {TR_ASCEND_A2, TR_FLOAT32, "1,255,100000", "tilingKey=6 rChunk=255 tileA0Len=64 a0TileCnt=1563"},
         {TR_ASCEND_A2, TR_FLOAT32, "1,256,100000", "tilingKey=7 rChunk=255 rChunkCnt=2 chunkBufSize=256"},
-        {TR_ASCEND_A2, TR_FLOAT16, "1,187,1000", "tilingKey=6 tileA0Len=128"},
-        {TR_ASCEND_A2, TR_FLOAT16, "1,188,1000", "tilingKey=7 rChunk=186"},
+        {TR_ASCEND_A2, TR_FLOAT16, "1,178,1000", "tilingKey=6 tileA0Len=128"},
+        {TR_ASCEND_A2, TR_FLOAT16, "1,179,1000", "tilingKey=7 rChunk=178"},
         {TR_ASCEND_950, TR_FLOAT16, "1,243,1000", "tilingKey=6"},
         {TR_ASCEND_950, TR_UINT8, "1,122,1000", "tilingKey=7 rChunk=120 tileA0Len=256"},
+
+        /* Whole rows come as many to a copy as UB holds, evened out over a core's share, and at most 4095. */
+        {TR_ASCEND_950, TR_FLOAT32, "65536,49",
+         "tilingKey=4 itemsPerCore=1024 itemsPerCopy=512 inBufSize=114688 runningBufSize=2048"},
+        {TR_ASCEND_950, TR_BOOL, "8388608,2", "tilingKey=4 itemsPerCopy=950"},
+        {TR_ASCEND_950, TR_FLOAT32, "128,49", "itemsPerCopy=2"},
 
         /* A strip's width is limited by UB, by A0, and by the cores. */
         {TR_ASCEND_950, TR_FLOAT32, "1000,100,1000", "tileA0Len=256"},

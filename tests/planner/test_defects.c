@@ -6,6 +6,14 @@ static trial float32_on_950(const char *shape, const char *axes)
     return trial_of(TR_ASCEND_950, TR_FLOAT32, shape, axes);
 }
 
+/* The published examples take no reserve off UB. */
+static trial a2_with_all_of_ub(tr_dtype dtype, const char *shape, const char *axes)
+{
+    trial t = trial_of(TR_ASCEND_A2, dtype, shape, axes);
+    t.platform.ub_bytes = 196608;
+    return t;
+}
+
 static void widening_a_stays_within_ub(void **state)
 {
     (void)state;
@@ -21,7 +29,7 @@ static void widening_a_stays_within_ub(void **state)
     assert_fault(t, "need 253984 bytes (input 2 x 77568, partner 1 x 77568, output 3 x 1632, tree 1 x 16384), but UB "
                     "has 253952");
 
-    t = trial_of(TR_ASCEND_A2, TR_FLOAT32, "265,56", "1");
+    t = a2_with_all_of_ub(TR_FLOAT32, "265,56", "1");
     t.request.buffers.post = 2;
     t = planned(t, TR_ASCEND_BINARY);
     assert_fields(&t, "aUbFactor=264");
@@ -34,12 +42,12 @@ static void the_tree_never_overflows(void **state)
         trial t;
         const char *message;
     } cases[] = {
-        {trial_of(TR_ASCEND_A2, TR_INT8, "7425,12289", "0"),
+        {a2_with_all_of_ub(TR_INT8, "7425,12289", "0"),
          "binary has no safe plan: the cache tree needs 18432 bytes (9 levels of 2048 for 257 tiles), but its buffer "
          "has 16384; balanced has one"},
-        {trial_of(TR_ASCEND_A2, TR_BOOL, "8192,16384", "0"), "needs 18432 bytes"},
+        {a2_with_all_of_ub(TR_BOOL, "8192,16384", "0"), "needs 18432 bytes"},
         {trial_of(TR_ASCEND_950, TR_INT8, "5046273,8193", "0"), "needs 17408 bytes"},
-        {trial_of(TR_ASCEND_A2, TR_FLOAT16, "3801089,6145", "0"), "needs 17408 bytes"},
+        {a2_with_all_of_ub(TR_FLOAT16, "3801089,6145", "0"), "needs 17408 bytes"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         assert_refused(cases[i].t, TR_ASCEND_BINARY, cases[i].message);
@@ -101,7 +109,7 @@ static void copies_stay_within_their_limits(void **state)
 static void doubtful_row_sums_are_avoided(void **state)
 {
     (void)state;
-    trial t = trial_of(TR_ASCEND_A2, TR_FLOAT32, "100000,72", "1");
+    trial t = a2_with_all_of_ub(TR_FLOAT32, "100000,72", "1");
     t.request.buffers.pre = 1;
     assert_refused(t, TR_ASCEND_BINARY, "may be wrong for 310 rows of 72");
     planned(t, TR_ASCEND_BALANCED);
@@ -116,7 +124,7 @@ static void doubtful_row_sums_are_avoided(void **state)
 static void long_rows_leave_room_for_scratch(void **state)
 {
     (void)state;
-    trial t = planned(trial_of(TR_ASCEND_A2, TR_FLOAT32, "4,24563", "1"), TR_ASCEND_BRANCH);
+    trial t = planned(a2_with_all_of_ub(TR_FLOAT32, "4,24563", "1"), TR_ASCEND_BRANCH);
     assert_fields(&t, "tilingKey=5 rChunkCnt=2");
 
     /* The published chunk is 42 elements. 48112 would fit one buffer, and the kernel has two. */
@@ -168,7 +176,7 @@ static void balanced_evens_out_chunks(void **state)
     }
 }
 
-/* No tiling cures these, so the assessment must show them. */
+/* No Base, Group or branch tiling cures these, so the assessment must show them. */
 static void remaining_limits_are_visible(void **state)
 {
     (void)state;

@@ -44,13 +44,29 @@ static trial random_trial(int most_bits)
     return t;
 }
 
+/* An operator, type and schedule that our kernels have on the trial's chip. */
+static trial random_trial_for_our_kernels(int most_bits)
+{
+    trial t = for_our_kernels(random_trial(most_bits));
+    t.request.method = TR_ASCEND_BALANCED;
+    while (tr_ascend_check_kernel(t.platform.chip, t.request.op, t.request.dtype) != TR_OK || between(0, 3) > 0) {
+        t.request.op = (tr_op)between(TR_SUM, TR_ARGMIN);
+        t.request.dtype = (tr_dtype)between(TR_BOOL, TR_FLOAT64);
+    }
+    if (between(0, 1)) {
+        t.request.schedule = (tr_schedule)between(TR_BLOCK, t.platform.chip == TR_ASCEND_950 ? TR_STEAL : TR_CYCLIC);
+        t.request.combine = (tr_ascend_combine)between(TR_ASCEND_FLAT_COMBINE, TR_ASCEND_TREE_COMBINE);
+    }
+    return t;
+}
+
 static void invent_platform(trial *t)
 {
     t->platform.cores = random_size(1024);
     t->platform.ub_bytes = between(0, 1) ? 16384 + random_size((1 << 24) - 16384) : between(1024, 40000);
     t->platform.block_bytes = (int64_t)1 << between(3, 8);
     t->platform.cache_line_bytes = tr_max(random_size(16384), t->platform.block_bytes);
-    if (t->request.method != TR_ASCEND_BRANCH)
+    if (t->request.method != TR_ASCEND_BRANCH && t->request.buffers.pre)
         t->request.buffers = (tr_ascend_buffers){(int)random_size(64), (int)random_size(2), (int)random_size(64)};
 }
 
@@ -63,8 +79,8 @@ static bool plans_safely(trial *t)
             fail_trial(t, fault);
         return true;
     }
-    static const char *const reasons[] = {"it has 8 bytes", "one run of reduced axes", "the buffers need",
-                                          "the copy of",    "the cache tree needs",    "may be wrong for"};
+    static const char *const reasons[] = {"with buffer counts", "one run of reduced axes", "the buffers need",
+                                          "the copy of",        "the cache tree needs",    "may be wrong for"};
     for (size_t i = 0; i < COUNT(reasons); i++)
         if (strstr(tr_last_error(), reasons[i]))
             return false;
@@ -90,6 +106,31 @@ static void a_million_requests_on_real_chips(void **state)
     print_message("%d plans; the rest were refused\n", plans);
     for (tr_ascend_template key = TR_ASCEND_BASE; key <= TR_ASCEND_ARA_ROW_SPLIT; key++)
         assert_true(!tr_ascend_template_name(key) || by_template[key] > 5000);
+}
+
+static void our_kernels_have_a_plan_for_every_request(void **state)
+{
+    (void)state;
+    int dense = 0;
+    for (int i = 0; i < 40000; i++) {
+        trial t = random_trial_for_our_kernels(i % 2 ? 14 : 56);
+        const bool has_plan = try_plan(&t, TR_ASCEND_BALANCED) == TR_OK;
+        if (!has_plan && strstr(tr_last_error(), "elements for each result"))
+            continue;
+        const char *fault = has_plan ? oracle_fault(&t) : tr_last_error();
+        if (fault || !t.assessment.has_kernel)
+            fail_trial(&t, fault ? fault : "no kernel");
+        dense += t.plan.tiling_key == TR_ASCEND_DENSE;
+
+        /* The default is never over 10% dearer than another method. */
+        const bool is_default = t.request.schedule <= TR_BLOCK && t.request.combine == TR_ASCEND_FLAT_COMBINE;
+        for (tr_ascend_method method = TR_ASCEND_BINARY; is_default && method <= TR_ASCEND_BRANCH; method++) {
+            trial other = t;
+            if (try_plan(&other, method) == TR_OK && t.assessment.cost.total_us / 1.1 > other.assessment.cost.total_us)
+                fail_trial(&t, tr_ascend_method_name(method));
+        }
+    }
+    assert_true(dense > 20000);
 }
 
 /* A small UB also cuts small tensors finely, so that the oracle walks many tiles. */
@@ -132,7 +173,7 @@ static void whatever_the_verifier_accepts_is_safe(void **state)
     int accepted = 0;
     int rejected = 0;
     for (int i = 0; i < 30000; i++) {
-        trial good = random_trial(i % 2 ? 12 : 56);
+        trial good = (i % 3 ? random_trial : random_trial_for_our_kernels)(i % 2 ? 12 : 56);
         if (i % 4 < 2)
             invent_platform(&good);
         if (try_plan(&good, good.request.method) != TR_OK)
@@ -156,6 +197,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_million_requests_on_real_chips),
+        cmocka_unit_test(our_kernels_have_a_plan_for_every_request),
         cmocka_unit_test(requests_on_invented_platforms),
         cmocka_unit_test(whatever_the_verifier_accepts_is_safe),
     };

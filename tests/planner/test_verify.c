@@ -157,7 +157,7 @@ static void text_is_complete_and_bounded(void **state)
     /* The longest numbers there are. */
     memset(&t.plan, 0x80, sizeof t.plan);
     t.plan.tiling.tree.axis_num = INT32_MAX;
-    for (int key = 0; key <= TR_ASCEND_ARA_ROW_SPLIT; key++) {
+    for (int key = 0; key <= TR_ASCEND_DENSE; key++) {
         t.plan.tiling_key = (tr_ascend_template)key;
         assert_true(tr_ascend_format(&t.plan, text, sizeof text) < sizeof text);
     }

@@ -36,7 +36,7 @@ int main(void)
         csv_row row;
         rewind(file);
         for (read_row(file, &row); read_row(file, &row); cases++) {
-            trial t = trial_of_row(TR_ASCEND_950, &row);
+            trial t = for_our_kernels(trial_of_row(TR_ASCEND_950, &row));
             t.request.method = method;
             const double us = best_us(&t);
             total += us;

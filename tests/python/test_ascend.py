@@ -21,9 +21,19 @@ def test_a_plan_is_a_mapping_of_its_fields():
 
 def test_every_template():
     assert plan(10**6, chip="a2").template == "Group"
-    assert plan(10**6, chip="Ascend910B3") == plan(10**6, chip="a2") != plan(10**6, chip="950PR")
+    assert plan(10**6, chip="Ascend910B3") == plan(10**6, chip="a2", cores=40) != plan(10**6, chip="950PR", cores=40)
+    assert plan((10**6, 3), 0, chip="a2").template == "Dense"
+    assert plan((10**6, 3), 0, chip="a2", buffers=(2, 1, 1)).template == "Group"
     assert plan((5, 0), 1, chip="a3")["aUbFactor"] == 5
     assert plan((4, 300, 70), 1, chip=950, method="branch")["rChunk"] == 255
+
+
+def test_schedules_and_kernels():
+    found = plan(10**8, chip="950", op=tilereduce.argmax, dtype="int64", schedule="dynamic", combine="tree")
+    assert (found["schedule"], found["combine"], found.has_kernel) == (3, 1, True)
+    with pytest.raises(ValueError, match="foldLen is 2, but must be 8"):
+        found.replace(foldLen=2)
+    assert not plan(100, chip="950", dtype="uint16", buffers=(2, 1, 1)).has_kernel
 
 
 def test_axes_are_as_in_numpy():
@@ -48,8 +58,14 @@ def test_platform_overrides():
     [
         ({"chip": "cpu"}, ValueError, "'cpu' is not an Ascend chip; choose from a2, a3, 950"),
         ({"method": "best"}, ValueError, "method is 'best'"),
-        ({"op": tilereduce.var}, ValueError, "op is 'var', but must be one of sum, mean, max, min, prod, any, all$"),
-        ({"dtype": "float64"}, ValueError, "float64 is not supported"),
+        (
+            {"op": tilereduce.var},
+            ValueError,
+            "op is 'var', but must be one of sum, mean, max, min, prod, any, all, argmax, argmin$",
+        ),
+        ({"dtype": "float64"}, ValueError, "no kernel for sum of float64"),
+        ({"chip": "910B"}, ValueError, "core count of '910B' is not known"),
+        ({"schedule": "guided"}, ValueError, "must be one of block, cyclic, dynamic, steal"),
         ({"dtype": "complex64"}, ValueError, "dtype is 'complex64'"),
         ({"cores": 0}, ValueError, "cores is 0"),
         ({"cores": 2**70}, ValueError, "out of range for cores"),
