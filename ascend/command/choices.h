@@ -2,7 +2,7 @@
 #ifndef TILEREDUCE_CHECK_COMMAND_CHOICES_H
 #define TILEREDUCE_CHECK_COMMAND_CHOICES_H
 
-#include <tilereduce/ascend.h>
+#include "job.h"
 
 #include <optional>
 
@@ -14,6 +14,8 @@ struct Choices {
     tr_dtype dtype = TR_NO_DTYPE;
     tr_ascend_chip chip = TR_ASCEND_NO_CHIP;
     std::optional<tr_ascend_method> method;
+    tr_schedule schedule = TR_DEFAULT_SCHEDULE;
+    std::optional<tr_ascend_combine> combine;
     int64_t cores = 0, ub_bytes = 0;
 
     tr_ascend_platform platform() const
@@ -22,6 +24,13 @@ struct Choices {
         chosen.cores = cores != 0 ? cores : chosen.cores;
         chosen.ub_bytes = ub_bytes != 0 ? ub_bytes : chosen.ub_bytes;
         return chosen;
+    }
+
+    // The job has no axes yet.
+    Job job(tr_op job_op, tr_dtype job_dtype, const std::vector<int64_t> &shape) const
+    {
+        return {platform(), method.value_or(TR_ASCEND_BALANCED),     job_op, job_dtype, shape, {},
+                schedule,   combine.value_or(TR_ASCEND_FLAT_COMBINE)};
     }
 };
 

@@ -3,6 +3,7 @@
 #include <tilereduce/kernels/reduce.h>
 
 #include <cmath>
+#include <cstring>
 
 namespace tilereduce::check
 {
@@ -30,6 +31,16 @@ auto kernel_for(tr_dtype dtype)
         return kernels::Reduce<half>;
     case TR_BFLOAT16:
         return kernels::Reduce<bfloat16_t>;
+    case TR_INT8:
+        return kernels::Reduce<int8_t>;
+    case TR_UINT8:
+        return kernels::Reduce<uint8_t>;
+    case TR_INT16:
+        return kernels::Reduce<int16_t>;
+    case TR_INT32:
+        return kernels::Reduce<int32_t>;
+    case TR_INT64:
+        return kernels::Reduce<int64_t>;
     default:
         return kernels::Reduce<float>;
     }
@@ -45,7 +56,30 @@ double random_value(Random &random, tr_op op, double length, double centre)
     // Few factors differ from 1 in size, so that a long product stays in range.
     if (op == TR_PROD)
         return (random.integer(0, 1) == 0 ? -1 : 1) * (random.uniform(0, length) < 20 ? random.uniform(0.5, 1.7) : 1);
-    return centre + random.uniform(-1, 1);
+    // An index is only put to the test by ties.
+    const double value = centre + random.uniform(-1, 1);
+    return op == TR_ARGMAX || op == TR_ARGMIN ? std::round(value * length) / 4096 : value;
+}
+
+// Random bits, in which a seed may fix the top byte: extremes of one sign make sums carry, and narrow types tie.
+std::vector<uint8_t> random_integers(Random &random, const Job &job)
+{
+    const size_t size = tr_dtype_size(job.dtype);
+    const int64_t style = random.integer(0, 3);
+    std::vector<uint8_t> bytes(job.elements() * size);
+    for (size_t i = 0; i < bytes.size(); i += size) {
+        const uint64_t bits = random.next() & (style == 1 ? 0x8101010101010101 : ~uint64_t{0});
+        std::memcpy(&bytes[i], &bits, size);
+        if (style >= 2)
+            bytes[i + size - 1] = static_cast<uint8_t>((style == 2 ? 0x70 : 0x80) | (bytes[i + size - 1] & 0xf));
+    }
+    return bytes;
+}
+
+bool is_integer(tr_dtype dtype)
+{
+    const tr_dtype_kind kind = tr_describe_dtype(dtype)->kind;
+    return kind == TR_SIGNED || kind == TR_UNSIGNED;
 }
 } // namespace
 
@@ -53,6 +87,8 @@ tr_ascend_request Job::ascend_request() const
 {
     auto request = request_of<tr_ascend_request>(*this);
     request.method = method;
+    request.schedule = schedule;
+    request.combine = combine;
     return request;
 }
 
@@ -66,17 +102,21 @@ int64_t Job::elements() const
     return Case{shape, {}, 1, 0}.elements();
 }
 
-bool has_kernel(tr_op op, tr_dtype dtype)
+tr_dtype Job::result_type() const
 {
-    if (op == TR_ANY || op == TR_ALL)
-        return dtype == TR_BOOL;
-    return (tr_describe_op(op)->traits & TR_ON_ASCEND) &&
-           (dtype == TR_FLOAT32 || dtype == TR_FLOAT16 || dtype == TR_BFLOAT16);
+    if (op == TR_SUM && is_integer(dtype))
+        return dtype == TR_UINT8 ? TR_UINT64 : TR_INT64;
+    return op == TR_ARGMAX || op == TR_ARGMIN ? TR_INT64 : dtype;
+}
+
+bool needs_dense(tr_op op, tr_dtype dtype)
+{
+    return is_integer(dtype) || op == TR_ARGMAX || op == TR_ARGMIN;
 }
 
 Outcome run_job(const Job &job, const tr_ascend_plan &plan, const void *input)
 {
-    const size_t size = tr_dtype_size(job.dtype), output_bytes = plan.a_total * size;
+    const size_t size = tr_dtype_size(job.dtype), output_bytes = plan.a_total * tr_dtype_size(job.result_type());
     Device device(job.platform);
     uint8_t *x = device.input("x", input, job.elements() * size);
     uint8_t *y = device.output("y", output_bytes);
@@ -101,6 +141,8 @@ Outcome run_job(const Job &job, const tr_ascend_plan &plan, const void *input)
 std::vector<uint8_t> random_input(const Job &job, int64_t outputs, uint64_t seed)
 {
     Random random(~seed);
+    if (is_integer(job.dtype))
+        return random_integers(random, job);
     std::vector<double> values(job.elements());
     if (values.empty())
         return {};

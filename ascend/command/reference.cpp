@@ -1,9 +1,11 @@
 // What a kernel's result may be: the CPU engine's in float64, give or take float32's error, rounded to the output type.
+// Integers and indices must be the engine's, bit for bit.
 #include "core/arithmetic.h"
 #include "job.h"
 
 #include <cfloat>
 #include <cmath>
+#include <cstring>
 #include <stdexcept>
 
 namespace tilereduce::check
@@ -71,7 +73,8 @@ Leeway leeway_of(const Job &job, const tr_ascend_plan &plan, const void *input, 
         }
     } else if (length > 0 && (job.op == TR_SUM || job.op == TR_MEAN)) {
         // The branches fold their chunks one after another.
-        const bool is_branch = !tr_ascend_has_tree(plan.tiling_key) && plan.tiling_key != TR_ASCEND_EMPTY;
+        const bool is_branch =
+            plan.tiling_key == TR_ASCEND_AR_COLUMN_SPLIT || plan.tiling_key == TR_ASCEND_ARA_ROW_SPLIT;
         const int64_t folds = is_branch ? plan.tiling.branch.r_chunk_cnt - 1 : 0;
         const double relative = static_cast<double>(tr_ceil_log2(length) + kExtraLevels + folds) * kRoundoff;
         const double scale = job.op == TR_MEAN ? 1 / static_cast<double>(length) : 1;
@@ -90,6 +93,29 @@ std::vector<double> rounded(tr_dtype type, std::vector<double> values, const std
         values[i] += sign * error[i];
     return to_doubles(type, from_doubles(type, values).data(), values.size());
 }
+
+void expect_same_bits(Device &device, const Job &job, int64_t outputs, const void *input, const uint8_t *output)
+{
+    const tr_dtype type = job.result_type();
+    const size_t size = tr_dtype_size(type);
+    tr_request request = job.cpu_request();
+    // The kernels give an empty max or min the identity: the lowest integer, or its complement.
+    const uint64_t lowest = job.dtype == TR_UINT8 ? 0 : uint64_t{1} << (8 * size - 1);
+    const uint64_t identity = job.op == TR_MAX ? lowest : ~lowest;
+    if (job.op == TR_MAX || job.op == TR_MIN)
+        request.initial = &identity;
+    std::vector<uint8_t> exact(outputs * size);
+    if (tr_reduce(&request, input, nullptr, exact.data()) != TR_OK)
+        throw std::runtime_error(tr_last_error());
+
+    // The device compares doubles, so a wrong 64-bit integer that rounds to the right one is set a step apart.
+    std::vector<double> expected = to_doubles(type, exact.data(), outputs);
+    const std::vector<double> actual = to_doubles(type, output, outputs);
+    for (size_t i = 0; i < expected.size(); i++)
+        if (expected[i] == actual[i] && std::memcmp(&exact[i * size], output + i * size, size) != 0)
+            expected[i] = std::nextafter(expected[i], HUGE_VAL);
+    device.expect_near(output, type, expected, [](size_t) { return 0.0; });
+}
 } // namespace
 
 int64_t expect_cpu_result(Device &device, const Job &job, const tr_ascend_plan &plan, const void *input,
@@ -97,6 +123,10 @@ int64_t expect_cpu_result(Device &device, const Job &job, const tr_ascend_plan &
 {
     if (plan.a_total == 0)
         return 0;
+    if (needs_dense(job.op, job.dtype)) {
+        expect_same_bits(device, job, plan.a_total, input, output);
+        return 0;
+    }
     std::vector<double> expected = reduce_on_cpu(job.cpu_request(), input, plan.a_total);
     const Leeway leeway = leeway_of(job, plan, input, expected);
     const std::vector<double> least = rounded(job.dtype, expected, leeway.error, -1);

@@ -1,9 +1,12 @@
-// The example kernels, the project's kernels on chosen plans, and the sweep.
-#include "cyclic_reduce.h"
+// The custom operator, the project's kernels on chosen plans, and the sweep.
 #include "harness.h"
 #include "job.h"
 
+#include <tilereduce/check_operator.h>
 #include <tilereduce/kernels/reduce.h>
+
+#include <cmath>
+#include <set>
 
 extern "C" void tile_reduce_sum(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling);
 
@@ -11,72 +14,146 @@ namespace
 {
 namespace kernels = tilereduce::kernels;
 
-template <typename T> void expect_cyclic(tr_op op, const std::vector<double> &values, double expected, int cores)
+// Runs a job that must have no errors, and returns its results.
+template <typename Result, typename T>
+std::vector<Result> results_of(const Job &job, const std::vector<T> &input, tr_ascend_plan *made = nullptr)
 {
-    tr_ascend_platform platform = chip(cores % 2 == 0 ? TR_ASCEND_A2 : TR_ASCEND_950);
-    platform.cores = cores;
-    Device device(platform);
-    GM_ADDR x = device.input("x", from_doubles(detail::type_of<T>(), values));
-    GM_ADDR y = device.output<T>("y", 1);
-    GM_ADDR workspace = device.workspace(cores * kernels::kCyclicSlotBytes);
-    const auto length = static_cast<int64_t>(values.size());
-    device.launch(cores,
-                  [&] { kernels::CyclicReduce<T>(op, x, y, workspace, length, 1 / static_cast<float>(length)); });
-    device.expect_read_once(x);
-    device.expect_written_once(y);
-    device.expect_near<T>(y, {expected}, {});
-    expect_clean(device.report());
+    const tr_ascend_request request = job.ascend_request();
+    tr_ascend_plan plan;
+    assert_int_equal(tr_ascend_make_plan(&job.platform, &request, &plan), TR_OK);
+    const Outcome outcome = run_job(job, plan, input.data());
+    if (!outcome.report.ok())
+        fail_msg("%s", outcome.report.text().c_str());
+    std::vector<Result> results(plan.a_total);
+    std::memcpy(results.data(), outcome.output.data(), outcome.output.size());
+    if (made)
+        *made = plan;
+    return results;
 }
 
 void the_tree_combine_is_right_for_any_core_count(void **)
 {
-    const std::vector<double> ones(75 * kernels::kCyclicTileLength + 5, 1);
-    for (const int cores : {1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 13, 17, 20, 40, 48, 56, 72})
-        expect_cyclic<float>(TR_SUM, ones, static_cast<double>(ones.size()), cores);
+    const std::vector<int32_t> values(1 << 21, INT32_MAX);
+    for (const int cores : {2, 3, 5, 7, 12}) {
+        Job job{chip(TR_ASCEND_A2), TR_ASCEND_BALANCED,    TR_SUM, TR_INT32, {1 << 21}, {0},
+                TR_CYCLIC,          TR_ASCEND_TREE_COMBINE};
+        job.platform.cores = cores;
+        tr_ascend_plan plan;
+        assert_true(results_of<int64_t>(job, values, &plan)[0] == int64_t{INT32_MAX} << 21);
+        assert_int_equal(plan.tiling.dense.r_group_cnt, cores);
+    }
 }
 
-void the_cyclic_kernel_takes_idle_cores_and_every_type(void **)
+// Under the checker the first core claims every item, where the block schedule spreads them.
+void the_bits_do_not_depend_on_which_core_takes_an_item(void **)
 {
-    std::vector<double> values(2 * kernels::kCyclicTileLength + 1, -2);
-    values.back() = -1;
-    expect_cyclic<half>(TR_MAX, values, -1, 7);
-    expect_cyclic<bfloat16_t>(TR_MIN, values, -2, 6);
-    expect_cyclic<half>(TR_MEAN, std::vector<double>(8192, 3), 3, 3);
-    expect_cyclic<float>(TR_PROD, {2, 3, -4}, -24, 2);
-    expect_cyclic<float>(TR_SUM, {}, 0, 5);
-    expect_cyclic<bool>(TR_ALL, {1, 200, 3}, 1, 4);
-    expect_cyclic<bool>(TR_ANY, {0, 0, 0}, 0, 4);
+    Job job{chip(), TR_ASCEND_BALANCED, TR_SUM, TR_FLOAT32, {200000, 3}, {0}, TR_DYNAMIC};
+    job.platform.cores = 4;
+    const std::vector<uint8_t> input = random_input(job, 3, 1);
+    tr_ascend_plan plan;
+    const std::vector<float> claimed = results_of<float>(job, input, &plan);
+    assert_true(plan.tiling.dense.r_group_cnt > 4);
+    for (const tr_schedule schedule : {TR_BLOCK, TR_STEAL}) {
+        plan.tiling.dense.schedule = schedule;
+        const Outcome outcome = run_job(job, plan, input.data());
+        assert_true(outcome.report.ok());
+        assert_memory_equal(outcome.output.data(), claimed.data(), outcome.output.size());
+    }
+}
+
+void indices_are_those_of_the_first_extreme_or_nan(void **)
+{
+    for (const tr_ascend_chip kind : {TR_ASCEND_A2, TR_ASCEND_950}) {
+        std::vector<float> values(4 * 100000, -HUGE_VALF);
+        values[4 * 70000 + 1] = values[4 * 99999 + 1] = NAN;
+        values[4 * 5 + 1] = HUGE_VALF;
+        values[4 * 60001 + 2] = -0.0F;
+        values[4 * 90000 + 2] = 0;
+        values[4 * 99999 + 3] = -3e38F;
+        const Job job{chip(kind), TR_ASCEND_BALANCED, TR_ARGMAX, TR_FLOAT32, {100000, 4}, {0}};
+        assert_true(results_of<int64_t>(job, values) == std::vector<int64_t>({0, 70000, 60001, 99999}));
+    }
+}
+
+void integers_are_exact(void **)
+{
+    const std::vector<int64_t> near_top = {INT64_MAX - 1, INT64_MAX, INT64_MAX - 2};
+    Job job{chip(), TR_ASCEND_BALANCED, TR_ARGMAX, TR_INT64, {3}, {0}};
+    assert_int_equal(results_of<int64_t>(job, near_top)[0], 1);
+    job.op = TR_MIN;
+    assert_true(results_of<int64_t>(job, near_top)[0] == INT64_MAX - 2);
+    job = {chip(TR_ASCEND_A2), TR_ASCEND_BALANCED, TR_SUM, TR_INT32, {2, 3}, {1}};
+    const std::vector<int32_t> words = {INT32_MIN, INT32_MIN, -1, 1 << 24, 1, 0};
+    assert_true(results_of<int64_t>(job, words) == std::vector<int64_t>({-(int64_t{1} << 32) - 1, (1 << 24) + 1}));
+
+    // The comparison itself must see a difference that a double cannot hold.
+    job = {chip(), TR_ASCEND_BALANCED, TR_MAX, TR_INT64, {3}, {0}};
+    tr_ascend_plan plan;
+    results_of<int64_t>(job, near_top, &plan);
+    Device device(job.platform);
+    expect_cpu_result(device, job, plan, near_top.data(), device.in_out("y", near_top.data(), sizeof(int64_t)));
+    assert_false(device.report().ok());
 }
 
 tr_ascend_plan plan_row_sums(const tr_ascend_platform &platform, tr_dtype dtype, int64_t rows, int64_t columns,
                              tr_ascend_method method)
 {
-    const int64_t shape[] = {rows, columns};
-    const int axis = 1;
-    const tr_ascend_request request{TR_SUM, dtype, 2, shape, &axis, 1, method, {}};
+    const Job job{platform, method, TR_SUM, dtype, {rows, columns}, {1}};
+    const tr_ascend_request request = job.ascend_request();
     tr_ascend_plan plan;
     assert_int_equal(tr_ascend_make_plan(&platform, &request, &plan), TR_OK);
     return plan;
 }
 
-void the_custom_operator_runs_each_key(void **)
+// Sums quarters over the middle of three axes.
+void expect_custom_sum(const tr_ascend_platform &platform, const std::vector<int64_t> &shape,
+                       const tr_ascend_plan &plan)
 {
-    const struct {
-        int64_t rows, columns;
-        tr_ascend_template key;
-    } cases[] = {{640, 64, TR_ASCEND_BASE}, {2, 1 << 17, TR_ASCEND_GROUP}, {5, 0, TR_ASCEND_EMPTY}};
-    for (const auto &test : cases) {
-        const tr_ascend_plan plan = plan_row_sums(chip(), TR_FLOAT16, test.rows, test.columns, TR_ASCEND_BINARY);
-        assert_int_equal(plan.tiling_key, test.key);
-        Device device(chip());
-        GM_ADDR x = device.input("x", std::vector<half>(test.rows * test.columns, 0.25));
-        GM_ADDR y = device.output<half>("y", test.rows);
-        GM_ADDR workspace = device.workspace(plan.workspace_bytes);
-        GM_ADDR tiling = device.input("tiling", &plan, sizeof plan);
-        device.launch(
-            plan.block_dim, [&] { tile_reduce_sum(x, y, workspace, tiling); }, plan.tiling_key);
-        device.expect_near<half>(y, std::vector<double>(test.rows, static_cast<double>(test.columns) / 4), {});
-        assert_true(device.report().ok());
+    Device device(platform);
+    GM_ADDR x = device.input("x", std::vector<half>(shape[0] * shape[1] * shape[2], 0.25));
+    GM_ADDR y = device.output<half>("y", plan.a_total);
+    GM_ADDR workspace = device.workspace(plan.workspace_bytes);
+    GM_ADDR tiling = device.input("tiling", &plan, sizeof plan);
+    device.launch(
+        plan.block_dim, [&] { tile_reduce_sum(x, y, workspace, tiling); }, plan.tiling_key);
+    device.expect_near<half>(y, std::vector<double>(plan.a_total, static_cast<double>(shape[1]) / 4), {});
+    assert_true(device.report().ok());
+}
+
+void the_custom_operator_runs_from_its_tiling_function(void **)
+{
+    std::set<uint64_t> keys;
+    for (const tr_ascend_chip kind : {TR_ASCEND_A2, TR_ASCEND_950}) {
+        for (const std::vector<int64_t> &shape :
+             {std::vector<int64_t>{64, 512, 1}, {2, 1 << 17, 1}, {5, 0, 1}, {1, 1 << 17, 3}}) {
+            const Tiling tiling =
+                run_tiling(chip(kind), {"TileReduceSum", {{TR_FLOAT16, shape}}, {}, {std::vector<int64_t>{-2}}});
+            tr_ascend_plan plan;
+            assert_int_equal(tiling.data.size(), sizeof plan);
+            std::memcpy(&plan, tiling.data.data(), sizeof plan);
+            assert_int_equal(tiling.key, plan.tiling_key);
+            assert_int_equal(tiling.blocks, plan.block_dim);
+            assert_int_equal(tiling.schedule_mode, plan.schedule_mode);
+            assert_int_equal(tiling.workspace_bytes, plan.workspace_bytes);
+            assert_true(tiling.outputs[0].shape == std::vector<int64_t>({shape[0], shape[2]}));
+            expect_custom_sum(chip(kind), shape, plan);
+            keys.insert(tiling.key);
+        }
+    }
+    assert_true(keys == std::set<uint64_t>({TR_ASCEND_BASE, TR_ASCEND_GROUP, TR_ASCEND_EMPTY, TR_ASCEND_DENSE}));
+}
+
+void the_custom_operator_dispatches_each_branch(void **)
+{
+    int key = TR_ASCEND_AR_FULL_LOAD;
+    for (const std::vector<int64_t> &shape :
+         {std::vector<int64_t>{640, 49, 1}, {2, 1 << 16, 1}, {2, 8, 100}, {1, 512, 100}}) {
+        const Job job{chip(), TR_ASCEND_BRANCH, TR_SUM, TR_FLOAT16, shape, {1}};
+        const tr_ascend_request request = job.ascend_request();
+        tr_ascend_plan plan;
+        assert_int_equal(tr_ascend_make_plan(&job.platform, &request, &plan), TR_OK);
+        assert_int_equal(plan.tiling_key, key++);
+        expect_custom_sum(job.platform, shape, plan);
     }
 }
 
@@ -178,8 +255,11 @@ int main()
 {
     const CMUnitTest tests[] = {
         cmocka_unit_test(the_tree_combine_is_right_for_any_core_count),
-        cmocka_unit_test(the_cyclic_kernel_takes_idle_cores_and_every_type),
-        cmocka_unit_test(the_custom_operator_runs_each_key),
+        cmocka_unit_test(the_bits_do_not_depend_on_which_core_takes_an_item),
+        cmocka_unit_test(indices_are_those_of_the_first_extreme_or_nan),
+        cmocka_unit_test(integers_are_exact),
+        cmocka_unit_test(the_custom_operator_runs_from_its_tiling_function),
+        cmocka_unit_test(the_custom_operator_dispatches_each_branch),
         cmocka_unit_test(tiles_are_combined_in_the_documented_order),
         cmocka_unit_test(the_comparison_allows_rounding_and_no_more),
         cmocka_unit_test(a_sweep_shrinks_to_the_smallest_failure),

@@ -1,12 +1,12 @@
-// The tiling function and definition of a custom operator, TileReduceSum. Link the host library to tilereduce::static.
+// The tiling function and definition of a custom operator, TileReduceSum.
 // This has never been built with CANN or run on a chip.
 #include <register/op_def_registry.h>
 #include <tiling/platform/platform_ascendc.h>
+#include <utils/log/asc_cpu_log.h>
 
 #include <tilereduce/ascend.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <vector>
 
 namespace
@@ -33,13 +33,18 @@ tr_ascend_platform PlatformOf(gert::TilingContext &context)
     tr_ascend_platform platform =
         tr_ascend_default_platform(real.GetCurNpuArch() == NpuArch::DAV_3510 ? TR_ASCEND_950 : TR_ASCEND_A2);
     platform.cores = real.GetCoreNumAiv();
-    platform.ub_bytes = static_cast<int64_t>(ub_bytes);
+    // On A2 and A3 the answer includes 8 KiB that the compiler reserves, which the default leaves out.
+    platform.ub_bytes = std::min(platform.ub_bytes, static_cast<int64_t>(ub_bytes));
     platform.system_workspace_bytes = real.GetLibApiWorkSpaceSize();
     return platform;
 }
 
 ge::graphStatus Tiling(gert::TilingContext *context)
 {
+    if (context->GetPlatformInfo() == nullptr || context->GetInputShape(0) == nullptr) {
+        ASC_CPU_LOG_ERROR("TileReduceSum: the %s is missing", context->GetPlatformInfo() ? "shape of x" : "platform");
+        return ge::GRAPH_FAILED;
+    }
     const gert::Shape &input = context->GetInputShape(0)->GetStorageShape();
     std::vector<int64_t> shape(input.GetDimNum());
     for (size_t i = 0; i < shape.size(); i++)
@@ -58,12 +63,20 @@ ge::graphStatus Tiling(gert::TilingContext *context)
     const tr_ascend_platform platform = PlatformOf(*context);
     auto *plan = context->GetTilingData<tr_ascend_plan>();
     size_t *workspace = context->GetWorkspaceSizes(1);
-    if (plan == nullptr || workspace == nullptr)
-        return ge::GRAPH_FAILED;
-    if (tr_ascend_make_plan(&platform, &request, plan) != TR_OK) {
-        std::fprintf(stderr, "TileReduceSum: %s\n", tr_last_error());
+    if (plan == nullptr || workspace == nullptr) {
+        ASC_CPU_LOG_ERROR("TileReduceSum: no room for %zu bytes of tiling data and 1 workspace", sizeof *plan);
         return ge::GRAPH_FAILED;
     }
+    if (tr_ascend_make_plan(&platform, &request, plan) != TR_OK) {
+        ASC_CPU_LOG_ERROR("TileReduceSum: %s", tr_last_error());
+        return ge::GRAPH_FAILED;
+    }
+
+    // The key, the workspace and every field of the tiling.
+    char fields[TR_ASCEND_TEXT_BYTES];
+    tr_ascend_format(plan, fields, sizeof fields);
+    ASC_CPU_LOG_INFO("TileReduceSum: %s, isGroup=%d isEmptyTensor=%d %s", tr_ascend_template_name(plan->tiling_key),
+                     plan->tiling_key == TR_ASCEND_GROUP, plan->tiling_key == TR_ASCEND_EMPTY, fields);
     context->SetBlockDim(plan->block_dim);
     context->SetTilingKey(plan->tiling_key);
     context->SetScheduleMode(plan->schedule_mode);

@@ -15,5 +15,15 @@ extern "C" __global__ __aicore__ void tile_reduce_sum(GM_ADDR x, GM_ADDR y, GM_A
         SUM(TR_ASCEND_GROUP);
     } else if (TILING_KEY_IS(2)) {
         SUM(TR_ASCEND_EMPTY);
+    } else if (TILING_KEY_IS(4)) {
+        SUM(TR_ASCEND_AR_FULL_LOAD);
+    } else if (TILING_KEY_IS(5)) {
+        SUM(TR_ASCEND_AR_COLUMN_SPLIT);
+    } else if (TILING_KEY_IS(6)) {
+        SUM(TR_ASCEND_ARA_FULL_LOAD);
+    } else if (TILING_KEY_IS(7)) {
+        SUM(TR_ASCEND_ARA_ROW_SPLIT);
+    } else if (TILING_KEY_IS(8)) {
+        SUM(TR_ASCEND_DENSE);
     }
 }

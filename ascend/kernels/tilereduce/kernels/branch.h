@@ -27,11 +27,11 @@ public:
         pipe.InitBuffer(scratch_, t_.tmp_buf_size);
     }
 
-    // An item is a row, or a strip of columns.
-    __aicore__ inline void Run(int64_t item)
+    // An item is a row, or a strip of columns. Only whole rows come several at a time.
+    __aicore__ inline void Run(int64_t item, int64_t items)
     {
         const int64_t outer = item / t_.a0_tile_cnt, column = item % t_.a0_tile_cnt * t_.tile_a0_len;
-        const int64_t lanes = Least(t_.tile_a0_len, t_.a0 - column);
+        const int64_t lanes = items * Least(t_.tile_a0_len, t_.a0 - column);
         const LocalTensor<float> running = running_.Get<float>();
         for (int64_t start = 0; start < t_.r; start += t_.r_chunk) {
             const LocalTensor<float> result = start == 0 ? running : latest_.Get<float>();
@@ -47,8 +47,9 @@ private:
     __aicore__ inline void ReduceChunk(const LocalTensor<float> &result, int64_t offset, int64_t length, int64_t lanes)
     {
         const bool along_row = t_.a0 == 1;
-        const int64_t rows = along_row ? 1 : length, columns = along_row ? length : lanes, pitch = Padded<T>(columns);
-        LocalTensor<Bits<T>> raw = Fetch<T>(op_, in_, input_[offset], {rows, columns, t_.a0, pitch});
+        const int64_t rows = along_row ? lanes : length, columns = along_row ? length : lanes,
+                      pitch = Padded<T>(columns);
+        LocalTensor<Bits<T>> raw = Fetch<T>(op_, in_, input_[offset], {rows, columns, along_row ? t_.r : t_.a0, pitch});
         LocalTensor<float> tile = raw.template ReinterpretCast<float>();
         if constexpr (sizeof(T) < sizeof(float)) {
             tile = wide_.Get<float>();
@@ -75,8 +76,9 @@ __aicore__ inline void ReduceBranch(AscendC::TPipe &pipe, tr_op op, const tr_asc
 {
     const int64_t first = AscendC::GetBlockIdx() * t.items_per_core;
     BranchReducer<T> reducer(pipe, op, t, x, y);
-    for (int64_t item = first; item < Least(first + t.items_per_core, t.item_cnt); item++)
-        reducer.Run(item);
+    const int64_t end = Least(first + t.items_per_core, t.item_cnt);
+    for (int64_t item = first; item < end; item += t.items_per_copy)
+        reducer.Run(item, Least(t.items_per_copy, end - item));
 }
 } // namespace tilereduce::kernels
 

@@ -3,17 +3,10 @@
 #define TILEREDUCE_KERNELS_TILE_GEOMETRY_H
 
 #include <tilereduce/ascend_tiling.h>
-#include <tilereduce/kernels/transfer.h>
+#include <tilereduce/kernels/chunk.h>
 
 namespace tilereduce::kernels
 {
-// One step of the loop over A, or over R.
-struct Chunk {
-    int64_t offset;  // its part of the tile's offset in the input
-    int64_t length;  // along the cut axis; the last chunk may be short
-    int64_t ordinal; // of its first position among those of the cut axis and the axes of its kind to the left
-};
-
 template <typename T> class TileGeometry
 {
 public:
@@ -34,8 +27,8 @@ public:
         }
     }
 
-    __aicore__ inline Chunk AChunk(int64_t index) const { return Locate(index, t_.a_split_idx, t_.a_ub_factor); }
-    __aicore__ inline Chunk RChunk(int64_t index) const { return Locate(index, t_.r_split_idx, t_.r_ub_factor); }
+    __aicore__ inline Chunk AChunk(int64_t index) const { return Locate(t_, index, t_.a_split_idx, t_.a_ub_factor); }
+    __aicore__ inline Chunk RChunk(int64_t index) const { return Locate(t_, index, t_.r_split_idx, t_.r_ub_factor); }
 
     // The lanes of a tile up to the last that holds a result.
     __aicore__ inline int64_t Lanes(const Chunk &a) const { return a.length * t_.inner_a_prod_align; }
@@ -48,10 +41,7 @@ public:
 
     __aicore__ inline int64_t OutputOffset(const Chunk &a) const
     {
-        int64_t offset = a.ordinal;
-        for (int32_t axis = t_.a_split_idx + 2; axis <= last; axis += 2)
-            offset *= t_.axis_shape[axis];
-        return offset;
+        return a.ordinal * InnerPositions(t_, t_.a_split_idx);
     }
 
     // The lanes that are results. A last axis that is kept and whole leaves padding after each of its runs.
@@ -98,20 +88,6 @@ public:
     const int64_t a_unit, r_unit;
 
 private:
-    // A loop index is a mixed-radix number. The chunk varies fastest, then the outer axes from right to left.
-    __aicore__ inline Chunk Locate(int64_t index, int32_t cut, int64_t factor) const
-    {
-        const int64_t size = t_.axis_shape[cut], chunks = DivideUp(size, factor);
-        const int64_t start = index % chunks * factor;
-        int64_t outer = index / chunks;
-        Chunk chunk{start * t_.axis_stride[cut], Least(factor, size - start), outer * size + start};
-        for (int32_t axis = cut - 2; axis >= 0; axis -= 2) {
-            chunk.offset += outer % t_.axis_shape[axis] * t_.axis_stride[axis];
-            outer /= t_.axis_shape[axis];
-        }
-        return chunk;
-    }
-
     const tr_ascend_tree_tiling &t_;
     int32_t burst_count_axis_; // `last` if a tile is one burst
     int64_t extent_[TR_ASCEND_MAX_AXES] = {}, ub_stride_[TR_ASCEND_MAX_AXES] = {};

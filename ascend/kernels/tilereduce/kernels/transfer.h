@@ -7,6 +7,8 @@
 namespace tilereduce::kernels
 {
 constexpr int64_t kBlockBytes = 32;
+constexpr int32_t kVectorLanes = 64; // of 4 bytes
+constexpr int64_t kMaxRepeats = 255;
 
 __aicore__ inline int64_t Least(int64_t a, int64_t b)
 {
@@ -16,6 +18,11 @@ __aicore__ inline int64_t Least(int64_t a, int64_t b)
 __aicore__ inline int64_t DivideUp(int64_t a, int64_t b)
 {
     return (a + b - 1) / b;
+}
+
+__aicore__ inline int64_t RoundUp(int64_t a, int64_t multiple)
+{
+    return DivideUp(a, multiple) * multiple;
 }
 
 // The length of `count` elements of T with their padding to whole blocks.

@@ -142,9 +142,7 @@ template <typename T>
 __aicore__ inline void ReduceGroup(AscendC::TPipe &pipe, tr_op op, const tr_ascend_tree_tiling &t, GM_ADDR x, GM_ADDR y,
                                    GM_ADDR workspace)
 {
-    int64_t outputs = 1;
-    for (int32_t axis = 0; axis < t.axis_num; axis += 2)
-        outputs *= t.axis_shape[axis];
+    const int64_t outputs = OutputCount(t);
     const int64_t core = AscendC::GetBlockIdx(), group = core % t.r_group_cnt;
     TreeReducer<T> reducer(pipe, op, t, x);
     reducer.template Run<float>(core / t.r_group_cnt, EvenShare(t.r_loop_cnt_total, t.r_group_cnt, group),
