@@ -1,4 +1,6 @@
-// tilereduce-check: plans a reduction, runs the kernel under the checker, and compares with the CPU engine.
+// tilereduce-check: plans a reduction, runs the kernel under the checker, and compares with the CPU engine. cc.cpp
+// builds other kernels.
+#include "cc.h"
 #include "choices.h"
 #include "job.h"
 #include "support/ascend_options.h"
@@ -23,11 +25,15 @@ namespace
 constexpr int64_t kMaxElements = int64_t{1} << 28;
 constexpr int64_t kMaxOutputs = int64_t{1} << 26;
 
-constexpr char kHelp[] = R"(Usage: tilereduce-check OPERATOR [FILE] --chip CHIP [OPTION]...
+constexpr char kHelp[] = R"(Usage: tilereduce-check cc --chip CHIP [OPTION]... SOURCE... [-o PROGRAM]
+       tilereduce-check OPERATOR [FILE] --chip CHIP [OPTION]...
        tilereduce-check [OPERATOR] --sweep N [OPTION]...
 
-Plans a reduction for an Ascend chip, runs the Ascend C kernel under the checker,
-and compares its result with the CPU engine's. Needs no chip and no CANN.
+cc builds Ascend C sources, as they stand, into a program that runs its kernels
+under the checker. It passes other options and files to the compiler ($CXX).
+
+The other forms plan a reduction, run tilereduce's own kernel under the checker,
+and compare its result with the CPU engine's. None needs a chip or CANN.
 
 FILE is a .npy or raw file. With - or no FILE it is standard input, unless --seed
 asks for random data of the given --dtype and --shape.
@@ -47,9 +53,14 @@ Options:
       --seed N       seed of the random data, or of a sweep (default there: 1)
       --sweep N      check N seeded cases, varying whatever the options leave
                      open, and print the smallest that fails
+      --rules LIST   cc: levels of rules, such as banned=warning,race=off
+                     (TILEREDUCE_CHECK_RULES does the same when a program runs)
+      --tiling FILE  cc: a host header with the kernel's tiling structure
+                     (default: those in op_host, for a source in op_kernel)
   -h, --help         show this help
 
 Examples:
+  tilereduce-check cc --chip a2 sample.asc -o sample
   tilereduce-check sum x.npy --axes 1 --chip 950
   tilereduce-check max --seed 1 --dtype fp16 --shape 65536,33 --axes 0 --chip a2
   tilereduce-check --sweep 500 --method binary
@@ -247,6 +258,12 @@ int check_many(const Arguments &given, const Choices &choices, uint64_t seed)
 
 int run(int argc, char **argv)
 {
+    if (argc > 1 && std::strcmp(argv[1], "cc") == 0) {
+        if (argc != 3 || (std::strcmp(argv[2], "--help") != 0 && std::strcmp(argv[2], "-h") != 0))
+            return compile({argv + 2, argv + argc});
+        std::fputs(kHelp, stdout);
+        return CLI_OK;
+    }
     Choices choices;
     const bool names_op = argc > 1 && argv[1][0] != '-';
     Arguments given{};

@@ -7,8 +7,12 @@
 #include <tilereduce/checker/buffers.h>
 #include <tilereduce/checker/copy.h>
 #include <tilereduce/checker/elementwise.h>
+#include <tilereduce/checker/global.h>
+#include <tilereduce/checker/high_level.h>
 #include <tilereduce/checker/language.h>
 #include <tilereduce/checker/reduce.h>
+#include <tilereduce/checker/scalar.h>
+#include <tilereduce/checker/select.h>
 #include <tilereduce/checker/sync.h>
 #include <tilereduce/checker/tensors.h>
 

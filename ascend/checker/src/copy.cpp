@@ -72,6 +72,7 @@ void copy_in(Core &core, const Local &dst, const Global &src, const Rows &rows, 
     const bool repeats_first = fill.origin != 0 && fill.origin <= kLastFirstElement;
     for (int64_t row = 0; row < rows.count; row++) {
         const int64_t start = address + row * rows.local_pitch + rows.left;
+        core.machine.caches.bypass(core, place + row * rows.global_pitch, rows.length, false);
         core.machine.memory.read(core, place + row * rows.global_pitch, rows.length, core.ub.data(start),
                                  core.ub.origins(start));
         const uint8_t *element = repeats_first ? core.ub.data(start) : fill.value;
@@ -87,10 +88,20 @@ void copy_out(Core &core, const Global &dst, const Local &src, const Rows &rows)
     const int64_t address = core.ub.locate(src, "src", rows.local_extent());
     const Place place = core.machine.memory.visit(core, PIPE_MTE3, dst, rows.global_extent(), true);
     touch_rows(core, Access::CopyOut, address, rows);
+    const bool atomic = core.atomic.set_by != kNoCall;
+    if (atomic && core.atomic.type != dst.type)
+        core.error("mode",
+                   {"of ", tr_dtype_name(dst.type), " is combined as ", tr_dtype_name(core.atomic.type),
+                    ", because of ", core.log.describe(core.atomic.set_by)},
+                   "give that call the tensor's type, or call SetAtomicNone before this copy");
     for (int64_t row = 0; row < rows.count; row++) {
         const int64_t start = address + row * rows.local_pitch;
-        core.machine.memory.write(core, place + row * rows.global_pitch, rows.length, core.ub.data(start),
-                                  core.ub.origins(start));
+        const Place to = place + row * rows.global_pitch;
+        core.machine.caches.bypass(core, to, rows.length, true);
+        if (atomic)
+            core.machine.memory.update(core, to, rows.length, core.atomic, core.ub.data(start), core.ub.origins(start));
+        else
+            core.machine.memory.write(core, to, rows.length, core.ub.data(start), core.ub.origins(start));
     }
     add_traffic(core.summary.out, rows);
 }
@@ -106,7 +117,7 @@ void check_bursts(Core &core, const Local &local, const Bursts &bursts, bool inb
                    " elements"},
                   "blockLen is in bytes: multiply the element count by sizeof(T)");
     if (bursts.mode == PaddingMode::Compact && !core.is_950())
-        core.stop("range", {"uses PaddingMode::Compact, which only the 950 has"}, "pad each row to 32 bytes");
+        core.fault("range", {"uses PaddingMode::Compact, which only the 950 has"}, "pad each row to 32 bytes");
 
     const int64_t most_32_bits = (int64_t{1} << 32) - 1;
     core.require_range(inbound ? "srcStride" : "dstStride", inbound ? bursts.source_gap : bursts.destination_gap,
@@ -130,14 +141,15 @@ Fill choose_fill(Core &core, const Padding &padding, bool explicit_width, int64_
         uint64_t bits = 0;
         std::memcpy(&bits, padding.value, size);
         if (size == 8 && bits != 0)
-            core.stop("range", {"has a paddingValue other than 0 for an 8-byte type"},
-                      "fill the padding with Duplicate");
+            core.fault("range", {"has a paddingValue other than 0 for an 8-byte type"},
+                       "fill the padding with Duplicate");
         return {static_cast<const uint8_t *>(padding.value), 0};
     }
     if (explicit_width && core.pad_value_bytes == size)
         return {core.pad_value, 0};
-    // With isPad and no widths, the manual and an account from a 950 disagree, so neither is relied on.
-    const bool first_element = !explicit_width && !padding.given;
+    // With isPad and no widths, the manual gives the first element too. An account from a 950 disagrees, so there
+    // neither is relied on.
+    const bool first_element = !explicit_width && !(padding.given && core.is_950());
     return {nullptr, core.log.origin(first_element ? Cause::FirstElement : Cause::ArbitraryPadding, core.call)};
 }
 
@@ -154,8 +166,8 @@ bool check_global_blocks(Core &core, const Global &tensor, const BlockBursts &bu
     core.warn("banned", {"moves only whole 32-byte blocks, so an unaligned length loses or overruns data"},
               "use DataCopyPad for all global traffic");
     if ((reinterpret_cast<uintptr_t>(tensor.base) + tensor.offset) % size_of(tensor.type) != 0)
-        core.stop("alignment", {"needs a global address that is a multiple of ", size_of(tensor.type)},
-                  "use DataCopyPad");
+        core.fault("alignment", {"needs a global address that is a multiple of ", size_of(tensor.type)},
+                   "use DataCopyPad");
     return check_blocks(core, tensor.type, bursts);
 }
 
@@ -200,6 +212,11 @@ void copy_padded(const Call &call, const Global &dst, const Local &src, const Bu
                                     ? bursts.bytes
                                     : tr_round_up(bursts.bytes, kBlock) + bursts.source_gap * kBlock;
     copy_out(core, dst, src, {bursts.count, bursts.bytes, bursts.bytes + bursts.destination_gap, local_pitch});
+}
+
+void copy_run_out(Core &core, const Global &dst, const Local &src, int64_t bytes)
+{
+    copy_out(core, dst, src, {1, bytes, bytes, bytes});
 }
 
 void set_pad_value(const Call &call, tr_dtype type, const void *value)

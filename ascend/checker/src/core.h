@@ -3,9 +3,13 @@
 #define TILEREDUCE_CHECKER_CORE_H
 
 #include "core/arithmetic.h"
+#include "data_cache.h"
 #include "global_memory.h"
 #include "numeric.h"
 #include "unified_buffer.h"
+
+#include <list>
+#include <optional>
 
 namespace tilereduce::check::detail
 {
@@ -37,8 +41,10 @@ struct Machine {
     const tr_ascend_platform platform;
     Log log;
     GlobalMemory memory;
+    DataCaches caches;
     Barriers barriers;
     std::vector<CoreSummary> summaries;
+    CallId launch_call = kNoCall; // if the launch has a line of its own
     bool stopped = false;
 };
 
@@ -60,6 +66,19 @@ struct Flag {
     CallId queue_call = kNoCall; // if a queue occupies it
 };
 
+// In the counter mode, bits[0] is a count of elements.
+struct MaskRegister {
+    CallId counter = kNoCall; // the call that chose that mode
+    uint64_t bits[2] = {~uint64_t{0}, ~uint64_t{0}};
+};
+
+// One result of a reduction, as the bytes of an element.
+struct Reduced {
+    uint8_t value[sizeof(uint64_t)];
+    int64_t index; // of the first element that has the value
+    Origin origin;
+};
+
 // Unwinds a kernel when its launch cannot go on.
 struct Stop {
 };
@@ -75,8 +94,12 @@ struct Core {
     // Findings at the current call. Each message follows the call's name.
     void warn(const char *rule, Pieces message, const char *cure);
     void error(const char *rule, Pieces message, const char *cure);
+    // Ends the launch, unless the user has turned the rule down or off. The caller must be able to go on.
+    void fault(const char *rule, Pieces message, const char *cure);
+    // Ends the launch.
     [[noreturn]] void stop(const char *rule, Pieces message, const char *cure);
 
+    bool turned_down(const char *rule) const;
     bool is_950() const { return machine.platform.chip == TR_ASCEND_950; }
     void require_type(tr_dtype type, const TypeSupport &support);
     void require_range(const char *field, int64_t value, int64_t low, int64_t high, const char *cure);
@@ -91,8 +114,9 @@ struct Core {
     // A scalar has no shadow, so it must be data when it is read.
     void check_scalar(const Origin *origins, int64_t bytes);
 
-    // Reports the flags that were set and never waited for.
+    // For the kernel's end: report flags that nobody waited for, and modes that are still on.
     void check_flags();
+    void check_modes();
 
     Machine &machine;
     Log &log;
@@ -109,6 +133,13 @@ struct Core {
     Flag flags[kPipeCount * kPipeCount][kEventIds];
     int64_t pad_value_bytes = 0; // from SetPadValue
     uint8_t pad_value[sizeof(uint64_t)] = {};
+    MaskRegister mask;
+    Atomic atomic;
+    std::optional<float> dequantize_scale;
+    Reduced accumulator{}; // from the latest ReduceSum in its count form
+    tr_dtype accumulator_type = TR_NO_DTYPE;
+    uint8_t *system_workspace = nullptr;
+    std::list<AscendC::ShapeInfo> shapes;
 };
 
 // The core that this thread is running.
@@ -123,6 +154,9 @@ Flag &free_flag(Core &core, int event);
 // For the end of a TPipe.
 void check_queues_drained(Core &core);
 void forget_buffers(Core &core);
+
+// Copies one run of bytes from UB to global memory.
+void copy_run_out(Core &core, const Global &dst, const Local &src, int64_t bytes);
 
 void run_launch(Machine &machine, int blocks, uint64_t tiling_key, const std::function<void()> &kernel);
 

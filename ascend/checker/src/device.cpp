@@ -1,7 +1,8 @@
 // The host's side: tensors, launches and expectations.
-#include "core.h"
+#include "program.h"
 
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 
@@ -14,12 +15,6 @@ namespace
 constexpr int64_t kMaxBlocks = 65535;
 constexpr size_t kMaxTensorBytes = size_t{1} << 40;
 
-void require(bool condition, Pieces message)
-{
-    if (!condition)
-        throw std::invalid_argument(join(message));
-}
-
 uint8_t *add_tensor(Machine &machine, const std::string &name, Role role, const void *data, size_t bytes)
 {
     require(bytes <= kMaxTensorBytes, {name, " has more than ", kMaxTensorBytes, " bytes"});
@@ -28,8 +23,6 @@ uint8_t *add_tensor(Machine &machine, const std::string &name, Role role, const 
     uint8_t *address = machine.memory.add(name, role, static_cast<int64_t>(bytes)).data;
     if (copied && bytes > 0)
         std::memcpy(address, data, bytes);
-    else if (role == Role::Output)
-        std::memset(address, kPoison, bytes);
     return address;
 }
 
@@ -61,6 +54,14 @@ Device::Device(const tr_ascend_platform &platform) : machine_(std::make_unique<M
     if (tr_ascend_make_plan(&platform, &request, &plan) != TR_OK)
         throw std::invalid_argument(tr_last_error());
     require(platform.block_bytes == kBlock, {"the checker models blocks of 32 bytes, not ", platform.block_bytes});
+    set_rules(program_rules());
+    if (const char *rules = std::getenv("TILEREDUCE_CHECK_RULES"))
+        set_rules(rules);
+}
+
+void Device::set_rules(const std::string &rules)
+{
+    machine_->log.rules.set(rules);
 }
 
 Device::~Device() = default;
@@ -88,8 +89,9 @@ uint8_t *Device::workspace(size_t bytes)
 bool Device::launch(int64_t blocks, const std::function<void()> &kernel, uint64_t tiling_key)
 {
     if (!machine_->stopped && (blocks < 1 || blocks > kMaxBlocks)) {
-        machine_->log.add(Severity::Error, "launch", kNoCall, -1,
-                          {"the launch has ", blocks, " blocks, outside 1 to ", kMaxBlocks},
+        machine_->log.add(Severity::Error, "launch", machine_->launch_call, -1,
+                          {machine_->launch_call == kNoCall ? "the launch has " : "has ", blocks,
+                           " blocks, outside 1 to ", kMaxBlocks},
                           "launch one block even for an empty tensor, and loop in the kernel over what is left");
         machine_->stopped = true;
     }

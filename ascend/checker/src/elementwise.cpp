@@ -32,6 +32,18 @@ TypeSupport types_of(Op op, bool with_scalar)
         return {kFloats, kSigned | set_of(TR_INT8, TR_INT64)};
     case Op::Relu:
         return {kFloats | set_of(TR_INT32), set_of(TR_INT64)};
+    case Op::Copy:
+        return {kFloats | kBFloat16 | kSigned | kUnsigned, 0};
+    case Op::AddRelu:
+    case Op::SubRelu:
+        return {kFloats | set_of(TR_INT16), 0};
+    case Op::And:
+    case Op::Or:
+    case Op::Not:
+        return {set_of(TR_INT16, TR_UINT16), kIntegers};
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
+        return {kSigned | kUnsigned, kIntegers};
     case Op::Reciprocal:
         return {kFloats, kLongs};
     default:
@@ -57,7 +69,7 @@ constexpr Conversion kConversions[] = {
     {TR_INT16, {set_of(TR_FLOAT32), set_of(TR_UINT8, TR_INT32, TR_UINT32)}, kNone},
     {TR_UINT16, {0, set_of(TR_UINT8, TR_UINT32)}, kNone},
     {TR_INT32, {set_of(TR_INT16, TR_INT64), set_of(TR_UINT8, TR_UINT16)}, kNone},
-    {TR_INT32, {set_of(TR_FLOAT32), 0}, kRounding | kNone},
+    {TR_INT32, {set_of(TR_FLOAT16, TR_FLOAT32), 0}, kRounding | kNone},
     {TR_UINT32, {0, set_of(TR_UINT8, TR_INT16, TR_UINT16)}, kNone},
     {TR_INT64, {set_of(TR_INT32), 0}, kNone},
     {TR_INT64, {set_of(TR_FLOAT32), 0}, kRounding},
@@ -80,7 +92,7 @@ void require_conversion(Core &core, tr_dtype from, tr_dtype to, RoundMode mode)
             continue;
         if (known.modes >> static_cast<int>(mode) & 1)
             return;
-        core.stop(
+        return core.fault(
             "type",
             {"from ", tr_dtype_name(from), " to ", tr_dtype_name(to), " has no ", kModeNames[static_cast<int>(mode)]},
             from == to             ? "between floats, Cast rounds to whole numbers; to copy, use DataCopy or Muls by 1"
@@ -93,46 +105,7 @@ void require_conversion(Core &core, tr_dtype from, tr_dtype to, RoundMode mode)
               "go through another type: half joins the 8-bit types to float, and float joins the rest");
 }
 
-[[noreturn]] void report_overlap(Core &core, const char *role, const Stream &dst, const Stream &src)
-{
-    core.stop("overlap",
-              {"has dst (UB bytes ", dst.address, " to ", dst.end, ") overwrite part of ", role, " (", src.address,
-               " to ", src.end, ") before it is read"},
-              "dst and a source must coincide exactly or not overlap; a widening Cast needs a buffer of its own");
-}
-
-// Within a repeat, a block of both operands must be the same block of each. No repeat may read what an earlier one
-// wrote, unless the call `accumulates`.
-void check_overlap(Core &core, const Walk &walk, const char *role, const Stream &dst, const Stream &src,
-                   bool accumulates)
-{
-    if (dst.address >= src.end || src.address >= dst.end)
-        return;
-    const bool in_place = dst.address == src.address && dst.size <= src.size;
-    if (walk.counted()) {
-        if (!in_place)
-            report_overlap(core, role, dst, src);
-        return;
-    }
-    std::vector<bool> written(tr_ceil_div(dst.end - dst.address, kBlock));
-    for (int64_t repeat = 0; repeat < walk.repeats(); repeat++) {
-        for (const Run &run : walk) {
-            const int64_t from = src.at(repeat, run.first);
-            if (from < dst.address || from >= dst.end)
-                continue;
-            if (written[(from - dst.address) / kBlock] && !accumulates)
-                report_overlap(core, role, dst, src);
-            for (const Run &other : walk)
-                if (dst.at(repeat, other.first) / kBlock == from / kBlock && dst.at(repeat, run.first) != from &&
-                    !(in_place && dst.size < src.size))
-                    report_overlap(core, role, dst, src);
-        }
-        for (const Run &run : walk)
-            written[(dst.at(repeat, run.first) - dst.address) / kBlock] = true;
-    }
-}
-
-// Calls `compute(to, from0, from1, count)` with the addresses of each batch of elements, and keeps the shadows.
+// Calls `compute(to, from, count)` with the addresses of each batch of elements, and keeps the shadows.
 template <typename Compute>
 void for_each_batch(Core &core, const Walk &walk, const Stream &dst, const Stream *sources, int source_count,
                     Compute compute)
@@ -140,13 +113,15 @@ void for_each_batch(Core &core, const Walk &walk, const Stream &dst, const Strea
     UnifiedBuffer &ub = core.ub;
     Origin origins[kBatch];
     for (int64_t repeat = 0; repeat < walk.repeats(); repeat++) {
-        for (const Run &run : walk) {
+        for (const Run &run : walk.runs(repeat)) {
             for (int64_t first = run.first; first < run.first + run.count; first += kBatch) {
                 const int64_t count = std::min(kBatch, run.first + run.count - first);
-                int64_t from[2] = {};
+                int64_t from[3] = {};
+                const uint8_t *operands[3] = {};
                 bool clean = true;
                 for (int i = 0; i < source_count; i++) {
                     from[i] = sources[i].at(repeat, first);
+                    operands[i] = ub.data(from[i]);
                     ub.touch(Access::VectorRead, from[i], count * sources[i].size);
                     if (all_data(ub.origins(from[i]), count * sources[i].size))
                         continue;
@@ -156,7 +131,7 @@ void for_each_batch(Core &core, const Walk &walk, const Stream &dst, const Strea
                 }
                 const int64_t to = dst.at(repeat, first);
                 ub.touch(Access::VectorWrite, to, count * dst.size);
-                compute(ub.data(to), ub.data(from[0]), ub.data(from[1]), count);
+                compute(ub.data(to), operands, count);
                 if (clean)
                     std::memset(ub.origins(to), 0, count * dst.size);
                 else
@@ -173,18 +148,19 @@ void compute_all(Core &core, const Walk &walk, Op op, tr_dtype type, const Strea
     Value a[kBatch], b[kBatch];
     if (scalar) {
         load(type, static_cast<const uint8_t *>(scalar), 1, b);
-        std::fill_n(b, std::min(kBatch, walk.counted() ? walk.begin()->count : kBlock), b[0]);
+        std::fill_n(b, std::min(kBatch, walk.counted() ? walk.span() : kBlock), b[0]);
     }
-    for_each_batch(core, walk, dst, sources, source_count,
-                   [&](uint8_t *to, const uint8_t *from0, const uint8_t *from1, int64_t count) {
-                       if (op == Op::Duplicate)
-                           return store(type, b, count, to);
-                       load(type, from0, count, a);
-                       if (source_count == 2)
-                           load(type, from1, count, b);
-                       apply(op, type, a, b, count);
-                       store(type, a, count, to);
-                   });
+    for_each_batch(core, walk, dst, sources, source_count, [&](uint8_t *to, const uint8_t *const *from, int64_t count) {
+        if (op == Op::Duplicate)
+            return store(type, b, count, to);
+        if (op == Op::Copy)
+            return void(std::memmove(to, from[0], count * dst.size));
+        load(type, from[0], count, a);
+        if (source_count == 2)
+            load(type, from[1], count, b);
+        apply(op, type, a, b, count);
+        store(type, a, count, to);
+    });
 }
 } // namespace
 
@@ -194,8 +170,16 @@ void elementwise(const Call &call, Op op, const Extent &extent, const Operand &d
     Core &core = enter(call);
     const tr_dtype type = dst.tensor->type;
     TypeSupport support = types_of(op, scalar != nullptr);
-    if (extent.form != Extent::Count)
+    if (extent.form != Extent::Count && extent.form != Extent::CountRegister)
         support.only_950 &= ~(set_of(TR_BOOL) | kBytes | kLongs);
+    if ((op == Op::And || op == Op::Or) && size_of(type) == 4 && extent.form == Extent::Count && !core.is_950()) {
+        core.warn("type", {"counts 16-bit halves of ", tr_dtype_name(type), " on A2 and A3, and whole elements on 950"},
+                  "ReinterpretCast the tensors to uint16_t, and count those");
+        Local halves[] = {*dst.tensor, *src0.tensor, *src1.tensor};
+        for (Local &tensor : halves)
+            tensor.type = TR_UINT16;
+        return elementwise(call, op, extent, {&halves[0]}, {&halves[1]}, {&halves[2]}, nullptr);
+    }
     core.require_type(type, support);
     const Walk walk(core, extent, size_of(type));
     if (walk.empty())
@@ -209,7 +193,7 @@ void elementwise(const Call &call, Op op, const Extent &extent, const Operand &d
         sources[i] = walk.locate(i == 0 ? src0 : src1, role);
         const bool accumulates = i == 1 && op != Op::Div && (set_of(type) & (kFloats | set_of(TR_INT32))) &&
                                  (to.repeat_stride == 0 || sources[i].repeat_stride == 0);
-        check_overlap(core, walk, role, to, sources[i], accumulates);
+        walk.check_overlap(role, to, sources[i], accumulates);
     }
     if (is_floating(type))
         compute_all<float>(core, walk, op, type, to, sources, source_count, scalar);
@@ -226,11 +210,53 @@ void cast(const Call &call, RoundMode mode, const Extent &extent, const Operand 
     if (walk.empty())
         return;
     const Stream to = walk.locate(dst, "dst"), from = walk.locate(src, "src");
-    check_overlap(core, walk, "src", to, from, false);
-    for_each_batch(core, walk, to, &from, 1,
-                   [&](uint8_t *result, const uint8_t *source, const uint8_t *, int64_t count) {
-                       convert(from_type, source, count, mode, to_type, result);
-                   });
+    walk.check_overlap("src", to, from, false);
+    const bool scaled = from_type == TR_INT32 && to_type == TR_FLOAT16;
+    if (scaled && !core.dequantize_scale)
+        core.error("mode", {"from int32 to half multiplies by a register that nothing has set"},
+                   "call SetDeqScale first");
+    for_each_batch(core, walk, to, &from, 1, [&](uint8_t *result, const uint8_t *const *source, int64_t count) {
+        if (!scaled)
+            return convert(from_type, source[0], count, mode, to_type, result);
+        int64_t integers[kBatch];
+        load(from_type, source[0], count, integers);
+        for (int64_t i = 0; i < count; i++) {
+            const float value = static_cast<float>(integers[i]) * core.dequantize_scale.value_or(1);
+            store(to_type, &value, 1, result + i * to.size);
+        }
+    });
+}
+
+void set_dequantize_scale(const Call &call, float scale)
+{
+    enter(call).dequantize_scale = scale;
+}
+
+void multiply_add(const Call &call, bool scales_dst, const Extent &extent, const Operand &dst, const Operand &src0,
+                  const Operand &src1, const void *scalar)
+{
+    Core &core = enter(call);
+    const tr_dtype type = dst.tensor->type, source_type = src0.tensor->type;
+    if (!is_floating(type) || !is_floating(source_type) || size_of(source_type) > size_of(type))
+        core.stop("type", {"does not take ", tr_dtype_name(source_type), " into ", tr_dtype_name(type)},
+                  "use half or float throughout, or half sources with a float dst");
+    core.require_type(type, {kFloats, kBFloat16});
+    const Walk walk(core, extent, size_of(type));
+    if (walk.empty())
+        return;
+    const Stream to = walk.locate(dst, "dst"), first = walk.locate(src0, "src0");
+    const Stream sources[] = {to, first, scalar ? first : walk.locate(src1, "src1")};
+    walk.check_overlap("src0", to, sources[1], false);
+    walk.check_overlap("src1", to, sources[2], false);
+    for_each_batch(core, walk, to, sources, 3, [&](uint8_t *result, const uint8_t *const *from, int64_t count) {
+        float old[kBatch], a[kBatch], b[kBatch];
+        load(type, from[0], count, old);
+        load(source_type, from[1], count, a);
+        load(source_type, scalar ? static_cast<const uint8_t *>(scalar) : from[2], scalar ? 1 : count, b);
+        for (int64_t i = 0; i < count; i++)
+            old[i] = scales_dst ? a[i] * old[i] + b[i] : a[i] * b[scalar ? 0 : i] + old[i];
+        store(type, old, count, result);
+    });
 }
 
 void broadcast_blocks(const Call &call, int repeats, const Operand &dst, const Local &src)
@@ -239,7 +265,10 @@ void broadcast_blocks(const Call &call, int repeats, const Operand &dst, const L
     core.require_type(src.type, {kFloats | kBFloat16 | kSigned | kUnsigned, kBytes | kLongs});
     core.require_range("dstBlkStride", dst.block_stride, 1, UINT16_MAX, "use 1 for blocks without gaps");
     const int64_t size = size_of(src.type), blocks = kRepeat / kBlock;
+    // Brcb has no mask.
+    const MaskRegister mask = std::exchange(core.mask, {});
     const Walk walk(core, Extent::of(kRepeat / size, repeats), size);
+    core.mask.counter = mask.counter;
     if (walk.empty())
         return;
     const Stream to = walk.locate(dst, "dst");

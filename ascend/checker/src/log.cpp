@@ -1,6 +1,7 @@
 #include "log.h"
 
 #include <cstdio>
+#include <stdexcept>
 
 namespace tilereduce::check::detail
 {
@@ -24,6 +25,7 @@ constexpr Explanation kExplanations[] = {
     {"the source that ", " destroyed", "set isReuseSource to false, or keep a copy of the source"},
     {"global memory that no core had written when ", " read it",
      "read with the offsets and strides that the writer used, and only after a SyncAll"},
+    {"the bytes past a tensor's end that ", " read", "compute on the true length, or copy it with DataCopyPad"},
 };
 
 bool same_call(const Call &a, const Call &b)
@@ -38,6 +40,12 @@ std::string join(Pieces pieces)
     for (const Piece &piece : pieces)
         text += piece.text_ ? std::string(piece.text_) : std::to_string(piece.number_);
     return text;
+}
+
+void require(bool condition, Pieces message)
+{
+    if (!condition)
+        throw std::invalid_argument(join(message));
 }
 
 std::string real_text(double number)
@@ -92,19 +100,25 @@ Origin Log::reduced(Origin origin, CallId call)
     return origin == 0 || source.reduced_by != kNoCall ? origin : number({source.cause, source.call, call});
 }
 
-void Log::add_unwritten(Origin origin, CallId call, int core, const std::string &what)
+void Log::add_unwritten(Origin origin, CallId call, int core, const std::string &what, bool may_be_padding)
 {
     const Source &source = sources_[origin];
     const Explanation &why = kExplanations[static_cast<int>(source.cause)];
     const std::string route =
         source.reduced_by == kNoCall ? "" : join({", through ", describe(source.reduced_by), ","});
     const bool defined = origin <= kLastFirstElement;
-    add(defined ? Severity::Warning : Severity::Error, defined ? "padding" : "unwritten", call, core,
+    const bool mild = defined || (may_be_padding && source.reduced_by == kNoCall);
+    add(mild ? Severity::Warning : Severity::Error, defined ? "padding" : "unwritten", call, core,
         {what, route, " from ", why.before, describe(source.call), why.after}, why.cure);
 }
 
 void Log::add(Severity severity, const char *rule, CallId call, int core, Pieces message, const char *cure)
 {
+    const Level level = rules.level(rule);
+    if (level == Level::Off)
+        return;
+    if (level != Level::Usual)
+        severity = level == Level::Error ? Severity::Error : Severity::Warning;
     const Site &site = calls_[call].site;
     for (Finding &known : findings_) {
         if (call != kNoCall && known.line == site.line && known.severity == severity && known.rule == rule &&

@@ -2,6 +2,7 @@
 #ifndef TILEREDUCE_CHECKER_LOG_H
 #define TILEREDUCE_CHECKER_LOG_H
 
+#include "rules.h"
 #include "text.h"
 
 #include <tilereduce/check.h>
@@ -13,7 +14,16 @@ using CallId = uint32_t;
 constexpr CallId kNoCall = 0;
 
 // Why a byte holds nothing that a kernel should use.
-enum class Cause { FirstElement, NeverWritten, Stale, ArbitraryPadding, Scratch, DestroyedSource, UnwrittenGlobal };
+enum class Cause {
+    FirstElement,
+    NeverWritten,
+    Stale,
+    ArbitraryPadding,
+    Scratch,
+    DestroyedSource,
+    UnwrittenGlobal,
+    PastTheEnd
+};
 
 // Shadows each byte of memory: 0 for data, else a Cause with its call. Of several, the greatest is passed on.
 using Origin = uint8_t;
@@ -33,13 +43,16 @@ public:
     // The origin of a result that `call` reduced from such bytes. The first reduction is usually the line to mend.
     Origin reduced(Origin origin, CallId call);
 
-    // Reports that `what` delivers bytes that are not data.
-    void add_unwritten(Origin origin, CallId call, int core, const std::string &what);
+    // Reports that `what` delivers bytes that are not data. If they `may_be_padding` that nobody uses, that is an error
+    // only once a reduction has mixed them with data.
+    void add_unwritten(Origin origin, CallId call, int core, const std::string &what, bool may_be_padding = false);
 
     // A rule that one line breaks again is only counted.
     void add(Severity severity, const char *rule, CallId call, int core, Pieces message, const char *cure);
 
     const std::vector<Finding> &findings() const { return findings_; }
+
+    Rules rules;
 
 private:
     struct Source {

@@ -10,13 +10,6 @@ using AscendC::RoundMode;
 
 namespace
 {
-template <typename To, typename From> To bit_cast(From from)
-{
-    To to;
-    std::memcpy(&to, &from, sizeof to);
-    return to;
-}
-
 template <typename Stored, typename Value, typename Convert>
 void load_as(const uint8_t *__restrict bytes, int64_t count, Value *__restrict values, Convert convert)
 {
@@ -67,6 +60,60 @@ uint64_t quotient(uint64_t x, uint64_t y, tr_dtype type)
     if (!is_signed(type))
         return x / y;
     return y == ~uint64_t{0} ? 0 - x : static_cast<uint64_t>(static_cast<int64_t>(x) / static_cast<int64_t>(y));
+}
+
+// The operands are widened to 64 bits, and the caller narrows the result. `y` is 0 for a call with one operand.
+uint64_t integer_result(Op op, tr_dtype type, uint64_t x, uint64_t y)
+{
+    const auto less = [&] { return type == TR_UINT64 ? x < y : static_cast<int64_t>(x) < static_cast<int64_t>(y); };
+    switch (op) {
+    case Op::Add:
+        return x + y;
+    case Op::Sub:
+        return x - y;
+    case Op::Mul:
+        return x * y;
+    case Op::Div:
+        return quotient(x, y, type);
+    case Op::Reciprocal:
+        return quotient(1, x, type);
+    case Op::Max:
+    case Op::Relu:
+        return less() ? y : x;
+    case Op::Min:
+        return less() ? x : y;
+    case Op::Abs:
+        return less() ? 0 - x : x;
+    case Op::AddRelu:
+    case Op::SubRelu:
+        return std::max<int16_t>(static_cast<int16_t>(op == Op::AddRelu ? x + y : x - y), 0);
+    case Op::And:
+        return x & y;
+    case Op::Or:
+        return x | y;
+    case Op::Not:
+        return ~x;
+    case Op::ShiftLeft:
+        return y < 64 ? x << y : 0;
+    case Op::ShiftRight:
+        return is_signed(type) ? static_cast<int64_t>(x) >> std::min<uint64_t>(y, 63) : y < 64 ? x >> y : 0;
+    default:
+        return x;
+    }
+}
+
+template <typename Value> void combine_as(Op op, tr_dtype type, uint8_t *a, const uint8_t *b, int64_t count)
+{
+    constexpr int64_t kBatch = 256;
+    const int64_t size = size_of(type);
+    Value x[kBatch], y[kBatch];
+    for (int64_t done = 0; done < count; done += kBatch) {
+        const int64_t batch = std::min(kBatch, count - done);
+        load(type, a + done * size, batch, x);
+        load(type, b + done * size, batch, y);
+        apply(op, type, x, y, batch);
+        store(type, x, batch, a + done * size);
+    }
 }
 
 long double round_to_integer(long double value, RoundMode mode)
@@ -126,36 +173,6 @@ void convert_one(tr_dtype from, const uint8_t *source, RoundMode mode, tr_dtype 
 }
 } // namespace
 
-uint16_t half_bits(float value)
-{
-    const uint32_t bits = bit_cast<uint32_t>(value);
-    const uint32_t magnitude = bits & 0x7fffffff;
-    const uint32_t normal = (magnitude - (112U << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
-    // The last bit of 0.5f is worth one subnormal half, so the addition does the rounding.
-    const uint32_t subnormal = bit_cast<uint32_t>(bit_cast<float>(magnitude) + 0.5f) - bit_cast<uint32_t>(0.5f);
-    const uint32_t finite = magnitude < 113U << 23 ? subnormal : std::min(normal, 0x7c00U);
-    return static_cast<uint16_t>((bits >> 16 & 0x8000) | (magnitude > 0x7f800000 ? 0x7e00 : finite));
-}
-
-float half_value(uint16_t bits)
-{
-    const uint32_t magnitude = bits & 0x7fffU;
-    const uint32_t normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 224U << 23 : 112U << 23);
-    const uint32_t subnormal = bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24f);
-    return bit_cast<float>((bits & 0x8000U) << 16 | (magnitude < 0x400 ? subnormal : normal));
-}
-
-uint16_t bfloat16_bits(float value)
-{
-    const uint32_t bits = bit_cast<uint32_t>(value);
-    return static_cast<uint16_t>(value != value ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
-}
-
-float bfloat16_value(uint16_t bits)
-{
-    return bit_cast<float>(static_cast<uint32_t>(bits) << 16);
-}
-
 void load(tr_dtype type, const uint8_t *bytes, int64_t count, float *values)
 {
     if (type == TR_FLOAT16)
@@ -213,7 +230,22 @@ void apply(Op op, tr_dtype type, float *a, const float *b, int64_t count)
 {
     switch (op) {
     case Op::Duplicate:
+    case Op::Copy:
+    case Op::And:
+    case Op::Or:
+    case Op::Not:
+    case Op::ShiftLeft:
+    case Op::ShiftRight:
         return;
+    case Op::AddRelu:
+        each(a, b, count, [](float x, float y) { return greater(x + y, 0); });
+        break;
+    case Op::SubRelu:
+        each(a, b, count, [](float x, float y) { return greater(x - y, 0); });
+        break;
+    case Op::LeakyRelu:
+        each(a, b, count, [](float x, float y) { return x < 0 ? x * y : x; });
+        break;
     case Op::Max:
         return each(a, b, count, [](float x, float y) { return greater(x, y); });
     case Op::Min:
@@ -258,28 +290,14 @@ void apply(Op op, tr_dtype type, float *a, const float *b, int64_t count)
 
 void apply(Op op, tr_dtype type, int64_t *a, const int64_t *b, int64_t count)
 {
-    for (int64_t i = 0; i < count; i++) {
-        const bool unary = op == Op::Abs || op == Op::Relu || op == Op::Reciprocal;
-        const auto x = static_cast<uint64_t>(op == Op::Reciprocal ? 1 : a[i]);
-        const auto y = static_cast<uint64_t>(op == Op::Reciprocal ? a[i] : unary ? 0 : b[i]);
-        const bool less = type == TR_UINT64 ? x < y : static_cast<int64_t>(x) < static_cast<int64_t>(y);
-        uint64_t result = 0;
-        if (op == Op::Add)
-            result = x + y;
-        else if (op == Op::Sub)
-            result = x - y;
-        else if (op == Op::Mul)
-            result = x * y;
-        else if (op == Op::Max || op == Op::Relu)
-            result = less ? y : x;
-        else if (op == Op::Min)
-            result = less ? x : y;
-        else if (op == Op::Abs)
-            result = less ? 0 - x : x;
-        else
-            result = quotient(x, y, type);
-        a[i] = static_cast<int64_t>(result);
-    }
+    const bool unary = op == Op::Copy || op >= Op::Exp;
+    for (int64_t i = 0; i < count; i++)
+        a[i] = static_cast<int64_t>(integer_result(op, type, a[i], unary ? 0 : b[i]));
+}
+
+void combine(Op op, tr_dtype type, uint8_t *a, const uint8_t *b, int64_t count)
+{
+    (is_floating(type) ? combine_as<float> : combine_as<int64_t>)(op, type, a, b, count);
 }
 
 void convert(tr_dtype from, const uint8_t *source, int64_t count, RoundMode mode, tr_dtype to, uint8_t *destination)

@@ -44,6 +44,9 @@ void store(tr_dtype type, const int64_t *values, int64_t count, uint8_t *bytes);
 void apply(Op op, tr_dtype type, float *a, const float *b, int64_t count);
 void apply(Op op, tr_dtype type, int64_t *a, const int64_t *b, int64_t count);
 
+// The same on elements as they are stored.
+void combine(Op op, tr_dtype type, uint8_t *a, const uint8_t *b, int64_t count);
+
 // Cast. Conversion to an integer saturates, and turns NaN into 0.
 void convert(tr_dtype from, const uint8_t *source, int64_t count, AscendC::RoundMode mode, tr_dtype to,
              uint8_t *destination);

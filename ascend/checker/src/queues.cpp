@@ -57,9 +57,9 @@ void signal(Core &core, Buffer &buffer, Buffer::State state, pipe_t from, pipe_t
         return;
     Flag &flag = free_flag(core, event_between(from, to));
     if (flag.set_by != kNoCall)
-        core.stop("event",
-                  {"needs the event id that is still set by ", core.log.describe(flag.set_by), "; a chip may hang"},
-                  "take the id from AllocEventID if a flag stays set across queue calls");
+        core.fault("event",
+                   {"needs the event id that is still set by ", core.log.describe(flag.set_by), "; a chip may hang"},
+                   "take the id from AllocEventID if a flag stays set across queue calls");
     flag.queue_call = core.call;
     buffer.flag = &flag;
 }
@@ -132,8 +132,8 @@ uint32_t init_queue(const Call &call, TPosition from, TPosition to, int depth, i
     for (const Buffer &buffer : core.ub.buffers())
         at_position += buffer.queue != 0 && buffer.state != Buffer::Gone && buffer.position == from;
     if (at_position > kMaxQueueBuffers)
-        core.stop("queue", {"makes ", at_position, " queue buffers at one position; the limit is ", kMaxQueueBuffers},
-                  "merge small tensors into one buffer, or drop some double buffering");
+        core.fault("queue", {"makes ", at_position, " queue buffers at one position; the limit is ", kMaxQueueBuffers},
+                   "merge small tensors into one buffer, or drop some double buffering");
 
     const uint32_t first = core.ub.reserve(from, count, bytes);
     core.queues.push_back({from == TPosition::VECIN ? PIPE_MTE2 : PIPE_V, to == TPosition::VECOUT ? PIPE_MTE3 : PIPE_V,
@@ -165,6 +165,21 @@ Local part_of_buffer(const Call &call, uint32_t buffer, tr_dtype type, int64_t e
     part.bytes = elements * size_of(type);
     core.ub.locate(part, "the tensor", part.bytes);
     return part;
+}
+
+Local place_tensor(const Call &call, tr_dtype type, int64_t address, int64_t elements)
+{
+    Core &core = enter(call);
+    const int64_t bytes = elements * size_of(type);
+    return {type, core.ub.place(address, tr_round_up(bytes, kBlock)), 0, 0, bytes};
+}
+
+Local free_memory(const Call &call, tr_dtype type)
+{
+    Core &core = enter(call);
+    const int64_t used = core.ub.used_bytes();
+    const int64_t left = tr_max(tr_round_down(core.machine.platform.ub_bytes - used, kBlock), 0);
+    return {type, core.ub.place(used, left), 0, 0, left};
 }
 
 Local allocate(const Call &call, uint32_t queue, tr_dtype type)

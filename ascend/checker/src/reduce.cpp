@@ -38,13 +38,6 @@ void write_result(Core &core, int64_t address, const void *bytes, int64_t size, 
     std::memset(core.ub.origins(address), origin, size);
 }
 
-// One result, as the bytes of an element.
-struct Reduced {
-    uint8_t value[sizeof(uint64_t)];
-    int64_t index; // of the first element that has the value
-    Origin origin;
-};
-
 // Gathers runs of UB and reduces them: a tree within each group, and then across the groups.
 template <typename Value> class Reducer
 {
@@ -118,9 +111,10 @@ template <typename Value> Reduced reduce_walk(Core &core, Op step, tr_dtype type
     Reducer<Value> reducer(core, step, type);
     const int64_t lanes = kRepeat / src.size;
     for (int64_t repeat = 0; repeat < walk.repeats(); repeat++) {
-        for (const Run &run : walk) {
+        for (const Run &run : walk.runs(repeat)) {
             for (int64_t first = run.first; first < run.first + run.count; first += lanes) {
-                reducer.add(src.at(repeat, first), std::min(lanes, run.first + run.count - first), first);
+                reducer.add(src.at(repeat, first), std::min(lanes, run.first + run.count - first),
+                            repeat * lanes + first);
                 if (walk.counted())
                     reducer.end_group();
             }
@@ -137,7 +131,7 @@ bool reduce_part(Core &core, Op step, tr_dtype type, const Walk &walk, const Str
                  const Run &part, Reduced &reduced)
 {
     Reducer<Value> reducer(core, step, type);
-    for (const Run &run : walk) {
+    for (const Run &run : walk.runs(repeat)) {
         const int64_t first = std::max(run.first, part.first);
         const int64_t end = std::min(run.first + run.count, part.first + part.count);
         if (first < end)
@@ -190,12 +184,41 @@ int64_t use_scratch(Core &core, const Local &scratch, int64_t bytes)
 {
     const int64_t available = core.ub.buffer(scratch.buffer).bytes - scratch.offset;
     if (bytes > available)
-        core.stop("scratch", {"needs ", bytes, " bytes of scratch and is given ", available},
-                  "enlarge it, and add it to the UB budget; a pattern call needs least with isReuseSource");
+        core.fault("scratch", {"needs ", bytes, " bytes of scratch and is given ", available},
+                   "enlarge it, and add it to the UB budget; a pattern call needs least with isReuseSource");
+    bytes = std::clamp<int64_t>(available, 0, bytes);
     const int64_t address = core.ub.locate(scratch, "the scratch", bytes);
     core.ub.touch(Access::VectorWrite, address, bytes);
     core.ub.spoil(address, bytes, Cause::Scratch);
     return address;
+}
+
+Span borrow_scratch(Core &core, const Local *scratch, int64_t bytes)
+{
+    if (scratch)
+        return bytes == 0 ? Span{} : Span{use_scratch(core, *scratch, bytes), bytes};
+    const int64_t left = core.machine.platform.ub_bytes - core.ub.used_bytes();
+    if (bytes > left)
+        core.fault("scratch", {"borrows ", bytes, " bytes of scratch from the unallocated UB, which is ", left},
+                   "pass a scratch tensor, and add it to the UB budget");
+    return {};
+}
+
+void require_apart(Core &core, const char *roles, const Span &a, const Span &b)
+{
+    const int64_t shared = tr_min(a.address + a.bytes, b.address + b.bytes) - tr_max(a.address, b.address);
+    if (shared > 0)
+        core.fault("overlap", {"has ", roles, " overlap by ", shared, " bytes"}, "give it separate tensors");
+}
+
+void read_accumulator(const Call &call, tr_dtype type, void *value)
+{
+    Core &core = enter(call);
+    if (core.accumulator_type != type)
+        core.error("mode", {"follows no ReduceSum of ", tr_dtype_name(type), " in the count form"},
+                   "call ReduceSum with a count first");
+    std::memcpy(value, core.accumulator.value, size_of(type));
+    core.check_scalar(&core.accumulator.origin, 1);
 }
 
 void reduce_all(const Call &call, tr_op op, const Extent &extent, const Local &dst, const Operand &src,
@@ -208,8 +231,6 @@ void reduce_all(const Call &call, tr_op op, const Extent &extent, const Local &d
     core.require_type(dst.type, {kFloats, integers | (extent.form == Extent::Count ? kLongs : 0)});
     warn_of_half_sum(core, step, dst.type);
     const Walk walk(core, extent, size, INT32_MAX);
-    if (with_index && !walk.counted())
-        core.stop("unsupported", {"with calIndex is modelled only in its count form"}, "pass a count");
     if (walk.empty())
         return;
 
@@ -218,11 +239,18 @@ void reduce_all(const Call &call, tr_op op, const Extent &extent, const Local &d
         core.ub.locate(dst, "dst", with_index ? 2 * size : size, step == Op::Add ? size : tr_min(2 * size, 8));
     const Reduced reduced = is_floating(dst.type) ? reduce_walk<float>(core, step, dst.type, walk, from)
                                                   : reduce_walk<int64_t>(core, step, dst.type, walk, from);
-    const int64_t repeats = walk.counted() ? tr_ceil_div(extent.count * size, kRepeat) : walk.repeats();
+    const int64_t repeats = walk.counted() ? tr_ceil_div(walk.span() * size, kRepeat) : walk.repeats();
     use_scratch(core, scratch, scratch_bytes(core, step, walk, repeats, size, with_index));
     write_result(core, to, reduced.value, size, reduced.origin);
     if (with_index)
         write_result(core, to + size, &reduced.index, size, reduced.origin);
+    if (step != Op::Add || !walk.counted())
+        return;
+    core.accumulator = reduced;
+    core.accumulator_type = dst.type;
+    // On A2 and A3 the scalar unit waits for this sum, and stores it.
+    if (!core.is_950())
+        core.pipes.wait(PIPE_S, core.pipes.signal(PIPE_V));
 }
 
 void reduce_groups(const Call &call, ReduceType type, Group group, const Extent &extent, const Operand &dst,
@@ -248,14 +276,17 @@ void reduce_groups(const Call &call, ReduceType type, Group group, const Extent 
                                  : order == ReduceOrder::ORDER_ONLY_INDEX ? 4
                                                                           : 2 * size;
     const int64_t repeat_bytes = lanes / width * result_bytes;
-    const int64_t last_group = (walk.end()[-1].first + walk.end()[-1].count - 1) / width;
+    const auto groups = [&](int64_t repeat) { return tr_ceil_div(walk.runs(repeat).span(), width); };
+    const auto end_of = [&](int64_t repeat) {
+        return repeat * dst.repeat_stride * repeat_bytes + groups(repeat) * result_bytes;
+    };
+    const int64_t last = walk.repeats() - 1;
     const Stream from = walk.locate(src, "src");
-    const int64_t to = core.ub.locate(
-        *dst.tensor, "dst", (walk.repeats() - 1) * dst.repeat_stride * repeat_bytes + (last_group + 1) * result_bytes,
-        tr_min(repeat_bytes, kBlock));
+    const int64_t to = core.ub.locate(*dst.tensor, "dst", tr_max(end_of(last), end_of(tr_max(last - 1, 0))),
+                                      tr_min(repeat_bytes, kBlock));
     const auto reduce = is_floating(element) ? reduce_part<float> : reduce_part<int64_t>;
     for (int64_t repeat = 0; repeat < walk.repeats(); repeat++) {
-        for (int64_t i = 0; i <= last_group; i++) {
+        for (int64_t i = 0; i < groups(repeat); i++) {
             Reduced reduced{};
             if (!reduce(core, step, element, walk, from, repeat, {i * width, width}, reduced))
                 continue;

@@ -1,4 +1,4 @@
-// What the reductions share.
+// What the reductions and the high-level calls share.
 #ifndef TILEREDUCE_CHECKER_SRC_REDUCE_H
 #define TILEREDUCE_CHECKER_SRC_REDUCE_H
 
@@ -13,6 +13,16 @@ Origin surviving(Core &core, Origin origin, Op step);
 
 // Checks the size of a scratch tensor, spoils that much of it, and gives its address.
 int64_t use_scratch(Core &core, const Local &scratch, int64_t bytes);
+
+// Bytes of UB.
+struct Span {
+    int64_t address, bytes;
+};
+
+// As use_scratch; without a tensor, checks that enough UB is free, and gives an empty span.
+Span borrow_scratch(Core &core, const Local *scratch, int64_t bytes);
+
+void require_apart(Core &core, const char *roles, const Span &a, const Span &b);
 } // namespace tilereduce::check::detail
 
 #endif

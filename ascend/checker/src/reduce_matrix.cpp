@@ -1,5 +1,6 @@
 // The pattern reductions, of a matrix along its rows (AR) or down its columns (RA).
 #include "reduce.h"
+#include "scratch.h"
 
 #include <cstring>
 
@@ -36,25 +37,6 @@ TypeSupport types_of(tr_op op)
     }
 }
 
-// What the vendor's GetReduce...MaxMinTmpSize functions return.
-int64_t scratch_bytes(tr_op op, const Matrix &matrix, int64_t size)
-{
-    const int64_t m = matrix.rows, n = matrix.columns, row_bytes = n * size;
-    const bool logical = op == TR_ANY || op == TR_ALL;
-    if (!matrix.along_rows)
-        return matrix.reuse ? 0 : power_below(m) * tr_round_up(row_bytes, kBlock);
-    if (logical && size == 1)
-        return 2 * tr_round_up(n, kBlock) + kBlock * m;
-    if (matrix.reuse)
-        return op == TR_PROD ? kRepeat : 0;
-    const int64_t k = power_below(m == 1 ? n + 1 : n);
-    if (op == TR_PROD)
-        return 4 * (tr_max(8, k) + 8 * m) + kRepeat;
-    if (op == TR_SUM || op == TR_MEAN)
-        return n <= 64 ? 0 : 4 * m * k;
-    return row_bytes <= kBlock ? 0 : row_bytes < kRepeat ? kBlock * m : kRepeat * m;
-}
-
 // The bytes from one row to the next.
 int64_t row_pitch(Core &core, tr_op op, const Matrix &matrix, int64_t size)
 {
@@ -62,8 +44,8 @@ int64_t row_pitch(Core &core, tr_op op, const Matrix &matrix, int64_t size)
     const char *cure = "pass true, and a column count of whole 32-byte blocks whose padding holds the identity";
     if (!core.is_950()) {
         if (!matrix.inner_pad)
-            core.stop("range", {"needs srcInnerPad to be true on ", tr_ascend_chip_name(core.machine.platform.chip)},
-                      cure);
+            core.fault("range", {"needs srcInnerPad to be true on ", tr_ascend_chip_name(core.machine.platform.chip)},
+                       cure);
         return padded;
     }
     const bool ignores_flag = op == TR_SUM || op == TR_MAX || op == TR_MIN;
@@ -72,8 +54,8 @@ int64_t row_pitch(Core &core, tr_op op, const Matrix &matrix, int64_t size)
     return ignores_flag || !matrix.inner_pad ? packed : padded;
 }
 
-// Shapes that the vendor's A2 source appears to get wrong. No chip has confirmed it.
-void warn_of_doubtful_shape(Core &core, tr_op op, const Matrix &matrix)
+// Shapes for which the vendor's A2 source gives wrong sums on a model of its instructions. No chip has confirmed it.
+void check_doubtful_shape(Core &core, tr_op op, const Matrix &matrix)
 {
     if (core.is_950() || !matrix.along_rows || (op != TR_SUM && op != TR_MEAN))
         return;
@@ -81,21 +63,10 @@ void warn_of_doubtful_shape(Core &core, tr_op op, const Matrix &matrix)
     const bool wrapped_stride = matrix.rows > 16 && tr_round_up(matrix.columns, 8) == 2048;
     const bool repeated_offset = matrix.rows >= 4080 && matrix.columns <= 8;
     if (misplaced_scratch || wrapped_stride || repeated_offset)
-        core.warn(
-            "doubtful-shape",
-            {"of ", matrix.rows, " rows of ", matrix.columns, " looks unsafe in the vendor's source for A2 and A3"},
-            "reduce at most 248 rows in a call, or 16 when the padded width is 2048");
-}
-
-struct Span {
-    int64_t address, bytes;
-};
-
-void require_apart(Core &core, const char *roles, const Span &a, const Span &b)
-{
-    const int64_t shared = tr_min(a.address + a.bytes, b.address + b.bytes) - tr_max(a.address, b.address);
-    if (shared > 0)
-        core.stop("overlap", {"has ", roles, " overlap by ", shared, " bytes"}, "give it three separate tensors");
+        core.error("doubtful-shape",
+                   {"of ", matrix.rows, " rows of ", matrix.columns,
+                    " gives wrong sums with the vendor's source for A2 and A3"},
+                   "reduce at most 248 rows in a call, or 16 when the padded width is 2048");
 }
 
 template <typename Value>
@@ -149,6 +120,24 @@ void compute(Core &core, tr_op op, tr_dtype type, const Matrix &matrix, int64_t 
 }
 } // namespace
 
+int64_t matrix_scratch(tr_op op, const Matrix &matrix, int64_t size)
+{
+    const int64_t m = matrix.rows, n = matrix.columns, row_bytes = n * size;
+    const bool logical = op == TR_ANY || op == TR_ALL;
+    if (!matrix.along_rows)
+        return matrix.reuse ? 0 : power_below(m) * tr_round_up(row_bytes, kBlock);
+    if (logical && size == 1)
+        return 2 * tr_round_up(n, kBlock) + kBlock * m;
+    if (matrix.reuse)
+        return op == TR_PROD ? kRepeat : 0;
+    const int64_t k = power_below(m == 1 ? n + 1 : n);
+    if (op == TR_PROD)
+        return 4 * (tr_max(8, k) + 8 * m) + kRepeat;
+    if (op == TR_SUM || op == TR_MEAN)
+        return n <= 64 ? 0 : 4 * m * k;
+    return row_bytes <= kBlock ? 0 : row_bytes < kRepeat ? kBlock * m : kRepeat * m;
+}
+
 void reduce_matrix(const Call &call, tr_op op, const Matrix &matrix, const Local &dst, const Local &src,
                    const Local *scratch)
 {
@@ -159,7 +148,7 @@ void reduce_matrix(const Call &call, tr_op op, const Matrix &matrix, const Local
     core.require_range("a column count of", matrix.columns, 1, core.machine.platform.ub_bytes, shape_cure);
     const int64_t size = size_of(dst.type);
     const int64_t pitch = row_pitch(core, op, matrix, size);
-    warn_of_doubtful_shape(core, op, matrix);
+    check_doubtful_shape(core, op, matrix);
 
     Span from{0, (matrix.rows - 1) * pitch + matrix.columns * size};
     Span to{0, (matrix.along_rows ? matrix.rows : matrix.columns) * size};
@@ -168,16 +157,10 @@ void reduce_matrix(const Call &call, tr_op op, const Matrix &matrix, const Local
     require_apart(core, "dst and src", to, from);
     core.start_vector_call(tr_ceil_div(from.bytes, kRepeat));
 
-    Span spare{0, scratch_bytes(op, matrix, size)};
-    const int64_t left = core.machine.platform.ub_bytes - core.ub.used_bytes();
-    if (scratch) {
-        spare.address = use_scratch(core, *scratch, spare.bytes);
-        require_apart(core, "dst and the scratch", to, spare);
-        require_apart(core, "src and the scratch", from, spare);
-    } else if (spare.bytes > left) {
-        core.stop("scratch", {"borrows ", spare.bytes, " bytes of scratch from the unallocated UB, which is ", left},
-                  "pass a scratch tensor, and add it to the UB budget");
-    }
+    const Span spare = borrow_scratch(core, scratch, matrix_scratch(op, matrix, size));
+    require_apart(core, "dst and the scratch", to, spare);
+    require_apart(core, "src and the scratch", from, spare);
+    core.mask = {};
 
     core.ub.touch(matrix.reuse ? Access::VectorWrite : Access::VectorRead, from.address, from.bytes);
     core.ub.touch(Access::VectorWrite, to.address, to.bytes);

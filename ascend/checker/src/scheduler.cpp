@@ -72,6 +72,7 @@ private:
             Core core(machine_, *this, index, size(), tiling_key_);
             kernel_();
             core.check_flags();
+            core.check_modes();
         } catch (const Stop &) {
             machine_.stopped = true;
         } catch (...) {
@@ -156,6 +157,7 @@ private:
 void run_launch(Machine &machine, int blocks, uint64_t tiling_key, const std::function<void()> &kernel)
 {
     machine.barriers.start_launch(blocks);
+    machine.caches.start_launch(blocks);
     machine.summaries.resize(std::max<size_t>(machine.summaries.size(), blocks));
     Scheduler(machine, blocks, tiling_key, kernel).run();
 }

@@ -9,6 +9,8 @@ namespace
 {
 Flag &flag_of(Core &core, HardEvent event, int id)
 {
+    core.require_range("HardEvent", static_cast<int>(event), 1, kPipeCount * kPipeCount - 1,
+                       "name two of S, V, MTE2 and MTE3");
     core.require_range("event id", id, 0, kEventIds - 1, "take the id from TPipe::FetchEventID");
     return core.flags[static_cast<int>(event)][id];
 }
@@ -16,10 +18,10 @@ Flag &flag_of(Core &core, HardEvent event, int id)
 void meet(Core &core, int cores)
 {
     if (core.block_count > core.machine.platform.cores)
-        core.stop("sync-all",
-                  {"hangs: the launch has ", core.block_count, " blocks, and the chip runs only ",
-                   core.machine.platform.cores, " at once"},
-                  "launch no more blocks than GetCoreNumAiv() returns");
+        core.fault("sync-all",
+                   {"hangs: the launch has ", core.block_count, " blocks, and the chip runs only ",
+                    core.machine.platform.cores, " at once"},
+                   "launch no more blocks than GetCoreNumAiv() returns");
     core.pipes.barrier(PIPE_ALL);
     wait_at_barrier(core, cores);
 }
@@ -57,9 +59,9 @@ void set_flag(const Call &call, HardEvent event, int id)
     Core &core = enter(call);
     Flag &flag = flag_of(core, event, id);
     if (const CallId holder = flag.set_by != kNoCall ? flag.set_by : flag.queue_call)
-        core.stop("event",
-                  {"sets event id ", id, ", which is still set by ", core.log.describe(holder), "; a chip may hang"},
-                  "take the id from FetchEventID just before, or from AllocEventID to keep several flags set");
+        core.fault("event",
+                   {"sets event id ", id, ", which is still set by ", core.log.describe(holder), "; a chip may hang"},
+                   "take the id from FetchEventID just before, or from AllocEventID to keep several flags set");
     flag.set_by = core.call;
     flag.signalled = core.pipes.signal(static_cast<pipe_t>(static_cast<int>(event) / kPipeCount));
 }
@@ -69,8 +71,8 @@ void wait_flag(const Call &call, HardEvent event, int id)
     Core &core = enter(call);
     Flag &flag = flag_of(core, event, id);
     if (flag.set_by == kNoCall)
-        core.stop("event", {"hangs: event id ", id, " of this HardEvent is not set"},
-                  "call SetFlag first, with the same HardEvent and id");
+        core.fault("event", {"hangs: event id ", id, " of this HardEvent is not set"},
+                   "call SetFlag first, with the same HardEvent and id");
     flag.set_by = kNoCall;
     core.pipes.wait(static_cast<pipe_t>(static_cast<int>(event) % kPipeCount), flag.signalled);
 }
@@ -131,7 +133,7 @@ void sync_all(const Call &call, const Global &flags, const Local &scratch, int c
     const Place place = core.machine.memory.visit(core, PIPE_S, flags, bytes, true);
     const Allocation &allocation = *place.allocation;
     for (int64_t i = place.offset; i < place.offset + bytes; i++)
-        if (allocation.data[i] != 0 || (allocation.role != Role::InOut && allocation.writes[i] == 0))
+        if (allocation.data[i] != 0 || !allocation.holds_data(i))
             core.stop("sync-all", {"needs ", bytes, " zeroed bytes, and byte ", i, " of ", allocation.name, " is not"},
                       "zero gmWorkspace on the host (Device::in_out), or the whole of it on every core");
     meet(core, cores);

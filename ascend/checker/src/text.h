@@ -29,6 +29,9 @@ private:
 using Pieces = std::initializer_list<Piece>;
 
 std::string join(Pieces pieces);
+
+// For misuse by the host: throws std::invalid_argument unless the condition holds.
+void require(bool condition, Pieces message);
 } // namespace tilereduce::check::detail
 
 #endif

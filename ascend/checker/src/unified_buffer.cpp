@@ -68,11 +68,43 @@ std::string UnifiedBuffer::tally() const
         const Buffer &buffer = buffers_[first];
         while (end < buffers_.size() && buffers_[end].made_by == buffer.made_by && buffers_[end].bytes == buffer.bytes)
             end++;
-        if (buffer.state != Buffer::Gone)
+        if (buffer.state != Buffer::Gone && buffer.state != Buffer::Placed)
             text +=
                 join({"\n    ", end - first, " x ", buffer.bytes, " bytes from ", core_.log.describe(buffer.made_by)});
     }
     return text;
+}
+
+void UnifiedBuffer::grow(int64_t bytes)
+{
+    if (bytes <= static_cast<int64_t>(data_.size()))
+        return;
+    // Kernels may hold addresses of the data, so it does not move while it fits the chip.
+    const int64_t capacity = core_.machine.platform.ub_bytes;
+    data_.reserve(capacity);
+    data_.resize(bytes, kPoison);
+    origins_.reserve(capacity);
+    origins_.resize(bytes, core_.log.origin(Cause::NeverWritten, core_.call));
+    for (std::vector<Stamp> &stamps : stamps_) {
+        stamps.reserve(capacity / kBlock);
+        stamps.resize(tr_ceil_div(bytes, kBlock));
+    }
+}
+
+uint32_t UnifiedBuffer::place(int64_t address, int64_t bytes)
+{
+    for (size_t i = 0; i < buffers_.size(); i++)
+        if (buffers_[i].state == Buffer::Placed && buffers_[i].address == address && buffers_[i].bytes == bytes)
+            return static_cast<uint32_t>(i + 1);
+    if (address % kBlock != 0)
+        core_.stop("alignment", {"puts a tensor at byte ", address, " of UB"}, "use a multiple of 32");
+    if (bytes > 0 && address + bytes > core_.machine.platform.ub_bytes)
+        core_.stop("ub-budget",
+                   {"asks for bytes ", address, " to ", address + bytes, " of UB, which has ",
+                    core_.machine.platform.ub_bytes},
+                   "shrink the tile; each tensor takes a multiple of 32 bytes");
+    buffers_.push_back({Buffer::Placed, AscendC::TPosition::VECIN, address, bytes, core_.call});
+    return static_cast<uint32_t>(buffers_.size());
 }
 
 uint32_t UnifiedBuffer::reserve(AscendC::TPosition position, int count, int64_t bytes)
@@ -80,30 +112,24 @@ uint32_t UnifiedBuffer::reserve(AscendC::TPosition position, int count, int64_t 
     bytes = tr_round_up(bytes, kBlock);
     const int64_t total = used_ + count * bytes;
     const int64_t capacity = core_.machine.platform.ub_bytes;
+    // Turned down, this rule lets a kernel run in more UB than any chip has.
     if (total > capacity)
-        core_.stop("ub-budget",
-                   {"asks for ", count, " x ", bytes, " bytes, which brings UB to ", total, " of ", capacity,
-                    " bytes: ", total - capacity, " too many (error 507035 on a chip)", tally()},
-                   "shrink the tile; budget every buffer, scratch included, at its size rounded up to 32 bytes");
-    const auto alive = [](const Buffer &buffer) { return buffer.state != Buffer::Gone; };
+        core_.fault("ub-budget",
+                    {"asks for ", count, " x ", bytes, " bytes, which brings UB to ", total, " of ", capacity,
+                     " bytes: ", total - capacity, " too many (error 507035 on a chip)", tally()},
+                    "shrink the tile; budget every buffer, scratch included, at its size rounded up to 32 bytes");
+    const auto alive = [](const Buffer &buffer) {
+        return buffer.state != Buffer::Gone && buffer.state != Buffer::Placed;
+    };
     const int64_t buffer_count = count + std::count_if(buffers_.begin(), buffers_.end(), alive);
     if (buffer_count > kMaxBuffers)
-        core_.stop("ub-budget", {"brings the kernel to ", buffer_count, " buffers; the limit is ", kMaxBuffers},
-                   "carve several tensors out of one TBuf");
+        core_.fault("ub-budget", {"brings the kernel to ", buffer_count, " buffers; the limit is ", kMaxBuffers},
+                    "carve several tensors out of one TBuf");
 
     const auto first = static_cast<uint32_t>(buffers_.size() + 1);
     for (int i = 0; i < count; i++)
         buffers_.push_back({Buffer::Plain, position, used_ + i * bytes, bytes, core_.call});
-    if (total > static_cast<int64_t>(data_.size())) {
-        data_.reserve(capacity);
-        data_.resize(total, kPoison);
-        origins_.reserve(capacity);
-        origins_.resize(total);
-        for (std::vector<Stamp> &stamps : stamps_) {
-            stamps.reserve(capacity / kBlock);
-            stamps.resize(total / kBlock);
-        }
-    }
+    grow(total);
     spoil(used_, total - used_, Cause::NeverWritten);
     used_ = total;
     core_.summary.peak_ub_bytes = std::max(core_.summary.peak_ub_bytes, total);
@@ -140,15 +166,24 @@ int64_t UnifiedBuffer::locate(const Local &tensor, const char *role, int64_t byt
                      " bytes back to the queue, which may hand them to another pipe"},
                     "call FreeTensor after the last use of the tensor and of every view of it");
     if (tensor.offset % alignment != 0)
-        core_.stop("alignment",
-                   {"needs ", role, " on a ", alignment, "-byte boundary, but it starts at byte ", tensor.offset,
-                    " of its buffer"},
-                   "step through UB by the padded row length: a multiple of 32 bytes of this tensor's own type");
+        core_.fault("alignment",
+                    {"needs ", role, " on a ", alignment, "-byte boundary, but it starts at byte ", tensor.offset,
+                     " of its buffer"},
+                    "step through UB by the padded row length: a multiple of 32 bytes of this tensor's own type");
+    const int64_t end = home.address + tensor.offset + bytes;
     if (tensor.offset + bytes > home.bytes)
-        core_.stop("ub-bounds",
-                   {"needs bytes ", tensor.offset, " to ", tensor.offset + bytes, " of ", role, ", but ",
-                    core_.log.describe(home.made_by), " gave its buffer ", home.bytes},
-                   "size the buffer from the padded row length, and check the count and the strides");
+        core_.fault("ub-bounds",
+                    {"needs bytes ", tensor.offset, " to ", tensor.offset + bytes, " of ", role, ", but ",
+                     core_.log.describe(home.made_by), " gave its buffer ", home.bytes},
+                    "size the buffer from the padded row length, and check the count and the strides");
+    if (end > static_cast<int64_t>(data_.size())) {
+        if (end > core_.machine.platform.ub_bytes)
+            core_.stop("ub-bounds", {"reaches byte ", end, " of UB, which has ", core_.machine.platform.ub_bytes},
+                       "check the count and the strides");
+        grow(end);
+    }
+    if (home.state == Buffer::Placed)
+        core_.summary.peak_ub_bytes = std::max(core_.summary.peak_ub_bytes, end);
     return home.address + tensor.offset;
 }
 
@@ -210,6 +245,17 @@ void get_value(const Call &call, const Local &tensor, void *value)
     core.ub.touch_scalar(address, false);
     std::memcpy(value, core.ub.data(address), size);
     core.check_scalar(core.ub.origins(address), size);
+}
+
+void *expose(const Call &call, const Local &tensor, int64_t bytes)
+{
+    Core &core = enter(call);
+    const int64_t address = core.ub.locate(tensor, "the tensor", bytes, size_of(tensor.type));
+    if (bytes > 0)
+        core.ub.touch_scalar(address, true);
+    // The kernel may write them.
+    std::fill_n(core.ub.origins(address), bytes, 0);
+    return core.ub.data(address);
 }
 
 void set_value(const Call &call, const Local &tensor, const void *value)

@@ -16,7 +16,7 @@ struct Flag;
 enum class Access { CopyIn, VectorWrite, VectorRead, CopyOut };
 
 struct Buffer {
-    enum State { Plain, Idle, Held, Enqueued, Gone } state;
+    enum State { Plain, Placed, Idle, Held, Enqueued, Gone } state;
     AscendC::TPosition position;
     int64_t address, bytes;
     CallId made_by;
@@ -35,6 +35,8 @@ public:
 
     // Adds `count` buffers after the others, and gives the handle of the first.
     uint32_t reserve(AscendC::TPosition position, int count, int64_t bytes);
+    // A buffer at a fixed address, which may overlap others and counts against no TPipe.
+    uint32_t place(int64_t address, int64_t bytes);
     void release_all();
     int64_t used_bytes() const { return used_; }
 
@@ -63,6 +65,7 @@ private:
     };
 
     void report_hazard(Access access, int earlier, int64_t first_block, int64_t end_block);
+    void grow(int64_t bytes);
     std::string tally() const;
 
     Core &core_;

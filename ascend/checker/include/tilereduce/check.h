@@ -68,7 +68,8 @@ struct Tolerance {
 namespace detail
 {
 struct Machine;
-}
+class Program;
+} // namespace detail
 
 // One chip and its global memory. Addresses last as long as the Device, and the host may read through them.
 class Device
@@ -76,6 +77,10 @@ class Device
 public:
     explicit Device(const tr_ascend_platform &platform);
     ~Device();
+
+    // Changes the level of rules, as in "banned=warning,race=off,over-read=error". A new Device starts from the
+    // environment variable TILEREDUCE_CHECK_RULES, which has the same form.
+    void set_rules(const std::string &rules);
 
     // A copy of the data, which kernels may only read.
     uint8_t *input(const std::string &name, const void *data, size_t bytes);
@@ -118,6 +123,7 @@ public:
     Report report() const;
 
 private:
+    friend class detail::Program;
     std::unique_ptr<detail::Machine> machine_;
 };
 

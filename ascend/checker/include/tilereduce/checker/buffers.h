@@ -51,7 +51,7 @@ private:
     uint32_t handle_ = 0;
 };
 
-template <TPosition pos, int32_t depth> class TQue : public TQueBind<pos, pos, depth>
+template <TPosition pos, int32_t depth, auto format = 0> class TQue : public TQueBind<pos, pos, depth>
 {
 };
 
@@ -120,6 +120,39 @@ public:
         checker::release_event_id({"ReleaseEventID", site}, event, id);
     }
 };
+
+// Hands out UB from its start, for kernels that have no TPipe.
+template <Hardware memory = Hardware::UB> class LocalMemAllocator
+{
+public:
+    uint32_t GetCurAddr() const { return next_; }
+
+    template <TPosition pos, typename T> LocalTensor<T> Alloc(uint32_t count, TILEREDUCE_SITE)
+    {
+        const LocalTensor<T> tensor(checker::place_tensor({"Alloc", site}, checker::type_of<T>(), next_, count));
+        next_ += (count * sizeof(T) + ONE_BLK_SIZE - 1) / ONE_BLK_SIZE * ONE_BLK_SIZE;
+        return tensor;
+    }
+
+    template <TPosition pos, typename T, uint32_t count> LocalTensor<T> Alloc(TILEREDUCE_SITE)
+    {
+        return Alloc<pos, T>(count, site);
+    }
+    template <typename T> LocalTensor<T> Alloc(uint32_t count, TILEREDUCE_SITE)
+    {
+        return Alloc<TPosition::LCM, T>(count, site);
+    }
+    template <typename T, uint32_t count> LocalTensor<T> Alloc(TILEREDUCE_SITE) { return Alloc<T>(count, site); }
+
+private:
+    uint32_t next_ = 0;
+};
+
+template <typename T, TPosition pos> bool PopStackBuffer(LocalTensor<T> &tensor, TILEREDUCE_SITE)
+{
+    tensor = LocalTensor<T>(checker::free_memory({"PopStackBuffer", site}, checker::type_of<T>()));
+    return tensor.GetSize() > 0;
+}
 } // namespace AscendC
 
 inline AscendC::TPipe *GetTPipePtr()

@@ -2,31 +2,8 @@
 #ifndef TILEREDUCE_CHECKER_ELEMENTWISE_H
 #define TILEREDUCE_CHECKER_ELEMENTWISE_H
 
+#include <tilereduce/checker/mask.h>
 #include <tilereduce/checker/tensors.h>
-
-namespace tilereduce::check::detail
-{
-// Takes either kind of mask, so that one template serves both repeat forms.
-class Mask
-{
-public:
-    template <typename T, typename = std::enable_if_t<std::is_integral_v<T> || std::is_enum_v<T>>>
-    Mask(T length) : length_(static_cast<uint64_t>(length))
-    {
-    }
-    template <typename T, typename = std::enable_if_t<std::is_same_v<T, uint64_t>>> Mask(const T *bits) : bits_(bits) {}
-
-    template <bool isSetMask = true> Extent over(int64_t repeats, size_t element_bytes) const
-    {
-        static_assert(isSetMask, "the checker does not model SetVectorMask: pass the mask to the call");
-        return bits_ ? Extent::of_bits(bits_, repeats, element_bytes) : Extent::of(length_, repeats);
-    }
-
-private:
-    uint64_t length_ = 0;
-    const uint64_t *bits_ = nullptr;
-};
-} // namespace tilereduce::check::detail
 
 namespace AscendC
 {
@@ -52,6 +29,16 @@ struct UnaryRepeatParams {
 
     uint16_t dstBlkStride = 1, srcBlkStride = 1;
     uint8_t dstRepStride = 8, srcRepStride = 8;
+};
+
+struct CopyRepeatParams {
+    CopyRepeatParams() = default;
+    CopyRepeatParams(uint16_t dstBlock, uint16_t srcBlock, uint16_t dstRepeat, uint16_t srcRepeat)
+        : dstStride(dstBlock), srcStride(srcBlock), dstRepeatSize(dstRepeat), srcRepeatSize(srcRepeat)
+    {
+    }
+
+    uint16_t dstStride = 1, srcStride = 1, dstRepeatSize = 8, srcRepeatSize = 8;
 };
 
 struct BrcbRepeatParams {
@@ -80,12 +67,12 @@ struct BrcbRepeatParams {
     }
 
 #define TILEREDUCE_WITH_SCALAR(Name, Binary)                                                                           \
-    template <typename T>                                                                                              \
+    template <typename T, bool isSetMask = true>                                                                       \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const T &scalar, const int32_t &count,             \
               TILEREDUCE_SITE)                                                                                         \
     {                                                                                                                  \
-        checker::elementwise({#Name, site}, checker::Op::Binary, checker::Extent::of(count), {&dst.view}, {&src.view}, \
-                             {}, &scalar);                                                                             \
+        checker::elementwise({#Name, site}, checker::Op::Binary, checker::Extent::of_count(count, isSetMask),          \
+                             {&dst.view}, {&src.view}, {}, &scalar);                                                   \
     }                                                                                                                  \
     template <typename T, bool isSetMask = true>                                                                       \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const T &scalar, checker::Mask mask,               \
@@ -118,10 +105,18 @@ TILEREDUCE_BINARY(Mul)
 TILEREDUCE_BINARY(Div)
 TILEREDUCE_BINARY(Max)
 TILEREDUCE_BINARY(Min)
+TILEREDUCE_BINARY(AddRelu)
+TILEREDUCE_BINARY(SubRelu)
+TILEREDUCE_BINARY(And)
+TILEREDUCE_BINARY(Or)
 TILEREDUCE_WITH_SCALAR(Adds, Add)
 TILEREDUCE_WITH_SCALAR(Muls, Mul)
 TILEREDUCE_WITH_SCALAR(Maxs, Max)
 TILEREDUCE_WITH_SCALAR(Mins, Min)
+TILEREDUCE_WITH_SCALAR(LeakyRelu, LeakyRelu)
+TILEREDUCE_WITH_SCALAR(ShiftLeft, ShiftLeft)
+TILEREDUCE_WITH_SCALAR(ShiftRight, ShiftRight)
+TILEREDUCE_UNARY(Not)
 TILEREDUCE_UNARY(Exp)
 TILEREDUCE_UNARY(Ln)
 TILEREDUCE_UNARY(Sqrt)
@@ -145,6 +140,58 @@ void Duplicate(const LocalTensor<T> &dst, const T &value, checker::Mask mask, ui
 {
     checker::elementwise({"Duplicate", site}, checker::Op::Duplicate, mask.over<isSetMask>(repeatTimes, sizeof(T)),
                          {&dst.view, dstBlockStride, dstRepeatStride}, {}, {}, &value);
+}
+
+template <typename T, bool isSetMask = true>
+void Copy(const LocalTensor<T> &dst, const LocalTensor<T> &src, checker::Mask mask, uint8_t repeatTimes,
+          const CopyRepeatParams &p, TILEREDUCE_SITE)
+{
+    checker::elementwise({"Copy", site}, checker::Op::Copy, mask.over<isSetMask>(repeatTimes, sizeof(T)),
+                         {&dst.view, p.dstStride, p.dstRepeatSize}, {&src.view, p.srcStride, p.srcRepeatSize}, {},
+                         nullptr);
+}
+
+template <typename T, typename U>
+void Axpy(const LocalTensor<T> &dst, const LocalTensor<U> &src, const U &scalar, const int32_t &count, TILEREDUCE_SITE)
+{
+    checker::multiply_add({"Axpy", site}, false, checker::Extent::of(count), {&dst.view}, {&src.view}, {}, &scalar);
+}
+
+template <typename T, typename U, bool isSetMask = true>
+void Axpy(const LocalTensor<T> &dst, const LocalTensor<U> &src, const U &scalar, checker::Mask mask,
+          uint8_t repeatTimes, const UnaryRepeatParams &p, TILEREDUCE_SITE)
+{
+    checker::multiply_add({"Axpy", site}, false, mask.over<isSetMask>(repeatTimes, sizeof(T)),
+                          {&dst.view, p.dstBlkStride, p.dstRepStride}, {&src.view, p.srcBlkStride, p.srcRepStride}, {},
+                          &scalar);
+}
+
+#define TILEREDUCE_MULTIPLY_ADD(Name, scales_dst)                                                                      \
+    template <typename T, typename U = T>                                                                              \
+    void Name(const LocalTensor<T> &dst, const LocalTensor<U> &src0, const LocalTensor<U> &src1, const int32_t &count, \
+              TILEREDUCE_SITE)                                                                                         \
+    {                                                                                                                  \
+        checker::multiply_add({#Name, site}, scales_dst, checker::Extent::of(count), {&dst.view}, {&src0.view},        \
+                              {&src1.view}, nullptr);                                                                  \
+    }                                                                                                                  \
+    template <typename T, typename U = T, bool isSetMask = true>                                                       \
+    void Name(const LocalTensor<T> &dst, const LocalTensor<U> &src0, const LocalTensor<U> &src1, checker::Mask mask,   \
+              uint8_t repeatTimes, const BinaryRepeatParams &p, TILEREDUCE_SITE)                                       \
+    {                                                                                                                  \
+        checker::multiply_add({#Name, site}, scales_dst, mask.over<isSetMask>(repeatTimes, sizeof(T)),                 \
+                              {&dst.view, p.dstBlkStride, p.dstRepStride},                                             \
+                              {&src0.view, p.src0BlkStride, p.src0RepStride},                                          \
+                              {&src1.view, p.src1BlkStride, p.src1RepStride}, nullptr);                                \
+    }
+
+TILEREDUCE_MULTIPLY_ADD(MulAddDst, false)
+TILEREDUCE_MULTIPLY_ADD(FusedMulAdd, true)
+#undef TILEREDUCE_MULTIPLY_ADD
+
+// The factor by which Cast multiplies an int32 on its way to half.
+inline void SetDeqScale(half scale, TILEREDUCE_SITE)
+{
+    checker::set_dequantize_scale({"SetDeqScale", site}, scale);
 }
 
 template <typename T, typename U>

@@ -2,16 +2,19 @@
 #ifndef TILEREDUCE_CHECKER_LANGUAGE_H
 #define TILEREDUCE_CHECKER_LANGUAGE_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include <tilereduce/checker/floats.h>
 
-#include <type_traits>
+#include <stddef.h>
 
 #define TILEREDUCE_CHECKER 1
 
 #define __aicore__
 #define __global__
 #define __gm__
+#define __ubuf__
+#define __host__
+#define __host_aicore__
+#define __forceinline__ inline
 #define __vector__
 #define __mix__(cube, vector)
 #define __schedmode__(mode)
@@ -19,39 +22,10 @@
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
 #define KERNEL_TASK_TYPE_DEFAULT(type)
+#define KERNEL_TASK_TYPE(key, type)
 
-namespace tilereduce::check::detail
-{
-// Both round to the nearest, and ties to even.
-uint16_t half_bits(float value);
-uint16_t bfloat16_bits(float value);
-float half_value(uint16_t bits);
-float bfloat16_value(uint16_t bits);
-
-template <typename T> using IfNumber = std::enable_if_t<std::is_arithmetic_v<T>>;
-} // namespace tilereduce::check::detail
-
-struct half {
-    half() = default;
-    template <typename T, typename = tilereduce::check::detail::IfNumber<T>>
-    half(T value) : bits(tilereduce::check::detail::half_bits(static_cast<float>(value)))
-    {
-    }
-    operator float() const { return tilereduce::check::detail::half_value(bits); }
-
-    uint16_t bits;
-};
-
-// The device compiler has no scalar cast from this type to float, so neither has this one. AscendC::ToFloat does it.
-struct bfloat16_t {
-    bfloat16_t() = default;
-    template <typename T, typename = tilereduce::check::detail::IfNumber<T>>
-    bfloat16_t(T value) : bits(tilereduce::check::detail::bfloat16_bits(static_cast<float>(value)))
-    {
-    }
-
-    uint16_t bits;
-};
+// The running core's number, and the launch's count of blocks.
+inline thread_local int64_t block_idx = 0, block_num = 0;
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_MTE2, PIPE_MTE3, PIPE_ALL };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
@@ -80,6 +54,10 @@ enum class HardEvent : uint8_t {
 using TEventID = int8_t;
 
 enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CAST_ROUND, CAST_TRUNC, CAST_ODD };
+enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
+enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
+enum class DataFormat : uint8_t { ND };
+enum class Hardware : uint8_t { UB };
 enum class PaddingMode : uint8_t { Normal, Compact };
 enum class ReduceType : uint8_t { SUM, MAX, MIN };
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
@@ -89,31 +67,55 @@ constexpr int32_t ONE_REPEAT_BYTE_SIZE = 256;
 constexpr int32_t MAX_REPEAT_TIMES = 255;
 constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr int32_t DEFAULT_REPEAT_STRIDE = 8;
+constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLOCK_SIZE = 256, DEFAULT_C0_SIZE = 32, ONE_BYTE_BIT_SIZE = 8;
+constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr uint8_t B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
+constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
+constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64, ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
+constexpr uint32_t F32_INF = 0x7f800000, F32_NEG_INF = 0xff800000, F32_NAN = 0x7fc00000;
 
-template <typename T, typename U> using IsSameType = std::is_same<T, U>;
+constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 
-constexpr uint32_t DivCeil(uint32_t a, uint32_t b)
-{
-    return (a + b - 1) / b;
-}
+struct ShapeInfo {
+    static constexpr int kMaxRank = 8;
 
-constexpr uint32_t AlignUp(uint32_t a, uint32_t b)
-{
-    return DivCeil(a, b) * b;
-}
+    ShapeInfo() = default;
+    ShapeInfo(uint8_t rank, const uint32_t *sizes, DataFormat format = DataFormat::ND)
+        : ShapeInfo(rank, sizes, rank, sizes, format)
+    {
+    }
+    ShapeInfo(uint8_t rank, const uint32_t *sizes, uint8_t originalRank, const uint32_t *originalSizes,
+              DataFormat format)
+        : shapeDim(rank), originalShapeDim(originalRank), dataFormat(format)
+    {
+        for (int i = 0; i < kMaxRank; i++) {
+            shape[i] = i < rank ? sizes[i] : 0;
+            originalShape[i] = i < originalRank ? originalSizes[i] : 0;
+        }
+    }
 
-// Resets the mask and atomic modes, which no call that the checker models can change.
-inline void InitSocState() {}
+    uint32_t shape[kMaxRank] = {}, originalShape[kMaxRank] = {};
+    uint8_t shapeDim = 0, originalShapeDim = 0;
+    DataFormat dataFormat = DataFormat::ND;
+};
 
-inline float ToFloat(const bfloat16_t &value)
-{
-    return tilereduce::check::detail::bfloat16_value(value.bits);
-}
+struct SoftMaxShapeInfo {
+    uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;
+};
 
-inline bfloat16_t ToBfloat16(const float &value)
-{
-    return value;
-}
+struct GatherMaskParams {
+    GatherMaskParams() = default;
+    GatherMaskParams(uint8_t block, uint16_t repeats, uint16_t sourceRepeat, uint8_t patternRepeat)
+        : src0BlockStride(block), repeatTimes(repeats), src0RepeatStride(sourceRepeat), src1RepeatStride(patternRepeat)
+    {
+    }
+
+    uint8_t src0BlockStride = 1;
+    uint16_t repeatTimes = 0, src0RepeatStride = 8;
+    uint8_t src1RepeatStride = 8;
+};
 } // namespace AscendC
+
+constexpr int32_t g_coreType = AscendC::AIV;
 
 #endif

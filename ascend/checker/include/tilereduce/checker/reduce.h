@@ -10,9 +10,8 @@ template <typename T, bool isSetMask = true>
 void ReduceSum(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<T> &tmp, int32_t count,
                TILEREDUCE_SITE)
 {
-    static_assert(isSetMask, "the checker does not model SetVectorMask");
-    checker::reduce_all({"ReduceSum", site}, TR_SUM, checker::Extent::of(count), dst.view, {&src.view}, tmp.view,
-                        false);
+    checker::reduce_all({"ReduceSum", site}, TR_SUM, checker::Extent::of_count(count, isSetMask), dst.view, {&src.view},
+                        tmp.view, false);
 }
 
 template <typename T>
@@ -21,6 +20,20 @@ void ReduceSum(const LocalTensor<T> &dst, const LocalTensor<T> &src, const Local
 {
     checker::reduce_all({"ReduceSum", site}, TR_SUM, mask.over(repeatTimes, sizeof(T)), dst.view,
                         {&src.view, 1, srcRepStride}, tmp.view, false);
+}
+
+// The result of the latest ReduceSum in its count form, under the call's present name and its older one.
+
+template <typename T> T GetReduceRepeatSumSpr(TILEREDUCE_SITE)
+{
+    T value;
+    checker::read_accumulator({"GetReduceRepeatSumSpr", site}, checker::type_of<T>(), &value);
+    return value;
+}
+
+template <typename T> T GetAccVal(TILEREDUCE_SITE)
+{
+    return GetReduceRepeatSumSpr<T>(site);
 }
 
 #define TILEREDUCE_EXTREME(Name, op)                                                                                   \
@@ -79,7 +92,7 @@ TILEREDUCE_PATTERN(ReduceAny, TR_ANY)
 TILEREDUCE_PATTERN(ReduceAll, TR_ALL)
 #undef TILEREDUCE_PATTERN
 
-// The low-level instructions, under their present names and their older ones. They run, and draw a warning.
+// The low-level instructions, under their present names and their older ones.
 
 #define TILEREDUCE_GROUPS(Name, type, group, order)                                                                    \
     checker::reduce_groups({#Name, site}, type, checker::Group::group, mask.over<isSetMask>(repeatTimes, sizeof(T)),   \

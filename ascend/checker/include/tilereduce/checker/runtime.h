@@ -2,6 +2,7 @@
 #ifndef TILEREDUCE_CHECKER_RUNTIME_H
 #define TILEREDUCE_CHECKER_RUNTIME_H
 
+#include <kernel_tiling/kernel_tiling.h>
 #include <tilereduce/checker/language.h>
 #include <tilereduce/tilereduce.h>
 
@@ -28,7 +29,9 @@ struct Call {
 
 template <typename T> constexpr tr_dtype type_of()
 {
-    if constexpr (std::is_same_v<T, bool>) {
+    if constexpr (std::is_const_v<T>) {
+        return type_of<std::remove_const_t<T>>();
+    } else if constexpr (std::is_same_v<T, bool>) {
         return TR_BOOL;
     } else if constexpr (std::is_integral_v<T>) {
         constexpr tr_dtype signed_types[] = {TR_INT8, TR_INT16, TR_INT32, TR_INT64};
@@ -49,6 +52,7 @@ struct Local {
     uint32_t lease = 0;  // which AllocTensor of that buffer gave it
     int64_t offset = 0;  // bytes from the buffer's start
     int64_t bytes = 0;
+    const AscendC::ShapeInfo *shape = nullptr;
 };
 
 struct Global {
@@ -77,12 +81,34 @@ Local dequeue(const Call &call, uint32_t queue, tr_dtype type);
 void release(const Call &call, uint32_t queue, const Local &tensor);
 int count_in_state(const Call &call, uint32_t queue, QueueState state);
 
+// Tensors that no TPipe manages: at a fixed address, and over all the UB that no buffer holds.
+Local place_tensor(const Call &call, tr_dtype type, int64_t address, int64_t elements);
+Local free_memory(const Call &call, tr_dtype type);
+
+// A copy that lasts as long as the core.
+const AscendC::ShapeInfo *keep_shape(const AscendC::ShapeInfo &shape);
+
 // Single elements.
 
 void get_value(const Call &call, const Local &tensor, void *value);
 void set_value(const Call &call, const Local &tensor, const void *value);
 void get_value(const Call &call, const Global &tensor, void *value);
 void set_value(const Call &call, const Global &tensor, const void *value);
+
+// The host's address of an element, or of a whole local tensor. What passes through it goes unchecked.
+void *expose(const Call &call, const Local &tensor, int64_t bytes);
+void *expose(const Call &call, const Global &tensor);
+
+// A null `line` stands for the whole data cache.
+void clean_cache(const Call &call, const Global *line);
+
+// Debugging.
+
+void trap(const Call &call, const char *failed_condition);
+void print(const char *format, ...);
+void dump(const Call &call, const Local &tensor, uint32_t label, int64_t count);
+void dump(const Call &call, const Global &tensor, uint32_t label, int64_t count);
+int64_t calls_issued();
 
 // Copies. Gaps are in bytes in global memory and in blocks in UB.
 
@@ -111,15 +137,46 @@ void copy_blocks(const Call &call, const Local &dst, const Local &src, const Blo
 
 // Vector calls.
 
-enum class Op { Duplicate, Add, Sub, Mul, Div, Max, Min, Exp, Ln, Sqrt, Rsqrt, Reciprocal, Abs, Relu };
+// From Exp on, each has one operand.
+enum class Op {
+    Duplicate,
+    Copy,
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Max,
+    Min,
+    AddRelu,
+    SubRelu,
+    LeakyRelu,
+    And,
+    Or,
+    ShiftLeft,
+    ShiftRight,
+    Exp,
+    Ln,
+    Sqrt,
+    Rsqrt,
+    Reciprocal,
+    Abs,
+    Relu,
+    Not
+};
+
+void set_mask_mode(const Call &call, bool counter);
+void set_mask(const Call &call, uint64_t high, uint64_t low);
+void set_mask_length(const Call &call, int64_t length, int64_t element_bytes);
 
 // The elements that a call covers: a count, or a mask over each of several repeats.
 struct Extent {
-    enum Form { Count, MaskLength, MaskBits } form;
-    int64_t count; // of elements in the Count form, else of repeats
+    // The last two are for isSetMask = false, in a repeat form and in a count form.
+    enum Form { Count, MaskLength, MaskBits, MaskRegister, CountRegister } form;
+    int64_t count; // of elements in the count forms, else of repeats
     uint64_t mask[2];
 
     static Extent of(int64_t count) { return {Count, count, {}}; }
+    static Extent of_count(int64_t count, bool sets_mask) { return {sets_mask ? Count : CountRegister, count, {}}; }
     static Extent of(uint64_t mask, int64_t repeats) { return {MaskLength, repeats, {mask, 0}}; }
     static Extent of_bits(const uint64_t *mask, int64_t repeats, size_t element_bytes)
     {
@@ -138,6 +195,22 @@ void elementwise(const Call &call, Op op, const Extent &extent, const Operand &d
                  const Operand &src1, const void *scalar);
 void cast(const Call &call, AscendC::RoundMode mode, const Extent &extent, const Operand &dst, const Operand &src);
 void broadcast_blocks(const Call &call, int repeats, const Operand &dst, const Local &src);
+void set_dequantize_scale(const Call &call, float scale);
+
+// dst = src0 * src1 + dst; or, if `scales_dst`, src0 * dst + src1.
+void multiply_add(const Call &call, bool scales_dst, const Extent &extent, const Operand &dst, const Operand &src0,
+                  const Operand &src1, const void *scalar);
+
+void compare(const Call &call, AscendC::CMPMODE mode, const Extent &extent, const Local &dst, const Operand &src0,
+             const Operand &src1, const void *scalar);
+void select(const Call &call, AscendC::SELMODE mode, const Extent &extent, const Operand &dst, const Local &bits,
+            const Operand &src0, const Operand &src1, const void *scalar);
+void gather(const Call &call, const Extent &extent, const Operand &dst, const Local &src, const Local &offsets,
+            int64_t base);
+// Without a `pattern`, `built_in` numbers one of the seven fixed ones. Returns how many elements were kept.
+uint64_t gather_mask(const Call &call, const Local &dst, const Local &src, const Local *pattern, int built_in,
+                     bool counted, int64_t count, const AscendC::GatherMaskParams &params);
+void create_index(const Call &call, const Extent &extent, const Operand &dst, const void *first);
 
 struct Matrix {
     int64_t rows, columns;
@@ -153,6 +226,52 @@ void reduce_matrix(const Call &call, tr_op op, const Matrix &matrix, const Local
                    const Local *scratch);
 void reduce_groups(const Call &call, AscendC::ReduceType type, Group group, const Extent &extent, const Operand &dst,
                    const Operand &src, AscendC::ReduceOrder order);
+void read_accumulator(const Call &call, tr_dtype type, void *value);
+
+// High-level calls. With a null `scratch` they borrow free UB.
+
+// The name, the host's function, and the 256-byte repeats of scratch that A2 needs for half and for float.
+#define TILEREDUCE_MATH_FUNCTIONS(X)                                                                                   \
+    X(Sigmoid, 1 / (1 + std::exp(-x)), 1, 1)                                                                           \
+    X(Tanh, std::tanh(x), 4, 1)                                                                                        \
+    X(Sin, std::sin(x), 8, 2)                                                                                          \
+    X(Cos, std::cos(x), 8, 2)                                                                                          \
+    X(Erf, std::erf(x), 8, 3)                                                                                          \
+    X(Log, std::log(x), 0, 0)                                                                                          \
+    X(Floor, std::floor(x), 2, 0)                                                                                      \
+    X(Ceil, std::ceil(x), 2, 1)                                                                                        \
+    X(Round, std::nearbyint(x), 1, 0)                                                                                  \
+    X(Trunc, std::trunc(x), 2, 1)                                                                                      \
+    X(Sign, (x > 0) - (x < 0), 3, 3)
+
+#define TILEREDUCE_ENUMERATOR(Name, ...) Name,
+enum class Math { TILEREDUCE_MATH_FUNCTIONS(TILEREDUCE_ENUMERATOR) Power };
+#undef TILEREDUCE_ENUMERATOR
+
+// A tensor if there is one, else a scalar if there is one.
+struct Argument {
+    const Local *tensor = nullptr;
+    const void *scalar = nullptr;
+};
+
+constexpr int64_t kWholeTensor = -1;
+
+void math(const Call &call, Math function, const Local &dst, const Argument &first, const Argument &second,
+          const Local *scratch, int64_t count);
+void broadcast(const Call &call, const Local &dst, const Local &src, int rank, int axis, const uint32_t *dst_shape,
+               const uint32_t *src_shape, const Local *scratch);
+void softmax(const Call &call, const Local &dst, const Local *sums, const Local *maxima, const Local &src,
+             const Local *scratch, const SoftMaxTiling &tiling, const AscendC::SoftMaxShapeInfo &given_shape);
+void rms_norm(const Call &call, const Local &dst, const Local &src, const Local &gamma, const Local *scratch,
+              float epsilon, const RmsNormTiling &tiling);
+
+// Atomics and filling.
+
+void set_atomic(const Call &call, Op op, tr_dtype type);
+void end_atomic(const Call &call);
+// `value` receives what the element held before.
+void atomic_scalar(const Call &call, Op op, const Global &element, void *value);
+void fill_global(const Call &call, const Global &dst, uint64_t count, const void *value);
 
 // Ordering and cores.
 
@@ -161,6 +280,8 @@ int64_t block_count();
 uint64_t tiling_key();
 void read_tiling(const Call &call, const void *address, void *tiling, size_t bytes);
 uint8_t *user_workspace(const Call &call, uint8_t *workspace);
+void set_system_workspace(const Call &call, uint8_t *workspace);
+uint8_t *system_workspace();
 void pipe_barrier(const Call &call, pipe_t pipe);
 void set_flag(const Call &call, AscendC::HardEvent event, int id);
 void wait_flag(const Call &call, AscendC::HardEvent event, int id);

@@ -9,8 +9,14 @@ namespace AscendC
 template <typename T> class LocalTensor
 {
 public:
+    using PrimType = T;
+
     LocalTensor() = default;
     explicit LocalTensor(const checker::Local &from) : view(from) { view.type = checker::type_of<T>(); }
+    LocalTensor(TPosition, uint32_t address, uint32_t count, TILEREDUCE_SITE)
+        : view(checker::place_tensor({"LocalTensor", site}, checker::type_of<T>(), address, count))
+    {
+    }
 
     LocalTensor operator[](uint32_t offset) const
     {
@@ -23,6 +29,19 @@ public:
     template <typename U> LocalTensor<U> ReinterpretCast() const { return LocalTensor<U>(view); }
     uint32_t GetSize() const { return view.bytes < 0 ? 0 : static_cast<uint32_t>(view.bytes / kBytes); }
     void SetSize(uint32_t size) { view.bytes = size * kBytes; }
+    void SetShapeInfo(const ShapeInfo &shape) { view.shape = checker::keep_shape(shape); }
+    ShapeInfo GetShapeInfo() const { return view.shape ? *view.shape : ShapeInfo(); }
+
+    T &operator()(uint32_t index, TILEREDUCE_SITE) const
+    {
+        return *static_cast<T *>(checker::expose({"operator()", site}, (*this)[index].view, kBytes));
+    }
+
+    uint64_t GetPhyAddr(uint32_t index = 0, TILEREDUCE_SITE) const
+    {
+        const LocalTensor rest = (*this)[index];
+        return reinterpret_cast<uint64_t>(checker::expose({"GetPhyAddr", site}, rest.view, rest.GetSize() * kBytes));
+    }
 
     T GetValue(uint32_t index, TILEREDUCE_SITE) const
     {
@@ -43,9 +62,13 @@ private:
     static constexpr int64_t kBytes = sizeof(T);
 };
 
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL };
+
 template <typename T> class GlobalTensor
 {
 public:
+    using PrimType = T;
+
     void SetGlobalBuffer(__gm__ T *buffer) { view = {checker::type_of<T>(), buffer, 0, -1}; }
 
     void SetGlobalBuffer(__gm__ T *buffer, uint64_t elements)
@@ -65,14 +88,27 @@ public:
         return view.declared < view.offset ? 0 : static_cast<uint64_t>(view.declared - view.offset) / sizeof(T);
     }
 
+    T &operator()(uint64_t index, TILEREDUCE_SITE) const
+    {
+        return *static_cast<T *>(checker::expose({"operator()", site}, (*this)[index].view));
+    }
+
+    T *GetPhyAddr(uint64_t index = 0) const
+    {
+        return reinterpret_cast<T *>(static_cast<char *>(const_cast<void *>(view.base)) + (*this)[index].view.offset);
+    }
+
+    // The L2 cache changes only the speed.
+    void SetL2CacheHint(CacheMode) {}
+
     T GetValue(uint64_t index, TILEREDUCE_SITE) const
     {
-        T value;
+        std::remove_const_t<T> value;
         checker::get_value({"GlobalTensor::GetValue", site}, (*this)[index].view, &value);
         return value;
     }
 
-    void SetValue(uint64_t index, T value, TILEREDUCE_SITE)
+    void SetValue(uint64_t index, T value, TILEREDUCE_SITE) const
     {
         checker::set_value({"GlobalTensor::SetValue", site}, (*this)[index].view, &value);
     }

@@ -1,0 +1,47 @@
+// What `tilereduce-check cc` puts in a program: the choice of its chip, and the call that replaces <<<...>>>.
+#ifndef TILEREDUCE_CHECKER_LAUNCH_H
+#define TILEREDUCE_CHECKER_LAUNCH_H
+
+#include <tilereduce/ascend.h>
+#include <tilereduce/checker/runtime.h>
+
+namespace tilereduce::check
+{
+// The chip that the program was built for, with all of its UB. It is an A2 unless `tilereduce-check cc` chose another.
+tr_ascend_platform program_platform();
+
+namespace detail
+{
+bool configure_program(tr_ascend_chip chip, int64_t cores, int64_t ub_bytes, const char *rules);
+
+// Runs a kernel on the program's chip, and prints the new findings.
+void launch_in_program(const Site &site, int64_t blocks, bool on_stream, void (*run)(const void *), const void *kernel);
+
+template <typename Kernel>
+void launch_in_program(const Site &site, int64_t blocks, bool on_stream, const Kernel &kernel)
+{
+    const auto run = [](const void *erased) { (*static_cast<const Kernel *>(erased))(); };
+    launch_in_program(site, blocks, on_stream, run, &kernel);
+}
+
+// `f<<<blocks, ...>>>(arguments)` becomes `Launch{call of f, site}.on(blocks, ...)(arguments)`, so that each argument
+// is evaluated once.
+template <typename Entry> struct Launch {
+    template <typename... Ignored> auto on(int64_t blocks, const Ignored &...) const
+    {
+        return
+            [*this, blocks](auto... arguments) { launch_in_program(site, blocks, true, [&] { entry(arguments...); }); };
+    }
+
+    Entry entry;
+    Site site;
+};
+
+template <typename Entry> Launch<Entry> launch_of(Entry entry, TILEREDUCE_SITE)
+{
+    return {entry, site};
+}
+} // namespace detail
+} // namespace tilereduce::check
+
+#endif

@@ -1,0 +1,31 @@
+// `tilereduce-check cc`: builds Ascend C sources into a program that runs under the checker.
+#ifndef TILEREDUCE_COMMAND_CC_H
+#define TILEREDUCE_COMMAND_CC_H
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace tilereduce::check
+{
+// Takes the arguments after "cc", and returns the exit status.
+int compile(const std::vector<std::string> &arguments);
+
+// Turns each `kernel<<<...>>>(...)` of preprocessed source into a call of launch.h. Lines keep their numbers.
+std::string rewrite_launches(const std::string &source);
+
+// The headers with tiling structures in a folder such as op_host, and below it.
+std::vector<std::filesystem::path> find_tiling_headers(const std::filesystem::path &folder);
+
+// C++ that gives a kernel the tiling structures of these host headers, without the rest of what they include.
+std::string kernel_tiling_structures(const std::vector<std::filesystem::path> &headers);
+
+// Both throw std::runtime_error.
+std::string read_text(const std::filesystem::path &path);
+void write_text(const std::filesystem::path &path, const std::string &text);
+
+// As a C string literal.
+std::string c_literal(const std::string &text);
+} // namespace tilereduce::check
+
+#endif
