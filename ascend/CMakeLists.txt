@@ -41,6 +41,8 @@ target_link_libraries(tilereduce_checker PUBLIC tilereduce_static PRIVATE Thread
 
 add_library(tilereduce_check_job OBJECT command/job.cpp command/reference.cpp)
 target_include_directories(tilereduce_check_job INTERFACE command PRIVATE ${PROJECT_SOURCE_DIR}/src)
+# This holds the kernels for every type. The time goes into the checker, so they need only compile quickly.
+set_source_files_properties(command/job.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(tilereduce_check_job PUBLIC tilereduce_checker)
 
 add_executable(tilereduce-check command/main.cpp command/sweep.cpp command/cc.cpp command/cc_source.cpp)

@@ -118,6 +118,7 @@ Outcome run_job(const Job &job, const tr_ascend_plan &plan, const void *input)
 {
     const size_t size = tr_dtype_size(job.dtype), output_bytes = plan.a_total * tr_dtype_size(job.result_type());
     Device device(job.platform);
+    device.set_rules("over-read=error");
     uint8_t *x = device.input("x", input, job.elements() * size);
     uint8_t *y = device.output("y", output_bytes);
     uint8_t *workspace = device.workspace(plan.workspace_bytes);

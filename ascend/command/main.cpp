@@ -38,12 +38,15 @@ and compare its result with the CPU engine's. None needs a chip or CANN.
 FILE is a .npy or raw file. With - or no FILE it is standard input, unless --seed
 asks for random data of the given --dtype and --shape.
 
-Operators: sum, mean, max, min, prod (float32, float16, bfloat16); any, all (bool)
+Operators: sum, max, min, argmax, argmin (float32, float16, bfloat16, int8, uint8,
+int16, int32, and on 950 int64); mean, prod (those floats); any, all (bool)
 
 Options:
   -a, --axes LIST    axes to reduce, such as 0,2 or -1 (default: all)
       --chip CHIP    a2, a3 or 950
       --method M     balanced (default), binary or branch
+      --schedule S   block (default) or cyclic; on 950 also dynamic or steal
+      --combine C    flat (default) or tree
       --cores N      vector cores (default: the chip's usual count)
       --ub-bytes N   size of the Unified Buffer (default: the chip's)
   -k, --keepdims     keep the reduced axes in the output, with size 1
@@ -69,7 +72,7 @@ Exit status: 0 if there are only warnings, 1 for errors, 2 for bad usage.
 )";
 
 struct Arguments {
-    const char *input, *axes, *chip, *method, *cores, *ub_bytes, *output, *dtype, *shape, *seed, *sweep;
+    const char *input, *axes, *chip, *method, *schedule, *combine, *cores, *ub_bytes, *output, *dtype, *shape, *seed, *sweep;
     bool keepdims, help, version;
 };
 
@@ -82,10 +85,27 @@ bool read_arguments(int argc, char **argv, Arguments &given)
         {"ub-bytes", 0, &given.ub_bytes, nullptr}, {"keepdims", 'k', nullptr, &given.keepdims},
         {"output", 'o', &given.output, nullptr},   {"dtype", 0, &given.dtype, nullptr},
         {"shape", 0, &given.shape, nullptr},       {"seed", 0, &given.seed, nullptr},
-        {"sweep", 0, &given.sweep, nullptr},       {"help", 'h', nullptr, &given.help},
+        {"schedule", 0, &given.schedule, nullptr}, {"combine", 0, &given.combine, nullptr},
+{"sweep", 0, &given.sweep, nullptr},       {"help", 'h', nullptr, &given.help},
         {"version", 0, nullptr, &given.version},   {},
     };
     return cli_read_options(argc, argv, options, &given.input);
+}
+
+// A sweep varies the core count, unless the command line or a model with an unusual count fixes it.
+bool parse_platform(const Arguments &given, Choices &choices)
+{
+    if (given.cores && !cli_parse_integer("--cores", given.cores, 1, 1024, &choices.cores))
+        return false;
+    if (!given.chip)
+        return true;
+    tr_ascend_platform platform;
+    if (!cli_parse_platform("--chip", given.chip, choices.cores, &platform))
+        return false;
+    choices.chip = platform.chip;
+    if (platform.cores != tr_ascend_default_platform(platform.chip).cores)
+        choices.cores = platform.cores;
+    return true;
 }
 
 bool parse_choices(const Arguments &given, Choices &choices)
@@ -93,18 +113,16 @@ bool parse_choices(const Arguments &given, Choices &choices)
     bool byte_swapped = false;
     if (given.method && !cli_parse_method("--method", given.method, &choices.method.emplace()))
         return false;
-    return (!given.chip || cli_parse_chip("--chip", given.chip, &choices.chip)) &&
+    return parse_platform(given, choices) &&
+(!given.combine || cli_parse_combine("--combine", given.combine, &choices.combine.emplace())) &&
            (!given.dtype || cli_parse_dtype("--dtype", given.dtype, &choices.dtype, &byte_swapped)) &&
-           (!given.cores || cli_parse_integer("--cores", given.cores, 1, 1024, &choices.cores)) &&
+           (!given.schedule || cli_parse_schedule("--schedule", given.schedule, &choices.schedule)) &&
            (!given.ub_bytes || cli_parse_bytes("--ub-bytes", given.ub_bytes, 1 << 10, 1 << 24, &choices.ub_bytes));
 }
 
-bool require_kernel(tr_op op, tr_dtype dtype)
+bool require_kernel(const Choices &choices, tr_op op, tr_dtype dtype)
 {
-    return has_kernel(op, dtype) ||
-           CLI_FAIL("there is no kernel for %s of %s: sum, mean, max, min and prod take float32, float16 or bfloat16, "
-                    "and any and all take bool",
-                    tr_op_name(op), tr_dtype_name(dtype));
+    return has_kernel(op, dtype, choices.chip ? choices.chip : TR_ASCEND_950) || CLI_FAIL("%s", tr_last_error());
 }
 
 // The kernels take C order and the machine's byte order. A max over no axes is a copy into that form.
@@ -153,9 +171,9 @@ int describe(const Arguments &given, const cli_tensor &tensor, Job &job, cli_ten
     request.op = TR_SUM;
     if (const int status = cli_describe_result(&request, given.keepdims, &result))
         return status;
-    result.dtype = tensor.dtype;
-    const auto size = static_cast<int64_t>(tr_dtype_size(tensor.dtype));
-    const int64_t elements = cli_tensor_bytes(&tensor) / size, outputs = cli_tensor_bytes(&result) / size;
+    result.dtype = job.result_type();
+    const int64_t elements = cli_tensor_bytes(&tensor) / static_cast<int64_t>(tr_dtype_size(tensor.dtype));
+    const int64_t outputs = cli_tensor_bytes(&result) / static_cast<int64_t>(tr_dtype_size(result.dtype));
     if (elements <= kMaxElements && outputs <= kMaxOutputs)
         return CLI_OK;
     cli_report("%" PRId64 " elements and %" PRId64 " results are too many to check; the limits are %" PRId64
@@ -168,14 +186,9 @@ int describe(const Arguments &given, const cli_tensor &tensor, Job &job, cli_ten
 int check_tensor(const Arguments &given, const Choices &choices, const cli_tensor &tensor, const cli_source *source,
                  uint64_t seed)
 {
-    if (!require_kernel(choices.op, tensor.dtype))
+    if (!require_kernel(choices, choices.op, tensor.dtype))
         return source ? CLI_FAILED : CLI_USAGE;
-    Job job{choices.platform(),
-            choices.method.value_or(TR_ASCEND_BALANCED),
-            choices.op,
-            tensor.dtype,
-            {tensor.shape.sizes, tensor.shape.sizes + tensor.shape.rank},
-            {}};
+    Job job = choices.job(choices.op, tensor.dtype, {tensor.shape.sizes, tensor.shape.sizes + tensor.shape.rank});
     cli_tensor result;
     if (const int status = describe(given, tensor, job, result))
         return status;
@@ -251,7 +264,7 @@ int check_many(const Arguments &given, const Choices &choices, uint64_t seed)
     const tr_op op = choices.op != TR_NO_OP ? choices.op : choices.dtype == TR_BOOL ? TR_ANY : TR_SUM;
     const tr_dtype dtype = given.dtype ? choices.dtype : has_kernel(op, TR_BOOL) ? TR_BOOL : TR_FLOAT32;
     int64_t cases = 0;
-    if (!cli_parse_integer("--sweep", given.sweep, 1, 100000000, &cases) || !require_kernel(op, dtype))
+    if (!cli_parse_integer("--sweep", given.sweep, 1, 100000000, &cases) || !require_kernel(choices, op, dtype))
         return CLI_USAGE;
     return sweep_kernels(choices, cases, seed);
 }

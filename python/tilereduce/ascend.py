@@ -139,9 +139,9 @@ def plan(
 
     `axes` is as in NumPy: None reduces every axis and () none. `chip` is "a2", "a3", "950" or a model such as
     "Ascend910B3", which brings its own core count, and the four sizes override its values. `method` is "balanced",
-    "binary" or "branch". `dtype` is a name, or a NumPy or PyTorch type. `buffers`, such as (2, 1, 1), asks for a plan for
-    a kernel of your own, and counts its input, partner and output buffers. `schedule` is "block", "cyclic", or on a 950
-    "dynamic" or "steal". `combine` is "flat" or "tree".
+    "binary" or "branch". `dtype` is a name, or a NumPy or PyTorch type. `buffers`, such as (2, 1, 1), asks for a plan
+    for a kernel of your own, and counts its input, partner and output buffers. `schedule` is "block", "cyclic", or on a
+    950 "dynamic" or "steal". `combine` is "flat" or "tree".
     """
     sizes = _integers("shape", shape, 64)
     reduced = _integers("axes", range(len(sizes)) if axes is None else axes, 32)

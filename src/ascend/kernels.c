@@ -84,8 +84,6 @@ tr_status tr_ascend_check_kernel(tr_ascend_chip chip, tr_op op, tr_dtype dtype)
     for (tr_dtype other = TR_NO_DTYPE + 1; tr_dtype_name(other); other++)
         if (exists(profile, op, other))
             add_name(&names, tr_dtype_name(other));
-    const bool plannable = tr_dtype_size(dtype) < 8 && !(tr_describe_op(op)->traits & TR_INDEXES);
-    return TR_FAIL(TR_UNSUPPORTED, "there is no kernel for %s of %s on chip %s, only of %s%s", tr_op_name(op),
-                   tr_dtype_name(dtype), profile->name, names.text,
-                   plannable ? "; to plan for a kernel of your own, give its buffer counts" : "");
+    return TR_FAIL(TR_UNSUPPORTED, "there is no kernel for %s of %s on chip %s, only for %s", tr_op_name(op),
+                   tr_dtype_name(dtype), profile->name, names.text);
 }

@@ -8,7 +8,10 @@ foreach(name mistakes rules values kernels)
   add_test(NAME checker_${name} COMMAND test_checker_${name})
 endforeach()
 
-add_library(checker_custom_op OBJECT ${PROJECT_SOURCE_DIR}/ascend/examples/custom_op/op_kernel/tile_reduce_sum.cpp)
+set(custom_op ${PROJECT_SOURCE_DIR}/ascend/examples/custom_op)
+add_library(checker_custom_op OBJECT ${custom_op}/op_host/tile_reduce_sum.cpp
+                                     ${custom_op}/op_kernel/tile_reduce_sum.cpp)
+target_compile_options(checker_custom_op PRIVATE -O0)
 target_compile_definitions(checker_custom_op PRIVATE DTYPE_X=half)
 target_link_libraries(checker_custom_op PRIVATE tilereduce_checker)
 target_link_libraries(test_checker_kernels PRIVATE checker_custom_op tilereduce_check_job)

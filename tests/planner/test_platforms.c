@@ -53,7 +53,7 @@ static void a_plan_without_a_kernel_must_be_asked_for(void **state)
 
     own.request.op = TR_PROD;
     assert_false(planned(own, TR_ASCEND_BALANCED).assessment.has_kernel);
-    assert_refused(for_our_kernels(own), TR_ASCEND_BALANCED, "no kernel for prod of int32 on chip a2, only of float16");
+    assert_refused(for_our_kernels(own), TR_ASCEND_BALANCED, "no kernel for prod of int32 on chip a2, only for float16");
     own.request.op = TR_ARGMAX;
     assert_refused(own, TR_ASCEND_BALANCED, "argmax is not supported with buffer counts");
 
