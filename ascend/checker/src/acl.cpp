@@ -2,6 +2,8 @@
 
 #include <acl/acl.h>
 
+#include <cstring>
+
 using namespace tilereduce::check;
 using namespace tilereduce::check::detail;
 
