@@ -72,7 +72,7 @@ def test_any_layout_of_a_file_gives_the_same_result():
     plain, _ = result(x, "sum --axes=-2 --chip 950 --keepdims")
     assert plain.shape == (9, 1, 11)
     for variant in np.asfortranarray(x), x.astype(">f4"):
-        np.testing.assert_array_equal(result(variant, "sum --axis 1 --chip Ascend950PR -k")[0], plain)
+        np.testing.assert_array_equal(result(variant, "sum --axis 1 --chip Ascend950PR_9589 -k")[0], plain)
     piped = check("sum --dtype fp32 --shape 9x70x11 --axes 1 --chip 950 -k -o -", data=x.tobytes())
     np.testing.assert_array_equal(np.load(io.BytesIO(piped.stdout)), plain)
     assert b"ok: " in piped.stderr
@@ -83,6 +83,16 @@ def test_the_outputs_name_chooses_its_format():
     check("sum x.npy --axes 1 --chip a2 -o y.csv")
     assert np.loadtxt("y.csv").tolist() == [3, 3]
     assert b"promises a zip archive" in check("sum x.npy --chip a2 -o y.npz", status=2).stderr
+
+
+@pytest.mark.parametrize("op", ["sum", "max", "min", "argmax", "argmin"])
+@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int16, np.int32, np.int64])
+def test_integers_and_indices_are_numpys(op, dtype):
+    limits = np.iinfo(dtype)
+    x = np.random.default_rng(4).integers(limits.min, limits.max, (40, 500, 3), dtype, endpoint=True)
+    np.save("x.npy", x)
+    check(f"{op} x.npy --axes 1 --chip {'950' if dtype is np.int64 else '910B4'} --schedule cyclic -o y.npy")
+    np.testing.assert_array_equal(np.load("y.npy"), getattr(np, op)(x, 1), strict=True)
 
 
 def test_scalars_and_tensors_without_results():
@@ -122,8 +132,8 @@ def test_a_sweep_that_checks_nothing_fails():
         ("sum --chip a2 --seed 1", 2, "--dtype and --shape"),
         ("sum x.npy --sweep 5", 2, "'x.npy'"),
         ("--sweep 0", 2, "--sweep"),
-        ("--sweep 5 --dtype int32", 2, "int32"),
-        ("var --sweep 5", 2, "no kernel for var"),
+        ("--sweep 5 --dtype uint32", 2, "uint32"),
+        ("var --sweep 5", 2, "var is not supported"),
         ("any x.npy --chip a2", 1, "any of float32"),
         ("sum missing.npy --chip a2", 1, "missing.npy"),
         ("sum x.npy --chip a2 --axes 0,2 --method branch", 1, "branch"),

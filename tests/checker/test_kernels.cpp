@@ -105,18 +105,18 @@ tr_ascend_plan plan_row_sums(const tr_ascend_platform &platform, tr_dtype dtype,
     return plan;
 }
 
-// Sums quarters over the middle of three axes.
+// Sums sixteenths over the middle of three axes.
 void expect_custom_sum(const tr_ascend_platform &platform, const std::vector<int64_t> &shape,
                        const tr_ascend_plan &plan)
 {
     Device device(platform);
-    GM_ADDR x = device.input("x", std::vector<half>(shape[0] * shape[1] * shape[2], 0.25));
+    GM_ADDR x = device.input("x", std::vector<half>(shape[0] * shape[1] * shape[2], 0.0625));
     GM_ADDR y = device.output<half>("y", plan.a_total);
     GM_ADDR workspace = device.workspace(plan.workspace_bytes);
     GM_ADDR tiling = device.input("tiling", &plan, sizeof plan);
     device.launch(
         plan.block_dim, [&] { tile_reduce_sum(x, y, workspace, tiling); }, plan.tiling_key);
-    device.expect_near<half>(y, std::vector<double>(plan.a_total, static_cast<double>(shape[1]) / 4), {});
+    device.expect_near<half>(y, std::vector<double>(plan.a_total, static_cast<double>(shape[1]) / 16), {});
     assert_true(device.report().ok());
 }
 
@@ -125,7 +125,7 @@ void the_custom_operator_runs_from_its_tiling_function(void **)
     std::set<uint64_t> keys;
     for (const tr_ascend_chip kind : {TR_ASCEND_A2, TR_ASCEND_950}) {
         for (const std::vector<int64_t> &shape :
-             {std::vector<int64_t>{64, 512, 1}, {2, 1 << 17, 1}, {5, 0, 1}, {1, 1 << 17, 3}}) {
+             {std::vector<int64_t>{64, 512, 1}, {1, 1 << 19, 1}, {5, 0, 1}, {1, 1 << 17, 3}}) {
             const Tiling tiling =
                 run_tiling(chip(kind), {"TileReduceSum", {{TR_FLOAT16, shape}}, {}, {std::vector<int64_t>{-2}}});
             tr_ascend_plan plan;
@@ -185,7 +185,7 @@ bool accepts(tr_op op, tr_dtype dtype, const std::vector<double> &values, double
     const Job job{chip(), TR_ASCEND_BINARY, op, dtype, {1, static_cast<int64_t>(values.size())}, {1}};
     const std::vector<uint8_t> output = from_doubles(dtype, {result});
     Device device(job.platform);
-    expect_cpu_result(device, job, plan_row_sums(job.platform, dtype, 1, job.shape[1], job.method),
+    expect_cpu_result(device, job, plan_row_sums(job.platform, TR_FLOAT32, 1, job.shape[1], job.method),
                       from_doubles(dtype, values).data(), device.in_out("y", output.data(), output.size()));
     return device.report().ok();
 }

@@ -126,7 +126,7 @@ def test_explanation(line, words):
     [
         (1, "--chip a2 --shape 8 --cores 0", "cores is 0"),
         (1, "--chip a2 --shape 8 --ub-bytes 1000G", "ub_bytes is 1073741824000"),
-        (1, "--chip a2 --shape 8 --ub-bytes 16K", "but UB has 16384"),
+        (1, "--chip a2 --shape 8 --ub-bytes 16K --buffers 2,1,1", "but UB has 16384"),
         (1, "--chip a2 --shape 8 --block-bytes 24", "block_bytes is 24"),
         (1, "--chip a2 --shape 8 --cache-line-bytes 0 --json", "cache_line_bytes is 0"),
         (1, "--chip a2 --shape 8 --buffers 2,1,999", "2,1,999"),

@@ -33,8 +33,8 @@ static double worst_ratio(trial t, int64_t bytes, int64_t middle, int64_t last)
     return worst;
 }
 
-/* Prints the table of docs/ascend-tiling.md. An index, or the sum of narrow integers, has 8 bytes, so those results can
- * outweigh the input. */
+/* Prints the table of docs/ascend-tiling.md. A sum of integers has 8 bytes, so the results of short rows of narrow
+ * ones outweigh the input. */
 static void a_short_last_axis_costs_under_twice_a_vector(void **state)
 {
     (void)state;
@@ -45,7 +45,7 @@ static void a_short_last_axis_costs_under_twice_a_vector(void **state)
     } kernels[] = {{TR_SUM, TR_FLOAT32, 2}, {TR_MEAN, TR_FLOAT16, 2},   {TR_ANY, TR_BOOL, 2},
                    {TR_MAX, TR_UINT8, 2},   {TR_MIN, TR_INT16, 2},      {TR_MAX, TR_INT32, 2},
                    {TR_SUM, TR_INT32, 2},   {TR_ARGMAX, TR_FLOAT32, 2}, {TR_ARGMAX, TR_FLOAT16, 2},
-                   {TR_ARGMIN, TR_INT8, 3}, {TR_SUM, TR_INT16, 3.5},    {TR_SUM, TR_INT8, 4.5}};
+                   {TR_ARGMIN, TR_INT8, 2}, {TR_SUM, TR_INT16, 3.5},    {TR_SUM, TR_INT8, 4.5}};
     static const int64_t middles[] = {1, 2, 3, 7, 16, 50, 224, 1000, 50176};
     for (size_t k = 0; k < COUNT(kernels); k++) {
         double worst[2] = {0, 0};

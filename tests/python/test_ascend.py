@@ -21,7 +21,7 @@ def test_a_plan_is_a_mapping_of_its_fields():
 
 def test_every_template():
     assert plan(10**6, chip="a2").template == "Group"
-    assert plan(10**6, chip="Ascend910B3") == plan(10**6, chip="a2", cores=40) != plan(10**6, chip="950PR", cores=40)
+    assert plan(10**6, chip="Ascend910B3") == plan(10**6, chip="a2", cores=40) != plan(10**6, chip="950PR_9589")
     assert plan((10**6, 3), 0, chip="a2").template == "Dense"
     assert plan((10**6, 3), 0, chip="a2", buffers=(2, 1, 1)).template == "Group"
     assert plan((5, 0), 1, chip="a3")["aUbFactor"] == 5
