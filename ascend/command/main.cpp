@@ -72,7 +72,8 @@ Exit status: 0 if there are only warnings, 1 for errors, 2 for bad usage.
 )";
 
 struct Arguments {
-    const char *input, *axes, *chip, *method, *schedule, *combine, *cores, *ub_bytes, *output, *dtype, *shape, *seed, *sweep;
+    const char *input, *axes, *chip, *method, *schedule, *combine, *cores, *ub_bytes, *output, *dtype, *shape, *seed,
+        *sweep;
     bool keepdims, help, version;
 };
 
@@ -86,7 +87,7 @@ bool read_arguments(int argc, char **argv, Arguments &given)
         {"output", 'o', &given.output, nullptr},   {"dtype", 0, &given.dtype, nullptr},
         {"shape", 0, &given.shape, nullptr},       {"seed", 0, &given.seed, nullptr},
         {"schedule", 0, &given.schedule, nullptr}, {"combine", 0, &given.combine, nullptr},
-{"sweep", 0, &given.sweep, nullptr},       {"help", 'h', nullptr, &given.help},
+        {"sweep", 0, &given.sweep, nullptr},       {"help", 'h', nullptr, &given.help},
         {"version", 0, nullptr, &given.version},   {},
     };
     return cli_read_options(argc, argv, options, &given.input);
@@ -114,7 +115,7 @@ bool parse_choices(const Arguments &given, Choices &choices)
     if (given.method && !cli_parse_method("--method", given.method, &choices.method.emplace()))
         return false;
     return parse_platform(given, choices) &&
-(!given.combine || cli_parse_combine("--combine", given.combine, &choices.combine.emplace())) &&
+           (!given.combine || cli_parse_combine("--combine", given.combine, &choices.combine.emplace())) &&
            (!given.dtype || cli_parse_dtype("--dtype", given.dtype, &choices.dtype, &byte_swapped)) &&
            (!given.schedule || cli_parse_schedule("--schedule", given.schedule, &choices.schedule)) &&
            (!given.ub_bytes || cli_parse_bytes("--ub-bytes", given.ub_bytes, 1 << 10, 1 << 24, &choices.ub_bytes));

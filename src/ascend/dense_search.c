@@ -75,7 +75,7 @@ static void try_rows(search *state, tr_ascend_dense_choice tile, int64_t element
     const tr_ascend_axis *inner = outer + 1;
     if (outer->stride <= elements) {
         tile.factor = inner->size;
-        tile.rows = tr_min(elements / outer->stride, outer->size);
+        tile.rows = tr_max(tr_min(elements / outer->stride, outer->size), 1);
         tile.packed = true;
         try_tile(state, &tile);
         if (tile.row_axis % 2 == TR_SIDE_A) {

@@ -61,12 +61,15 @@ static tr_status check_types(const tr_ascend_job *job, tr_dtype dtype)
     const bool is_known = tr_ops[job->op].traits & TR_ON_ASCEND;
     const bool suits_vendor = is_known && !indexes && job->element_bytes <= TR_ASCEND_LANE_BYTES;
     if (job->own_kernel && is_known && !suits_vendor)
-        return TR_FAIL(TR_UNSUPPORTED, "%s is not supported with buffer counts: the vendor's templates keep one value of "
-                       "%d bytes for each result", indexes ? tr_op_name(job->op) : tr_dtype_name(dtype), TR_ASCEND_LANE_BYTES);
+        return TR_FAIL(TR_UNSUPPORTED,
+                       "%s is not supported with buffer counts: the vendor's templates keep one value of "
+                       "%d bytes for each result",
+                       indexes ? tr_op_name(job->op) : tr_dtype_name(dtype), TR_ASCEND_LANE_BYTES);
     if (!(job->own_kernel && suits_vendor) && tr_ascend_check_kernel(job->platform.chip, job->op, dtype) != TR_OK) {
         char reason[256];
         (void)snprintf(reason, sizeof reason, "%s", tr_last_error());
-        return TR_FAIL(TR_UNSUPPORTED, "%s%s", reason, suits_vendor ? "; to plan for a kernel of your own, give its buffer counts" : "");
+        return TR_FAIL(TR_UNSUPPORTED, "%s%s", reason,
+                       suits_vendor ? "; to plan for a kernel of your own, give its buffer counts" : "");
     }
     const int64_t length = job->total[TR_SIDE_R];
     if (indexes && job->total[TR_SIDE_A] > 0 && (length < 1 || length > INT32_MAX))

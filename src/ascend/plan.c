@@ -13,6 +13,8 @@ static const double most_loss = 1.1;
 /* A last run below this size makes bursts that Dense may improve on. */
 enum { SHORT_RUN_BYTES = 512 };
 
+enum { ERROR_BYTES = 512 };
+
 static void plan_tree(const tr_ascend_job *job, tr_ascend_method method, tr_ascend_plan *plan)
 {
     const tr_ascend_tile tile = method == TR_ASCEND_BINARY ? tr_ascend_binary_tile(job) : tr_ascend_balanced_tile(job);
@@ -115,7 +117,7 @@ static tr_status check_choices(const tr_ascend_job *job, const tr_ascend_request
 /* Restates the verifier's complaint as a method's refusal. */
 static tr_status refuse(const tr_ascend_job *job, tr_ascend_method method, tr_status status)
 {
-    char fault[400];
+    char fault[ERROR_BYTES];
     (void)snprintf(fault, sizeof fault, "%s", tr_last_error());
     tr_ascend_plan other;
     const bool avoidable = method != TR_ASCEND_BALANCED && run_method(job, TR_ASCEND_BALANCED, &other) == TR_OK &&
@@ -138,8 +140,13 @@ tr_status tr_ascend_make_plan(const tr_ascend_platform *platform, const tr_ascen
         plan_dense(&job, request, &draft);
     } else {
         TR_TRY(run_method(&job, request->method, &draft));
-        if (any_template)
+        if (any_template) {
+            /* A candidate that is refused is no failure of this call, so the caller's last error must outlive it. */
+            char last_error[ERROR_BYTES];
+            (void)snprintf(last_error, sizeof last_error, "%s", tr_last_error());
             try_other_templates(&job, request, &draft);
+            (void)TR_FAIL(TR_OK, "%s", last_error);
+        }
     }
     const tr_status status = tr_ascend_check_plan(&job, &draft);
     if (status != TR_OK)

@@ -50,8 +50,8 @@ static double run_tiles(const timeline *line, int core, int64_t tiles, double st
 static timeline timeline_of(const tr_ascend_job *job, const tr_ascend_work *work, int64_t most_tiles, double busy_us)
 {
     const tr_ascend_times times = tr_ascend_times_of(job->chip->speeds, work);
-    const double others = work->double_buffered ? 0 : times.vector + times.store;
-    const double load = work->read_bytes > 0 ? fmax(times.load, busy_us * 1e3 - others) : 0;
+    const double slowed = work->double_buffered ? times.memory : busy_us * 1e3 - times.vector - times.store;
+    const double load = work->read_bytes > 0 ? fmax(times.load, slowed) : 0;
     timeline line = {.tile_us = {load, times.vector, times.store}, .overlapped = work->double_buffered};
     const double unscaled = run_tiles(&line, 0, most_tiles, 0);
     for (int pipe = 0; pipe < PIPES && unscaled > 0; pipe++)

@@ -53,7 +53,8 @@ static void a_plan_without_a_kernel_must_be_asked_for(void **state)
 
     own.request.op = TR_PROD;
     assert_false(planned(own, TR_ASCEND_BALANCED).assessment.has_kernel);
-    assert_refused(for_our_kernels(own), TR_ASCEND_BALANCED, "no kernel for prod of int32 on chip a2, only for float16");
+    assert_refused(for_our_kernels(own), TR_ASCEND_BALANCED,
+                   "no kernel for prod of int32 on chip a2, only for float16");
     own.request.op = TR_ARGMAX;
     assert_refused(own, TR_ASCEND_BALANCED, "argmax is not supported with buffer counts");
 
@@ -62,10 +63,18 @@ static void a_plan_without_a_kernel_must_be_asked_for(void **state)
     assert_int_equal(tr_ascend_check_kernel(TR_ASCEND_A3, TR_NO_OP, TR_INT64), TR_INVALID_ARGUMENT);
 }
 
+static void a_plan_leaves_the_last_error_alone(void **state)
+{
+    (void)state;
+    assert_int_equal(tr_ascend_find_chip(NULL, NULL), TR_INVALID_ARGUMENT);
+    planned(for_our_kernels(trial_of(TR_ASCEND_A2, TR_FLOAT32, "2,3,4,5", "1,3")), TR_ASCEND_BALANCED);
+    assert_string_equal(tr_last_error(), "the chip's name is NULL");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(models_have_their_own_core_counts),
-                                       cmocka_unit_test(an_unknown_count_must_be_given),
-                                       cmocka_unit_test(a_plan_without_a_kernel_must_be_asked_for)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(models_have_their_own_core_counts), cmocka_unit_test(a_plan_leaves_the_last_error_alone),
+        cmocka_unit_test(an_unknown_count_must_be_given), cmocka_unit_test(a_plan_without_a_kernel_must_be_asked_for)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
