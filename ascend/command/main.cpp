@@ -39,7 +39,8 @@ FILE is a .npy or raw file. With - or no FILE it is standard input, unless --see
 asks for random data of the given --dtype and --shape.
 
 Operators: sum, max, min, argmax, argmin (float32, float16, bfloat16, int8, uint8,
-int16, int32, and on 950 int64); mean, prod (those floats); any, all (bool)
+int16, int32, and on 950 int64); mean, prod (float32, float16,
+bfloat16); any, all (bool)
 
 Options:
   -a, --axes LIST    axes to reduce, such as 0,2 or -1 (default: all)

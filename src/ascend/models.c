@@ -57,7 +57,7 @@ static const series *find_series(const char *name, const char **variant)
             return &all_series[i];
         }
     }
-    (void)TR_FAIL(TR_INVALID_ARGUMENT, "'%.64s' is not an Ascend chip; choose from a2, a3, 950", name);
+    tr_set_error("'%.64s' is not an Ascend chip; choose from a2, a3, 950", name);
     return NULL;
 }
 

@@ -145,7 +145,7 @@ tr_status tr_ascend_make_plan(const tr_ascend_platform *platform, const tr_ascen
             char last_error[ERROR_BYTES];
             (void)snprintf(last_error, sizeof last_error, "%s", tr_last_error());
             try_other_templates(&job, request, &draft);
-            (void)TR_FAIL(TR_OK, "%s", last_error);
+            tr_set_error("%s", last_error);
         }
     }
     const tr_status status = tr_ascend_check_plan(&job, &draft);

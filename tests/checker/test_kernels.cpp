@@ -140,7 +140,8 @@ void the_custom_operator_runs_from_its_tiling_function(void **)
             keys.insert(tiling.key);
         }
     }
-    assert_true(keys == std::set<uint64_t>({TR_ASCEND_BASE, TR_ASCEND_GROUP, TR_ASCEND_EMPTY, TR_ASCEND_DENSE}));
+    assert_true(keys == std::set<uint64_t>({TR_ASCEND_BASE, TR_ASCEND_GROUP, TR_ASCEND_EMPTY, TR_ASCEND_AR_FULL_LOAD,
+                                            TR_ASCEND_DENSE}));
 }
 
 void the_custom_operator_dispatches_each_branch(void **)

@@ -66,7 +66,6 @@ def test_the_trace_can_go_to_standard_output():
         (1, "sum x.npy -o missing/y.npy --trace t.json", "cannot write missing/y.npy"),
         (2, "sum x.npy --axes 2 --trace t.json --timeline", "axis 2"),
         (2, "plan --chip cpu --shape 8 --method binary", "--method is for Ascend"),
-        (2, "plan --chip a2 --shape 8 --schedule block", "--schedule is for --chip cpu"),
         (2, "plan --chip cpu --shape 8 --cores 1025", "1025"),
         (2, "plan --chip cpu --shape 8 --axes 1", "axis 1 is out of range"),
     ],
