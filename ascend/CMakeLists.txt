@@ -17,6 +17,10 @@ add_aliases(
   kernel_operator.h kernel_common.h kernel_log.h kernel_operator_intf.h kernel_tensor.h kernel_tpipe.h kernel_type.h
   kernel_utils.h kernel_basic_intf.h basic_api/kernel_basic_intf.h basic_api/kernel_operator_intf.h
   basic_api/kernel_vec_intf.h lib/matmul_intf.h impl/dav_c220/kernel_operator_reg_others_impl.h)
+foreach(call sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh erf log power floor ceil round trunc sign)
+  add_aliases(kernel_operator.h adv_api/math/${call}.h)
+endforeach()
+add_aliases(kernel_operator.h adv_api/pad/broadcast.h adv_api/reduce/reduce.h adv_api/activation/softmax.h)
 add_aliases(tikicpulib.h cpu_debug_launch.h)
 add_aliases(acl/acl.h acl/acl_base.h acl/acl_rt.h)
 add_aliases(graph/types.h graph/utils/type_utils.h)

@@ -70,6 +70,25 @@ std::string bare_code(const std::string &text)
     return code;
 }
 
+// Blanks what lies between `#if 0` and its `#else` or `#endif`.
+std::string without_disabled_lines(const std::string &code)
+{
+    std::istringstream lines(code);
+    std::string kept;
+    int depth = 0;
+    for (std::string line; std::getline(lines, line); kept += '\n') {
+        std::string directive, condition;
+        std::istringstream(line) >> directive >> condition;
+        if (depth == 0 && !(directive == "#if" && condition == "0"))
+            kept += line;
+        else if (directive.rfind("#if", 0) == 0)
+            depth++;
+        else if (directive == "#endif" || (depth == 1 && directive == "#else"))
+            depth--;
+    }
+    return kept;
+}
+
 size_t trim_back(const std::string &code, size_t end)
 {
     return end == 0 ? 0 : code.find_last_not_of(kSpace, end - 1) + 1;
@@ -209,7 +228,7 @@ std::string kernel_tiling_structures(const std::vector<fs::path> &headers)
                       registers = "REGISTER_TILING_DATA_CLASS";
     std::string structures, names, usual;
     for (const fs::path &header : headers) {
-        const std::string code = bare_code(read_text(header));
+        const std::string code = without_disabled_lines(bare_code(read_text(header)));
         std::string own;
         for (size_t at = code.find(begin); at != kNone; at = code.find(begin, at + 1)) {
             const size_t stop = code.find(end, at);

@@ -1,4 +1,4 @@
-foreach(name mistakes rules values kernels)
+foreach(name calls mistakes rules values kernels)
   add_executable(test_checker_${name} test_${name}.cpp)
   set_target_properties(test_checker_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   # The time goes into the checker, so these need only compile quickly.
@@ -21,4 +21,4 @@ add_test(NAME checker_sweep COMMAND tilereduce-check --sweep 300 --seed 2)
 add_test(NAME checker_sweep_full COMMAND tilereduce-check --sweep 2000)
 set_tests_properties(checker_sweep_full PROPERTIES LABELS slow)
 set_tests_properties(checker_sweep PROPERTIES LABELS any_isa)
-set_tests_properties(checker_rules checker_mistakes PROPERTIES LABELS threads)
+set_tests_properties(checker_calls checker_rules checker_mistakes PROPERTIES LABELS threads)

@@ -9,10 +9,8 @@ import pytest
     ("statement", "complaint"),
     [
         ("Exp(t, t, 8)", None),
-        ("Tanh(t, t, 8)", "Tanh"),
-        ("SetAtomicAdd<float>()", "SetAtomicAdd"),
+        ("Lgamma(t, t, 8)", "Lgamma"),
         ("Adds(t, t, 1.0, 8)", "no matching function"),
-        ("Add<float, false>(t, t, t, 64, 1, {})", "SetVectorMask"),
         ("PipeBarrier<PIPE_S>()", "scalar pipe"),
         ("TQue<TPosition::A1, 1> cube", "A1"),
         ("(void)static_cast<float>(bfloat16_t(1))", "bfloat16_t"),

@@ -288,7 +288,9 @@ void system_workspace_is_left_out(void **)
         return device.report();
     };
     expect_clean(check(kMended));
-    expect_error(check(kBroken), "gm-bounds", "16777216 bytes, but the workspace has only 4");
+    const Report report = check(kBroken);
+    expect_finding(report, Severity::Warning, "gm-bounds", "16777216 bytes, but the workspace has only 4", blamed_line);
+    expect_error(report, "gm-bounds", "at byte 16777216 of the workspace, which has 4", -1);
 }
 
 // Axis 0 of float [1, 4, 1, 2, 3] leaves 24 outputs. The tiling reduces every axis but the last.

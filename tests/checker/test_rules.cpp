@@ -1,53 +1,14 @@
 // Each rule of the checker, on both sides of its limit.
-#include "harness.h"
+#include "bench.h"
 
 #include <stdexcept>
 
 namespace
 {
-// A kernel with 1024 floats of input and of workspace.
-struct Bench : Kernel {
-    Bench(GM_ADDR input, GM_ADDR workspace) : x(global<float>(input)), w(global<float>(workspace)) {}
-
-    // A tensor that copies may use, with nothing to order them.
-    LocalTensor<float> bare(uint32_t count = 256)
-    {
-        TBuf<TPosition::VECIN> buffer;
-        pipe.InitBuffer(buffer, count * sizeof(float));
-        return buffer.Get<float>();
-    }
-
-    template <HardEvent event> void order()
-    {
-        const TEventID id = GetTPipePtr()->FetchEventID(event);
-        SetFlag<event>(id);
-        WaitFlag<event>(id);
-    }
-
-    GlobalTensor<float> x, w;
-};
-
-Report run(const std::function<void(Bench &)> &body, tr_ascend_chip which = TR_ASCEND_950, int blocks = 1)
-{
-    Device device(chip(which));
-    GM_ADDR x = device.input("x", std::vector<float>(1024, 1));
-    GM_ADDR workspace = device.workspace(1024 * sizeof(float));
-    device.launch(blocks, [&] {
-        Bench bench(x, workspace);
-        body(bench);
-    });
-    return device.report();
-}
-
-// For a one-line kernel, which is the line to blame.
-#define LINE(...) (blamed_line = __LINE__, [&]([[maybe_unused]] Bench &k) { __VA_ARGS__; })
-
-constexpr DataCopyExtParams kBlock{1, 32, 0, 0, 0};
-
 void budget_is_per_chip_and_rounds_up(void **)
 {
     for (const tr_ascend_chip which : {TR_ASCEND_A2, TR_ASCEND_A3, TR_ASCEND_950}) {
-        const uint32_t left = (which == TR_ASCEND_950 ? 253952 : 196608) - 2048;
+        const uint32_t left = chip(which).ub_bytes - 2048;
         expect_clean(run([&](Bench &k) { k.scratch<uint8_t>(left); }, which));
         expect_error(run([&](Bench &k) { k.scratch<uint8_t>(1), k.scratch<uint8_t>(left - 1); }, which), "ub-budget",
                      "32 too many", -1);
@@ -89,6 +50,26 @@ void queues_keep_their_discipline(void **)
     const auto hold = [&](Bench &k) -> LocalTensor<float> & { return t = k.in.AllocTensor<float>(); };
     expect_error(run(LINE(k.in.FreeTensor(hold(k)); k.in.FreeTensor(t))), "queue", "already freed");
     expect_error(run(LINE(k.in.EnQue(hold(k)); k.in.FreeTensor(t))), "queue", "still in the queue");
+}
+
+void a_freed_buffer_keeps_its_bytes_for_a_while(void **)
+{
+    LocalTensor<float> t;
+    const auto fill_and_free = [&](Bench &k, auto &queue) {
+        t = queue.template AllocTensor<float>();
+        Duplicate(t, 1.0f, 16);
+        queue.FreeTensor(t);
+        return k.bare();
+    };
+    expect_warning(run(LINE(auto u = fill_and_free(k, k.out); Abs(u, t, 8))), "use-after-free", "back to the queue");
+    expect_error(run(LINE(auto u = fill_and_free(k, k.in); Abs(u, t, 8))), "use-after-free", "to another pipe");
+    const auto take_again = [&](Bench &k) {
+        const LocalTensor<float> other = fill_and_free(k, k.in);
+        t = k.in.AllocTensor<float>();
+        return other;
+    };
+    expect_warning(run(LINE(auto u = take_again(k); Abs(u, t, 16); u.GetValue(15))), "queue", "held before");
+    expect_error(run(LINE(take_again(k); Duplicate(t, 0.0f, 8); t.GetValue(8))), "unwritten", "since the AllocTensor");
 }
 
 void depth_bounds_what_is_enqueued(void **)
@@ -179,7 +160,10 @@ void accesses_stay_in_bounds(void **)
     expect_error(run(LINE(Duplicate(k.bare(64), 0.0f, 8, 2, 1, 8))), "ub-bounds", "0 to 288");
     expect_error(run(LINE(k.bare(8).GetValue(8))), "ub-bounds", "32 to 36");
     expect_clean(run(LINE(DataCopyPad(k.bare(), k.x[1016], kBlock, {}))));
-    expect_error(run(LINE(DataCopyPad(k.bare(), k.x[1017], kBlock, {}))), "gm-bounds", "at byte 4068 of x");
+    expect_warning(run(LINE(DataCopyPad(k.bare(), k.x[1017], kBlock, {}))), "over-read", "at byte 4068 of x");
+    expect_error(run(LINE(k.x.GetValue(1024))), "unwritten", "past a tensor's end");
+    expect_error(run(LINE(DataCopyPad(k.bare(), k.x[1025], kBlock, {}))), "gm-bounds", "at byte 4100 of x");
+    expect_error(run(LINE(DataCopyPad(k.w[1017], k.bare(), kBlock))), "gm-bounds", "at byte 4068 of the workspace");
     expect_error(run(LINE(DataCopyPad(k.bare(), k.x[-1], kBlock, {}))), "gm-bounds", "at byte -4 of x");
     expect_error(run(LINE(DataCopyPad(k.x, k.bare(), kBlock))), "gm-bounds", "which is an input");
     expect_error(run(LINE(DataCopyPad(k.bare(), GlobalTensor<float>(), kBlock, {}))), "gm-bounds", "in no tensor");
@@ -265,8 +249,8 @@ void pattern_calls_differ_by_chip(void **)
     expect_clean(reduce<float>(sum, 2, 7, 0, TR_ASCEND_A2));
     expect_warning(reduce<float>(sum, 2, 7, 0, TR_ASCEND_950), "pitch", "28 bytes a row, not 32");
     expect_clean(reduce<float>(sum, 248, 72, 0));
-    expect_warning(reduce<float>(sum, 249, 72, 0), "doubtful-shape", "249 rows");
-    expect_warning(reduce<float>(sum, 17, 2048, 0), "doubtful-shape", "17 rows");
+    expect_error(reduce<float>(sum, 249, 72, 0), "doubtful-shape", "249 rows");
+    expect_error(reduce<float>(sum, 17, 2048, 0), "doubtful-shape", "17 rows");
     expect_clean(reduce<float>(sum, 17, 2048, 0, TR_ASCEND_950));
 }
 
@@ -402,7 +386,11 @@ void flags_come_in_pairs(void **)
     expect_error(run(LINE(WaitFlag<kEvent>(0))), "event", "hangs");
     expect_error(run(LINE(SetFlag<kEvent>(0); WaitFlag<HardEvent::V_MTE2>(0))), "event", "hangs");
     expect_error(run(LINE(SetFlag<kEvent>(0))), "event", "no WaitFlag");
-    expect_error(run(LINE(SetFlag<kEvent>(0); SetFlag<kEvent>(0))), "event", "still set");
+    const auto set_twice = [](Bench &) { SetFlag<kEvent>(0), SetFlag<kEvent>(0); };
+    expect_warning(run(LINE(SetFlag<kEvent>(0); SetFlag<kEvent>(0); WaitFlag<kEvent>(0); WaitFlag<kEvent>(0))), "event",
+                   "still set");
+    expect_error(run(LINE(set_twice(k); WaitFlag<kEvent>(0))), "event", "no WaitFlag", -1);
+    expect_error(run(LINE(set_twice(k); SetFlag<kEvent>(0))), "event", "still set");
     expect_error(run(LINE(SetFlag<kEvent>(8))), "range", "event id 8");
     expect_error(run(LINE(k.pipe.ReleaseEventID<kEvent>(0))), "event", "not allocated");
     expect_error(run(LINE(for (int i = 0; i < 9; i++) k.pipe.AllocEventID<kEvent>())), "event", "all 8 ids");
@@ -484,8 +472,12 @@ void software_sync_all_joins_the_first_cores(void **)
     expect_error(check(1, 2), "sync-all", "128 zeroed bytes", -1);
 }
 
-void banned_calls_warn(void **)
+void banned_calls_warn_when_asked(void **)
 {
+    expect_clean(::run(LINE(DataCopy(k.bare(), k.x, 8); k.x.GetValue(0))));
+    const auto run = [](const std::function<void(Bench &)> &body) {
+        return ::run(body, TR_ASCEND_950, 1, "banned=warning");
+    };
     expect_warning(run(LINE(DataCopy(k.bare(), k.x, 8))), "banned", "whole 32-byte blocks");
     expect_warning(run(LINE(DataCopy(k.w, k.bare(), {1, 1, 0, 0}))), "banned", "whole 32-byte blocks");
     expect_warning(run(LINE(DataCopy(k.bare(), k.x, 9))), "alignment", "36 bytes and moves only 32");
@@ -496,6 +488,20 @@ void banned_calls_warn(void **)
     expect_warning(run(LINE(PairReduceSum(k.bare(), k.bare(), 1, 64, 1, 1, 8))), "banned", "low-level");
     expect_warning(run(LINE(RepeatReduceSum(k.bare(), k.bare(), 1, 64, 1, 1, 1, 8))), "banned", "low-level");
     expect_warning(run(LINE(ReduceRepeat<ReduceType::MIN>(k.bare(), k.bare(), 64, 1, 1, 1, 8))), "banned", "low");
+}
+
+void rules_can_be_turned_down(void **)
+{
+    bool finished = false;
+    const auto overrun = LINE(finished = false; Duplicate(k.bare(8), 0.0f, 9); finished = true);
+    expect_error(run(overrun), "ub-bounds", "0 to 36");
+    assert_false(finished);
+    expect_warning(run(overrun, TR_ASCEND_950, 1, "ub-bounds=warning"), "ub-bounds", "0 to 36");
+    assert_true(finished);
+    expect_clean(run(overrun, TR_ASCEND_950, 1, "ub-bounds=error,race=off,ub-bounds=off"));
+    expect_error(run(LINE(k.in.AllocTensor<float>()), TR_ASCEND_950, 1, "queue=error"), "queue", "never freed");
+    // A launch that cannot go on never passes.
+    expect_error(run(LINE(k.in.DeQue<float>()), TR_ASCEND_950, 1, "queue=off"), "launch", "finds the queue empty");
 }
 
 void unwritten_lanes_matter_only_in_a_result(void **)
@@ -533,7 +539,7 @@ void the_summary_counts_each_cores_work(void **)
 
 void a_finding_is_worded_once(void **)
 {
-    const Report report = run(LINE(k.x.GetValue(0)), TR_ASCEND_950, 3);
+    const Report report = run(LINE(k.x.GetValue(0)), TR_ASCEND_950, 3, "banned=warning");
     const std::string start = std::string(__FILE__) + ":" + std::to_string(blamed_line) + ": warning: core 0: ";
     assert_int_equal(report.findings.size(), 1);
     assert_int_equal(report.text().rfind(start, 0), 0);
@@ -554,6 +560,8 @@ void misuse_by_the_host_throws(void **)
     GM_ADDR y = device.output<float>("y", 2);
     assert_true(throws([] { Device(tr_ascend_platform{}).report(); }));
     assert_true(throws([] { GetBlockIdx(); }));
+    assert_true(throws([&] { device.set_rules("races=off"); }));
+    assert_true(throws([&] { device.set_rules("race"); }));
     assert_true(throws([&] { device.expect_near<float>(y, {1}, {}); }));
     assert_true(throws([&] { device.expect_read_once(y + 4); }));
     assert_true(throws([&] { device.input("x", nullptr, 4); }));
@@ -575,6 +583,7 @@ int main()
         cmocka_unit_test(buffer_counts_are_limited),
         cmocka_unit_test(one_pipe_lives_at_a_time),
         cmocka_unit_test(queues_keep_their_discipline),
+        cmocka_unit_test(a_freed_buffer_keeps_its_bytes_for_a_while),
         cmocka_unit_test(depth_bounds_what_is_enqueued),
         cmocka_unit_test(types_are_per_chip),
         cmocka_unit_test(casts_have_their_own_modes),
@@ -595,7 +604,8 @@ int main()
         cmocka_unit_test(a_cores_own_read_does_not_hide_anothers),
         cmocka_unit_test(every_core_reaches_sync_all),
         cmocka_unit_test(software_sync_all_joins_the_first_cores),
-        cmocka_unit_test(banned_calls_warn),
+        cmocka_unit_test(banned_calls_warn_when_asked),
+        cmocka_unit_test(rules_can_be_turned_down),
         cmocka_unit_test(unwritten_lanes_matter_only_in_a_result),
         cmocka_unit_test(the_summary_counts_each_cores_work),
         cmocka_unit_test(a_finding_is_worded_once),

@@ -171,6 +171,31 @@ bool check_global_blocks(Core &core, const Global &tensor, const BlockBursts &bu
     return check_blocks(core, tensor.type, bursts);
 }
 
+// The byte at which each burst of a sliced copy starts.
+std::vector<int64_t> burst_offsets(Core &core, const AscendC::SliceInfo *slices, int64_t rank, int64_t size)
+{
+    std::vector<int64_t> offsets{0};
+    int64_t pitch = size;
+    for (int64_t axis = 0; axis < rank; axis++) {
+        const AscendC::SliceInfo &slice = slices[axis];
+        core.require_range("burstLen", slice.burstLen, 1, axis == 0 ? UINT16_MAX : 1, "only the first axis has bursts");
+        if (axis + 1 < rank)
+            core.require_range("shapeValue", slice.shapeValue, 1, (int64_t{1} << 40) / pitch,
+                               "give each axis its size");
+        const int64_t length = axis == 0 ? slice.burstLen * kBlock / size : 1, step = length + slice.stride;
+        const int64_t count = tr_max(int64_t{slice.endIndex} + 1 - slice.startIndex + slice.stride, 0) / step;
+        const auto inner = static_cast<int64_t>(offsets.size());
+        core.require_range("a burst count of", count * inner, 0, core.machine.platform.ub_bytes / kBlock,
+                           "copy a smaller slice");
+        std::vector<int64_t> outer(count * inner);
+        for (int64_t i = 0; i < count * inner; i++)
+            outer[i] = (slice.startIndex + i / inner * step) * pitch + offsets[i % inner];
+        offsets = std::move(outer);
+        pitch *= slice.shapeValue;
+    }
+    return offsets;
+}
+
 Rows block_rows(const BlockBursts &bursts, int64_t global_gap, int64_t local_gap)
 {
     return {bursts.count, bursts.blocks * kBlock, (bursts.blocks + global_gap) * kBlock,
@@ -212,6 +237,30 @@ void copy_padded(const Call &call, const Global &dst, const Local &src, const Bu
                                     ? bursts.bytes
                                     : tr_round_up(bursts.bytes, kBlock) + bursts.source_gap * kBlock;
     copy_out(core, dst, src, {bursts.count, bursts.bytes, bursts.bytes + bursts.destination_gap, local_pitch});
+}
+
+void copy_slices(const Call &call, bool inbound, const Local &local, const Global &global, const Slices &slices)
+{
+    Core &core = enter(call);
+    core.require_range("dimValue", slices.rank, 1, AscendC::ShapeInfo::kMaxRank, "merge neighbouring axes");
+    const std::vector<int64_t> near = burst_offsets(core, slices.local, slices.rank, size_of(local.type));
+    const std::vector<int64_t> far = burst_offsets(core, slices.global, slices.rank, size_of(local.type));
+    const BlockBursts burst{1, slices.local[0].burstLen, 0, 0};
+    if (near.size() != far.size() || burst.blocks != slices.global[0].burstLen)
+        core.stop("range",
+                  {"has ", near.size(), " bursts of ", burst.blocks, " blocks in UB, and ", far.size(), " of ",
+                   slices.global[0].burstLen, " in global memory"},
+                  "make both slices the same size");
+    for (size_t i = 0; i < near.size(); i++) {
+        Local here = local;
+        Global there = global;
+        here.offset += near[i];
+        there.offset += far[i];
+        if (inbound)
+            copy_blocks(call, here, there, burst);
+        else
+            copy_blocks(call, there, here, burst);
+    }
 }
 
 void copy_run_out(Core &core, const Global &dst, const Local &src, int64_t bytes)

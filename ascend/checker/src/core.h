@@ -62,8 +62,9 @@ constexpr int kEventIds = 8;
 struct Flag {
     CallId set_by = kNoCall; // while nobody has waited for it
     Clocks signalled{};
-    bool reserved = false;       // by AllocEventID
-    CallId queue_call = kNoCall; // if a queue occupies it
+    std::optional<Clocks> signalled_again{}; // by a second SetFlag before the first WaitFlag
+    bool reserved = false;                   // by AllocEventID
+    CallId queue_call = kNoCall;             // if a queue occupies it
 };
 
 // In the counter mode, bits[0] is a count of elements.
@@ -134,6 +135,7 @@ struct Core {
     int64_t pad_value_bytes = 0; // from SetPadValue
     uint8_t pad_value[sizeof(uint64_t)] = {};
     MaskRegister mask;
+    std::vector<uint8_t> compare_register;
     Atomic atomic;
     std::optional<float> dequantize_scale;
     Reduced accumulator{}; // from the latest ReduceSum in its count form

@@ -150,6 +150,11 @@ int64_t softmax_scratch(bool is_950, int64_t rows, int64_t columns, int64_t size
                        : per_block + columns + 64);
 }
 
+int64_t sum_scratch(int64_t columns, int64_t size)
+{
+    return tr_round_up(tr_ceil_div(columns * size, kRepeat) * size, kBlock);
+}
+
 int64_t rms_norm_scratch(int64_t columns, int64_t size)
 {
     return 4 * (columns * 4 / size + 8);
@@ -277,6 +282,47 @@ void softmax(const Call &call, const Local &dst, const Local *sums, const Local 
             statistics[0].fill(row, static_cast<float>(sum), origin);
             statistics[1].fill(row, greatest, origin);
         }
+    }
+}
+
+// `from` holds the bits of a maximum.
+bool adjust_softmax(const Call &call, const Local &results, const Local &maxima, uint32_t from, float to,
+                    const AscendC::SoftMaxShapeInfo &shape)
+{
+    Core &core = enter(call);
+    start_rows(core, results.type, shape.srcM, shape.srcK, shape.srcK);
+    const int64_t size = size_of(maxima.type);
+    const Span blocks = access(core, maxima, "maxTensor", shape.srcM * kBlock / size, Access::VectorRead);
+    const Rows rows(core, results, "softMaxRes", shape.srcM, shape.srcK, Access::VectorWrite);
+    bool changed = false;
+    for (int64_t row = 0; row < shape.srcM; row++) {
+        if (std::memcmp(core.ub.data(blocks.address + row * kBlock), &from, size) == 0) {
+            rows.fill(row, to, 0);
+            changed = true;
+        }
+    }
+    return changed;
+}
+
+void sum_rows(const Call &call, bool mean, tr_dtype accumulator, const Local &dst, const Local &src,
+              const Local *scratch, const AscendC::SumParams &shape)
+{
+    Core &core = enter(call);
+    start_rows(core, src.type, shape.outter, shape.inner, shape.n);
+    warn_of_half_sum(core, Op::Add, accumulator);
+    const Rows from(core, src, "src", shape.outter, shape.inner, Access::VectorRead);
+    const Rows to(core, dst, "dst", shape.outter, 1, Access::VectorWrite);
+    require_apart(core, "dst and src", to.span, from.span);
+    // A row of one repeat is summed by one instruction.
+    const int64_t size = size_of(accumulator);
+    const bool needs_none = core.is_950() || shape.n * size <= kRepeat;
+    require_apart(core, "src and the scratch", from.span,
+                  borrow_scratch(core, scratch, needs_none ? 0 : sum_scratch(shape.n, size)));
+    for (int64_t row = 0; row < shape.outter; row++) {
+        const std::vector<float> values = from.read(row);
+        const double sum = std::accumulate(values.begin(), values.begin() + shape.n, 0.0);
+        to.write(row, 0, static_cast<float>(mean ? sum / shape.n : sum),
+                 core.log.reduced(from.origin(row, 0, shape.n), core.call));
     }
 }
 

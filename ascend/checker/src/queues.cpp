@@ -50,6 +50,9 @@ Buffer &held_buffer(Core &core, uint32_t queue, const Local &tensor)
 void signal(Core &core, Buffer &buffer, Buffer::State state, pipe_t from, pipe_t to)
 {
     buffer.state = state;
+    // A tensor that is passed on untouched carries nothing.
+    if (state == Buffer::Enqueued && buffer.taken_again_by != kNoCall)
+        core.ub.start_using(buffer, "the tensor");
     buffer.moved_by = core.call;
     buffer.signalled = core.pipes.signal(from);
     // The 950's queues lock their buffers, and take no event ids.
@@ -189,9 +192,12 @@ Local allocate(const Call &call, uint32_t queue, tr_dtype type)
     for (int tried = 0; tried < from.count; tried++) {
         const uint32_t handle = from.first_buffer + from.next;
         from.next = (from.next + 1) % from.count;
-        const Buffer &buffer = core.ub.buffer(handle);
+        Buffer &buffer = core.ub.buffer(handle);
         if (buffer.state == Buffer::Idle) {
-            core.ub.spoil(buffer.address, buffer.bytes, Cause::Stale);
+            if (from.count == 1 && buffer.lease > 0)
+                buffer.taken_again_by = core.call;
+            else
+                core.ub.spoil(buffer.address, buffer.bytes, Cause::Stale);
             return take(core, handle, from.producer, type);
         }
     }

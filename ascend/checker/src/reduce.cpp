@@ -157,6 +157,7 @@ int64_t scratch_bytes(const Core &core, Op step, const Walk &walk, int64_t repea
     }
     return total;
 }
+} // namespace
 
 void warn_of_half_sum(Core &core, Op step, tr_dtype type)
 {
@@ -164,7 +165,6 @@ void warn_of_half_sum(Core &core, Op step, tr_dtype type)
         core.warn("half-sum", {"accumulates in half, which has 11 bits and overflows at 65504"},
                   "Cast to float, sum, and round once at the end");
 }
-} // namespace
 
 Op step_of(tr_op op)
 {

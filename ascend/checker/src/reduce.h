@@ -11,6 +11,8 @@ Op step_of(tr_op op);
 // The origin of a result, given the greatest among its inputs. Copies of a row's first element change no max or min.
 Origin surviving(Core &core, Origin origin, Op step);
 
+void warn_of_half_sum(Core &core, Op step, tr_dtype type);
+
 // Checks the size of a scratch tensor, spoils that much of it, and gives its address.
 int64_t use_scratch(Core &core, const Local &scratch, int64_t bytes);
 

@@ -14,6 +14,7 @@ int64_t math_scratch(Math function, tr_dtype type, bool with_scalar);
 int64_t broadcast_scratch(int64_t source_count, int64_t rows, int64_t columns, int64_t size);
 
 int64_t softmax_scratch(bool is_950, int64_t rows, int64_t columns, int64_t size);
+int64_t sum_scratch(int64_t columns, int64_t size);
 int64_t rms_norm_scratch(int64_t columns, int64_t size);
 } // namespace tilereduce::check::detail
 

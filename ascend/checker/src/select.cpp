@@ -63,7 +63,7 @@ Extent compared_extent(Core &core, const Extent &extent, int64_t size)
 }
 } // namespace
 
-void compare(const Call &call, CMPMODE mode, const Extent &extent, const Local &dst, const Operand &src0,
+void compare(const Call &call, CMPMODE mode, const Extent &extent, const Local *dst, const Operand &src0,
              const Operand &src1, const void *scalar)
 {
     Core &core = enter(call);
@@ -81,8 +81,6 @@ void compare(const Call &call, CMPMODE mode, const Extent &extent, const Local &
     const Stream a = walk.access(src0, "src0", Access::VectorRead);
     const Stream b = scalar ? a : walk.access(src1, "src1", Access::VectorRead);
     const int64_t bytes = tr_ceil_div(walk.span(), 8);
-    const int64_t to = ub.locate(dst, "dst", bytes);
-    ub.touch(Access::VectorWrite, to, bytes);
 
     // A byte has one origin for its eight bits. It counts as data if any of them is, so that padding spoils no result.
     std::vector<uint8_t> bits(bytes);
@@ -98,10 +96,30 @@ void compare(const Call &call, CMPMODE mode, const Extent &extent, const Local &
         origins[index / 8] = std::min(origins[index / 8], origin);
         covered[index / 8] = true;
     });
+    if (!dst) {
+        core.compare_register = bits;
+        return;
+    }
+    const int64_t to = ub.locate(*dst, "dst", bytes);
+    ub.touch(Access::VectorWrite, to, bytes);
     for (int64_t i = 0; i < bytes; i++) {
         *ub.data(to + i) = bits[i];
         *ub.origins(to + i) = covered[i] ? origins[i] : 0;
     }
+}
+
+void read_compare_register(const Call &call, const Local &dst)
+{
+    constexpr int64_t kBytesOfRegister = 16;
+    Core &core = enter(call);
+    if (core.compare_register.empty())
+        core.error("mode", {"reads a register that nothing has set"}, "call the Compare that has no dst first");
+    core.start_vector_call(1);
+    const int64_t to = core.ub.locate(dst, "dst", kBytesOfRegister, kBytesOfRegister);
+    core.ub.touch(Access::VectorWrite, to, kBytesOfRegister);
+    core.compare_register.resize(kBytesOfRegister);
+    std::memcpy(core.ub.data(to), core.compare_register.data(), kBytesOfRegister);
+    std::memset(core.ub.origins(to), 0, kBytesOfRegister);
 }
 
 void select(const Call &call, SELMODE mode, const Extent &extent, const Operand &dst, const Local &bits,
@@ -173,6 +191,30 @@ void gather(const Call &call, const Extent &extent, const Operand &dst, const Lo
         ub.touch(Access::VectorRead, from, size);
         move_element(ub, at, from, size);
     });
+}
+
+void gather_blocks(const Call &call, int repeats, const Operand &dst, const Local &src, const Local &offsets)
+{
+    Core &core = enter(call);
+    UnifiedBuffer &ub = core.ub;
+    core.require_type(src.type, {kHalfwordsAndWords, kBytes | kLongs});
+    core.start_vector_call(repeats);
+    const int64_t per_repeat = kRepeat / kBlock, blocks = repeats * per_repeat;
+    const int64_t table = ub.locate(offsets, "offset", 4 * blocks);
+    ub.touch(Access::VectorRead, table, 4 * blocks);
+    core.check_scalar(ub.origins(table), 4 * blocks);
+    for (int64_t i = 0; i < blocks; i++) {
+        uint32_t offset = 0;
+        std::memcpy(&offset, ub.data(table + 4 * i), sizeof offset);
+        Local source = src, destination = *dst.tensor;
+        source.offset += offset;
+        destination.offset +=
+            (i / per_repeat * dst.repeat_stride + i % per_repeat * tr_max(dst.block_stride, 1)) * kBlock;
+        const int64_t from = ub.locate(source, "a block of src", kBlock), to = ub.locate(destination, "dst", kBlock);
+        ub.touch(Access::VectorRead, from, kBlock);
+        ub.touch(Access::VectorWrite, to, kBlock);
+        move_element(ub, to, from, kBlock);
+    }
 }
 
 uint64_t gather_mask(const Call &call, const Local &dst, const Local &src, const Local *pattern, int built_in,

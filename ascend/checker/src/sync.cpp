@@ -58,12 +58,19 @@ void set_flag(const Call &call, HardEvent event, int id)
 {
     Core &core = enter(call);
     Flag &flag = flag_of(core, event, id);
-    if (const CallId holder = flag.set_by != kNoCall ? flag.set_by : flag.queue_call)
-        core.fault("event",
-                   {"sets event id ", id, ", which is still set by ", core.log.describe(holder), "; a chip may hang"},
-                   "take the id from FetchEventID just before, or from AllocEventID to keep several flags set");
+    const Clocks signalled = core.pipes.signal(static_cast<pipe_t>(static_cast<int>(event) / kPipeCount));
+    if (const CallId holder = flag.set_by != kNoCall ? flag.set_by : flag.queue_call) {
+        // The manual forbids it, but published operators do set a flag twice and then wait twice.
+        const bool twice = flag.set_by != kNoCall && !flag.signalled_again;
+        (core.*(twice ? &Core::warn : &Core::fault))(
+            "event", {"sets event id ", id, ", which is still set by ", core.log.describe(holder), "; a chip may hang"},
+            "take the id from FetchEventID just before, or from AllocEventID to keep several flags set");
+    }
+    if (flag.set_by != kNoCall)
+        flag.signalled_again = signalled;
+    else
+        flag.signalled = signalled;
     flag.set_by = core.call;
-    flag.signalled = core.pipes.signal(static_cast<pipe_t>(static_cast<int>(event) / kPipeCount));
 }
 
 void wait_flag(const Call &call, HardEvent event, int id)
@@ -73,8 +80,12 @@ void wait_flag(const Call &call, HardEvent event, int id)
     if (flag.set_by == kNoCall)
         core.fault("event", {"hangs: event id ", id, " of this HardEvent is not set"},
                    "call SetFlag first, with the same HardEvent and id");
-    flag.set_by = kNoCall;
     core.pipes.wait(static_cast<pipe_t>(static_cast<int>(event) % kPipeCount), flag.signalled);
+    if (flag.signalled_again)
+        flag.signalled = *flag.signalled_again;
+    else
+        flag.set_by = kNoCall;
+    flag.signalled_again.reset();
 }
 
 void Core::check_flags()

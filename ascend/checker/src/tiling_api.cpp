@@ -84,6 +84,11 @@ void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform
     most = least = platform.GetCurNpuArch() == NpuArch::DAV_3510 ? 0 : static_cast<uint32_t>(bytes);
 }
 
+void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, bool /*isReuseSource*/, uint32_t &most, uint32_t &least)
+{
+    most = least = static_cast<uint32_t>(sum_scratch(n, checked_size(typeSize)));
+}
+
 uint32_t GetSoftMaxMinTmpSize(const TensorShape &shape, uint32_t typeSize, bool /*isReuseSource*/)
 {
     const bool is_950 = host_platform().chip == TR_ASCEND_950;

@@ -1,6 +1,7 @@
 #include "core.h"
 
 #include <cstring>
+#include <utility>
 
 namespace tilereduce::check::detail
 {
@@ -157,14 +158,36 @@ Buffer &UnifiedBuffer::buffer(uint32_t handle)
     return found;
 }
 
+void UnifiedBuffer::check_lease(const Local &tensor, const Buffer &home, const char *role)
+{
+    if (tensor.lease == home.lease)
+        return;
+    // Only vector calls fill the buffers of an output queue, and those run in order.
+    const bool intact = home.state == Buffer::Idle && core_.queues[home.queue - 1].producer == PIPE_V;
+    core_.log.add(intact ? Severity::Warning : Severity::Error, "use-after-free", core_.call, core_.index,
+                  {"uses ", role, " after ", core_.log.describe(home.freed_by), " gave its ", home.bytes,
+                   " bytes back to the queue", intact ? "" : ", which may hand them to another pipe"},
+                  "call FreeTensor after the last use of the tensor and of every view of it");
+}
+
+// A kernel that reads a queue's only buffer as soon as it takes it means to get the old contents. One that writes it
+// first does not, so whatever it leaves unwritten is stale.
+void UnifiedBuffer::start_using(Buffer &home, const char *role)
+{
+    const CallId allocation = std::exchange(home.taken_again_by, kNoCall);
+    if (std::strncmp(role, "src", 3) == 0)
+        core_.warn("queue", {"reads what the buffer held before ", core_.log.describe(allocation)},
+                   "this works only while the queue has one buffer: keep the tensor, or use a TBuf");
+    else
+        std::fill_n(origins(home.address), home.bytes, core_.log.origin(Cause::Stale, allocation));
+}
+
 int64_t UnifiedBuffer::locate(const Local &tensor, const char *role, int64_t bytes, int64_t alignment)
 {
-    const Buffer &home = buffer(tensor.buffer);
-    if (tensor.lease != home.lease)
-        core_.error("use-after-free",
-                    {"uses ", role, " after ", core_.log.describe(home.freed_by), " gave its ", home.bytes,
-                     " bytes back to the queue, which may hand them to another pipe"},
-                    "call FreeTensor after the last use of the tensor and of every view of it");
+    Buffer &home = buffer(tensor.buffer);
+    check_lease(tensor, home, role);
+    if (home.taken_again_by != kNoCall)
+        start_using(home, role);
     if (tensor.offset % alignment != 0)
         core_.fault("alignment",
                     {"needs ", role, " on a ", alignment, "-byte boundary, but it starts at byte ", tensor.offset,

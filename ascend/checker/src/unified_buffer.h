@@ -26,6 +26,7 @@ struct Buffer {
     Clocks signalled{};        // by its latest EnQue or FreeTensor
     Flag *flag = nullptr;      // which that call still occupies
     CallId freed_by = kNoCall;
+    CallId taken_again_by = kNoCall; // the AllocTensor of a queue's only buffer, until the tensor's first use
 };
 
 class UnifiedBuffer
@@ -43,8 +44,12 @@ public:
     Buffer &buffer(uint32_t handle);
     std::vector<Buffer> &buffers() { return buffers_; }
 
-    // The address of a tensor, once it is known to be alive, aligned and good for `bytes`. `role` is for messages.
+    // The address of a tensor, once it is known to be alive, aligned and good for `bytes`. `role` is for messages,
+    // and starts with "src" for a tensor that is only read.
     int64_t locate(const Local &tensor, const char *role, int64_t bytes, int64_t alignment = kBlock);
+
+    // For the first use of a buffer that was taken again.
+    void start_using(Buffer &home, const char *role);
 
     // Records an access by the current call, and reports any earlier one that it is not ordered after.
     void touch(Access access, int64_t address, int64_t bytes);
@@ -65,6 +70,7 @@ private:
     };
 
     void report_hazard(Access access, int earlier, int64_t first_block, int64_t end_block);
+    void check_lease(const Local &tensor, const Buffer &home, const char *role);
     void grow(int64_t bytes);
     std::string tally() const;
 

@@ -107,7 +107,10 @@ struct Operator {
     Operator &TilingInputsDataDependency(std::initializer_list<int32_t>) { return *this; }
     Operator &InputsDataDependency(std::initializer_list<int32_t>) { return *this; }
     TILEREDUCE_IGNORED(Operator, AddConfig)
-    TILEREDUCE_IGNORED(Operator, TilingParse)
+    template <typename CompileInfo> Operator &TilingParse(ge::graphStatus (*)(gert::TilingParseContext *))
+    {
+        return *this;
+    }
 
     TilingFunction tiling = nullptr;
     ShapeFunction infer_shapes = nullptr;

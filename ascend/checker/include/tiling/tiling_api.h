@@ -33,6 +33,8 @@ void GetBroadCastMaxMinTmpSize(const platform_ascendc::PlatformAscendC &platform
                                const TensorShape &dst, uint32_t typeSize, bool isReuseSource, uint32_t &most,
                                uint32_t &least);
 
+void GetSumMaxMinTmpSize(uint32_t n, uint32_t typeSize, bool isReuseSource, uint32_t &most, uint32_t &least);
+
 uint32_t GetSoftMaxMinTmpSize(const TensorShape &shape, uint32_t typeSize, bool isReuseSource);
 uint32_t GetSoftMaxMaxTmpSize(const TensorShape &shape, uint32_t typeSize, bool isReuseSource);
 void SoftMaxTilingFunc(const TensorShape &shape, uint32_t typeSize, uint32_t scratchBytes, SoftMaxTiling &tiling);

@@ -9,8 +9,10 @@ namespace AscendC
 template <TPosition src, TPosition dst, int32_t depth> class TQueBind
 {
     static_assert(depth > 0, "the checker does not model in-place queues, whose depth is 0");
-    static_assert(src == dst || (src == TPosition::VECIN && dst == TPosition::VECOUT),
-                  "the checker binds only VECIN to VECOUT");
+    // A queue from or to global memory is a plain one at its other position.
+    static constexpr TPosition kFrom = src == TPosition::GM ? dst : src, kTo = dst == TPosition::GM ? src : dst;
+    static_assert(kFrom != TPosition::GM && (kFrom == kTo || (kFrom == TPosition::VECIN && kTo == TPosition::VECOUT)),
+                  "within UB, the checker binds only VECIN to VECOUT");
 
 public:
     template <typename T> LocalTensor<T> AllocTensor(TILEREDUCE_SITE)
@@ -23,7 +25,7 @@ public:
         return checker::enqueue({"EnQue", site}, handle_, tensor.view);
     }
 
-    template <typename T> LocalTensor<T> DeQue(TILEREDUCE_SITE)
+    template <typename T = uint8_t> LocalTensor<T> DeQue(TILEREDUCE_SITE)
     {
         return LocalTensor<T>(checker::dequeue({"DeQue", site}, handle_, checker::type_of<T>()));
     }
@@ -74,6 +76,10 @@ public:
             checker::part_of_buffer({"GetWithOffset", site}, handle_, checker::type_of<T>(), elements, bytes));
     }
 
+    // The vendor's TBuf is a kind of queue, whose one buffer needs no ordering.
+    template <typename T> LocalTensor<T> AllocTensor(TILEREDUCE_SITE) { return Get<T>(site); }
+    template <typename T> void FreeTensor(LocalTensor<T> &) {}
+
 private:
     friend class TPipe;
     uint32_t handle_ = 0;
@@ -93,7 +99,7 @@ public:
     template <TPosition src, TPosition dst, int32_t depth>
     bool InitBuffer(TQueBind<src, dst, depth> &queue, uint8_t count, uint32_t bytes, TILEREDUCE_SITE)
     {
-        queue.handle_ = checker::init_queue({"InitBuffer", site}, src, dst, depth, count, bytes);
+        queue.handle_ = checker::init_queue({"InitBuffer", site}, queue.kFrom, queue.kTo, depth, count, bytes);
         return true;
     }
 
@@ -101,6 +107,14 @@ public:
     {
         buffer.handle_ = checker::init_buffer({"InitBuffer", site}, pos, bytes);
         return true;
+    }
+
+    // Older kernels give a TBuf a count too, as they would a queue.
+    template <TPosition pos> bool InitBuffer(TBuf<pos> &buffer, uint8_t count, uint32_t bytes, TILEREDUCE_SITE)
+    {
+        for (int i = 1; i < count; i++)
+            InitBuffer(buffer, bytes, site);
+        return InitBuffer(buffer, bytes, site);
     }
 
     TEventID FetchEventID(HardEvent event, TILEREDUCE_SITE)

@@ -117,6 +117,20 @@ TILEREDUCE_DATA_COPY(LocalTensor, GlobalTensor)
 TILEREDUCE_DATA_COPY(GlobalTensor, LocalTensor)
 TILEREDUCE_DATA_COPY(LocalTensor, LocalTensor)
 #undef TILEREDUCE_DATA_COPY
+
+template <typename T>
+void DataCopy(const LocalTensor<T> &dst, const GlobalTensor<T> &src, const SliceInfo *dstSlices,
+              const SliceInfo *srcSlices, uint32_t rank = 1, TILEREDUCE_SITE)
+{
+    checker::copy_slices({"DataCopy", site}, true, dst.view, src.view, {dstSlices, srcSlices, rank});
+}
+
+template <typename T>
+void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const SliceInfo *dstSlices,
+              const SliceInfo *srcSlices, uint32_t rank = 1, TILEREDUCE_SITE)
+{
+    checker::copy_slices({"DataCopy", site}, false, src.view, dst.view, {srcSlices, dstSlices, rank});
+}
 } // namespace AscendC
 
 #endif

@@ -118,6 +118,30 @@ void SoftMax(const LocalTensor<T> &dst, const LocalTensor<T> &src, const SoftMax
     checker::softmax({"SoftMax", site}, dst.view, nullptr, nullptr, src.view, nullptr, tiling, shape);
 }
 
+template <typename T, typename U>
+bool AdjustSoftMaxRes(const LocalTensor<T> &results, const LocalTensor<U> &max, uint32_t from, T to,
+                      const SoftMaxShapeInfo &shape, TILEREDUCE_SITE)
+{
+    return checker::adjust_softmax({"AdjustSoftMaxRes", site}, results.view, max.view, from, to, shape);
+}
+
+#define TILEREDUCE_ROWS(Name, mean, Accumulator, ...)                                                                  \
+    template <typename T, __VA_ARGS__, bool isReuseSource = false, bool isBasicBlock = false>                          \
+    void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<uint8_t> &tmp,                   \
+              const SumParams &shape, TILEREDUCE_SITE)                                                                 \
+    {                                                                                                                  \
+        checker::sum_rows({#Name, site}, mean, checker::type_of<Accumulator>(), dst.view, src.view, &tmp.view, shape); \
+    }                                                                                                                  \
+    template <typename T, __VA_ARGS__, bool isReuseSource = false, bool isBasicBlock = false>                          \
+    void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const SumParams &shape, TILEREDUCE_SITE)           \
+    {                                                                                                                  \
+        checker::sum_rows({#Name, site}, mean, checker::type_of<Accumulator>(), dst.view, src.view, nullptr, shape);   \
+    }
+
+TILEREDUCE_ROWS(Sum, false, T, int32_t reduceDim = -1)
+TILEREDUCE_ROWS(Mean, true, accType, typename accType = T)
+#undef TILEREDUCE_ROWS
+
 template <typename T, bool isBasicBlock = false>
 void RmsNorm(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<T> &gamma,
              const LocalTensor<uint8_t> &tmp, T epsilon, const RmsNormTiling &tiling, TILEREDUCE_SITE)

@@ -32,7 +32,7 @@ enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5,
 
 namespace AscendC
 {
-enum class TPosition : uint8_t { VECIN, VECOUT, VECCALC, LCM = VECCALC };
+enum class TPosition : uint8_t { VECIN, VECOUT, VECCALC, GM, LCM = VECCALC };
 using QuePosition = TPosition;
 
 // Each value is 4 * the pipe that sets the flag + the pipe that waits for it.
@@ -69,6 +69,7 @@ constexpr int32_t DEFAULT_BLK_STRIDE = 1;
 constexpr int32_t DEFAULT_REPEAT_STRIDE = 8;
 constexpr int32_t DEFAULT_BLK_NUM = 8, DEFAULT_BLOCK_SIZE = 256, DEFAULT_C0_SIZE = 32, ONE_BYTE_BIT_SIZE = 8;
 constexpr uint8_t HALF_DEFAULT_REPEAT_STRIDE = 4, ONE_FOURTH_DEFAULT_REPEAT_STRIDE = 2;
+constexpr uint8_t DEFAULT_DATA_COPY_NBURST = 1, DEFAULT_DATA_COPY_STRIDE = 0;
 constexpr uint8_t B16_BYTE_SIZE = 2, B32_BYTE_SIZE = 4, B16_DATA_NUM_PER_BLOCK = 16, B32_DATA_NUM_PER_BLOCK = 8;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;
 constexpr uint32_t ONE_REPEAT_HALF_SIZE = 128, ONE_REPEAT_FLOAT_SIZE = 64, ONE_BLK_HALF_NUM = 16, ONE_BLK_FLOAT_NUM = 8;
@@ -98,6 +99,23 @@ struct ShapeInfo {
     uint8_t shapeDim = 0, originalShapeDim = 0;
     DataFormat dataFormat = DataFormat::ND;
 };
+
+// One axis of a sliced copy, innermost first. All are in elements but burstLen, which is in 32-byte blocks.
+struct SliceInfo {
+    SliceInfo() = default;
+    SliceInfo(uint32_t first, uint32_t last, uint32_t gap, uint32_t burst, uint32_t size = 0)
+        : startIndex(first), endIndex(last), stride(gap), burstLen(burst), shapeValue(size)
+    {
+    }
+
+    uint32_t startIndex = 0, endIndex = ONE_BLK_SIZE - 1, stride = 0, burstLen = ONE_BLK_SIZE, shapeValue = 0;
+};
+
+// A count of rows, their padded length, and their true length.
+struct SumParams {
+    uint32_t outter = 1, inner, n;
+};
+using MeanParams = SumParams;
 
 struct SoftMaxShapeInfo {
     uint32_t srcM = 0, srcK = 0, oriSrcM = 0, oriSrcK = 0;

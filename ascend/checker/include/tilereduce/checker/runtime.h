@@ -135,6 +135,13 @@ void copy_blocks(const Call &call, const Local &dst, const Global &src, const Bl
 void copy_blocks(const Call &call, const Global &dst, const Local &src, const BlockBursts &bursts);
 void copy_blocks(const Call &call, const Local &dst, const Local &src, const BlockBursts &bursts);
 
+struct Slices {
+    const AscendC::SliceInfo *local, *global;
+    int64_t rank;
+};
+
+void copy_slices(const Call &call, bool inbound, const Local &local, const Global &global, const Slices &slices);
+
 // Vector calls.
 
 // From Exp on, each has one operand.
@@ -201,8 +208,10 @@ void set_dequantize_scale(const Call &call, float scale);
 void multiply_add(const Call &call, bool scales_dst, const Extent &extent, const Operand &dst, const Operand &src0,
                   const Operand &src1, const void *scalar);
 
-void compare(const Call &call, AscendC::CMPMODE mode, const Extent &extent, const Local &dst, const Operand &src0,
+// With a null `dst`, the bits go to the compare register.
+void compare(const Call &call, AscendC::CMPMODE mode, const Extent &extent, const Local *dst, const Operand &src0,
              const Operand &src1, const void *scalar);
+void read_compare_register(const Call &call, const Local &dst);
 void select(const Call &call, AscendC::SELMODE mode, const Extent &extent, const Operand &dst, const Local &bits,
             const Operand &src0, const Operand &src1, const void *scalar);
 void gather(const Call &call, const Extent &extent, const Operand &dst, const Local &src, const Local &offsets,
@@ -210,6 +219,7 @@ void gather(const Call &call, const Extent &extent, const Operand &dst, const Lo
 // Without a `pattern`, `built_in` numbers one of the seven fixed ones. Returns how many elements were kept.
 uint64_t gather_mask(const Call &call, const Local &dst, const Local &src, const Local *pattern, int built_in,
                      bool counted, int64_t count, const AscendC::GatherMaskParams &params);
+void gather_blocks(const Call &call, int repeats, const Operand &dst, const Local &src, const Local &offsets);
 void create_index(const Call &call, const Extent &extent, const Operand &dst, const void *first);
 
 struct Matrix {
@@ -236,6 +246,15 @@ void read_accumulator(const Call &call, tr_dtype type, void *value);
     X(Tanh, std::tanh(x), 4, 1)                                                                                        \
     X(Sin, std::sin(x), 8, 2)                                                                                          \
     X(Cos, std::cos(x), 8, 2)                                                                                          \
+    X(Tan, std::tan(x), 10, 4)                                                                                         \
+    X(Asin, std::asin(x), 6, 2)                                                                                        \
+    X(Acos, std::acos(x), 6, 2)                                                                                        \
+    X(Atan, std::atan(x), 12, 5)                                                                                       \
+    X(Sinh, std::sinh(x), 4, 1)                                                                                        \
+    X(Cosh, std::cosh(x), 6, 2)                                                                                        \
+    X(Asinh, std::asinh(x), 3, 3)                                                                                      \
+    X(Acosh, std::acosh(x), 2, 1)                                                                                      \
+    X(Atanh, std::atanh(x), 4, 1)                                                                                      \
     X(Erf, std::erf(x), 8, 3)                                                                                          \
     X(Log, std::log(x), 0, 0)                                                                                          \
     X(Floor, std::floor(x), 2, 0)                                                                                      \
@@ -262,6 +281,10 @@ void broadcast(const Call &call, const Local &dst, const Local &src, int rank, i
                const uint32_t *src_shape, const Local *scratch);
 void softmax(const Call &call, const Local &dst, const Local *sums, const Local *maxima, const Local &src,
              const Local *scratch, const SoftMaxTiling &tiling, const AscendC::SoftMaxShapeInfo &given_shape);
+bool adjust_softmax(const Call &call, const Local &results, const Local &maxima, uint32_t from, float to,
+                    const AscendC::SoftMaxShapeInfo &shape);
+void sum_rows(const Call &call, bool mean, tr_dtype accumulator, const Local &dst, const Local &src,
+              const Local *scratch, const AscendC::SumParams &shape);
 void rms_norm(const Call &call, const Local &dst, const Local &src, const Local &gamma, const Local *scratch,
               float epsilon, const RmsNormTiling &tiling);
 

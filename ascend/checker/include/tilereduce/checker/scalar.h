@@ -15,6 +15,8 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+#define __bf16 bfloat16_t
+
 // A device build drops these three, so their conditions need not even compile.
 #define ASSERT(...)
 #define ASCENDC_ASSERT(...)

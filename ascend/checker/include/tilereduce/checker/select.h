@@ -10,7 +10,7 @@ template <typename T, typename U>
 void Compare(const LocalTensor<U> &dst, const LocalTensor<T> &src0, const LocalTensor<T> &src1, CMPMODE mode,
              uint32_t count, TILEREDUCE_SITE)
 {
-    checker::compare({"Compare", site}, mode, checker::Extent::of(count), dst.view, {&src0.view}, {&src1.view},
+    checker::compare({"Compare", site}, mode, checker::Extent::of(count), &dst.view, {&src0.view}, {&src1.view},
                      nullptr);
 }
 
@@ -18,9 +18,23 @@ template <typename T, typename U, bool isSetMask = true>
 void Compare(const LocalTensor<U> &dst, const LocalTensor<T> &src0, const LocalTensor<T> &src1, CMPMODE mode,
              checker::Mask mask, uint8_t repeatTimes, const BinaryRepeatParams &p, TILEREDUCE_SITE)
 {
-    checker::compare({"Compare", site}, mode, mask.over<isSetMask>(repeatTimes, sizeof(T)), dst.view,
+    checker::compare({"Compare", site}, mode, mask.over<isSetMask>(repeatTimes, sizeof(T)), &dst.view,
                      {&src0.view, p.src0BlkStride, p.src0RepStride}, {&src1.view, p.src1BlkStride, p.src1RepStride},
                      nullptr);
+}
+
+// One repeat, into the compare register.
+template <typename T, bool isSetMask = true>
+void Compare(const LocalTensor<T> &src0, const LocalTensor<T> &src1, CMPMODE mode, checker::Mask mask,
+             const BinaryRepeatParams &p, TILEREDUCE_SITE)
+{
+    checker::compare({"Compare", site}, mode, mask.over<isSetMask>(1, sizeof(T)), nullptr,
+                     {&src0.view, p.src0BlkStride}, {&src1.view, p.src1BlkStride}, nullptr);
+}
+
+template <typename T> void GetCmpMask(const LocalTensor<T> &dst, TILEREDUCE_SITE)
+{
+    checker::read_compare_register({"GetCmpMask", site}, dst.view);
 }
 
 #define TILEREDUCE_COMPARE_SCALAR(Name)                                                                                \
@@ -28,13 +42,13 @@ void Compare(const LocalTensor<U> &dst, const LocalTensor<T> &src0, const LocalT
     void Name(const LocalTensor<U> &dst, const LocalTensor<T> &src, T scalar, CMPMODE mode, uint32_t count,            \
               TILEREDUCE_SITE)                                                                                         \
     {                                                                                                                  \
-        checker::compare({#Name, site}, mode, checker::Extent::of(count), dst.view, {&src.view}, {}, &scalar);         \
+        checker::compare({#Name, site}, mode, checker::Extent::of(count), &dst.view, {&src.view}, {}, &scalar);        \
     }                                                                                                                  \
     template <typename T, typename U, bool isSetMask = true>                                                           \
     void Name(const LocalTensor<U> &dst, const LocalTensor<T> &src, T scalar, CMPMODE mode, checker::Mask mask,        \
               uint8_t repeatTimes, const UnaryRepeatParams &p, TILEREDUCE_SITE)                                        \
     {                                                                                                                  \
-        checker::compare({#Name, site}, mode, mask.over<isSetMask>(repeatTimes, sizeof(T)), dst.view,                  \
+        checker::compare({#Name, site}, mode, mask.over<isSetMask>(repeatTimes, sizeof(T)), &dst.view,                 \
                          {&src.view, p.srcBlkStride, p.srcRepStride}, {}, &scalar);                                    \
     }
 
@@ -91,6 +105,21 @@ void Gather(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTen
 {
     checker::gather({"Gather", site}, mask.over(repeatTimes, sizeof(T)), {&dst.view, 1, dstRepStride}, src.view,
                     offsets.view, base);
+}
+
+struct GatherRepeatParams {
+    GatherRepeatParams() = default;
+    GatherRepeatParams(uint8_t dstBlock, uint8_t dstRepeat) : dstBlkStride(dstBlock), dstRepStride(dstRepeat) {}
+
+    uint8_t dstBlkStride = 1, dstRepStride = 8;
+};
+
+template <typename T>
+void Gatherb(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<uint32_t> &offsets,
+             uint8_t repeatTimes, const GatherRepeatParams &p, TILEREDUCE_SITE)
+{
+    checker::gather_blocks({"Gatherb", site}, repeatTimes, {&dst.view, p.dstBlkStride, p.dstRepStride}, src.view,
+                           offsets.view);
 }
 
 template <typename T, typename U>
