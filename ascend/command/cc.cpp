@@ -204,6 +204,14 @@ std::string prelude(Build &build, const fs::path &source)
                                                  : build.tiling_headers);
 }
 
+// CANN's build writes a header for each kernel, which ACLRT_LAUNCH_KERNEL needs.
+void write_launch_headers(const Build &build, const fs::path &folder)
+{
+    for (const fs::path &source : build.sources)
+        for (const auto &[name, declaration] : kernel_declarations(read_text(source)))
+            write_text(folder / ("aclrtlaunch_" + name + ".h"), "#include <acl/acl.h>\n" + declaration);
+}
+
 // Kernels are written for a clang that is lenient, and C++20 lets `ReduceSum<float>(...)` be found by its arguments.
 Words compiler_command(const Build &build)
 {
@@ -233,6 +241,7 @@ int compile(const Words &arguments)
     }
     const Installation installation;
     const ScratchFolder scratch;
+    write_launch_headers(build, scratch.path);
     Words last_step = compiler_command(build);
     for (size_t i = 0; i < build.sources.size(); i++) {
         // The result keeps the source's name, from which -c names the object.
@@ -246,7 +255,7 @@ int compile(const Words &arguments)
                    ? Words{"-D__NPU_ARCH__=3510", "-D__CCE_AICORE__=310", "-D__DAV_C310__", "-D__DAV_VEC__"}
                    : Words{"-D__NPU_ARCH__=2201", "-D__CCE_AICORE__=220", "-D__DAV_C220_VEC__", "-D__DAV_VEC__"});
         append(command, installation.includes);
-        append(command, {"-include", ahead});
+        append(command, {"-isystem", scratch.path, "-include", ahead});
         append(command, build.included);
         append(command, {"-E", "-x", "c++", source, "-o", result});
         if (!run(command))

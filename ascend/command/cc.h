@@ -3,6 +3,7 @@
 #define TILEREDUCE_COMMAND_CC_H
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ int compile(const std::vector<std::string> &arguments);
 
 // Turns each `kernel<<<...>>>(...)` of preprocessed source into a call of launch.h. Lines keep their numbers.
 std::string rewrite_launches(const std::string &source);
+
+// The declaration of each kernel that a source defines, by its name.
+std::map<std::string, std::string> kernel_declarations(const std::string &source);
 
 // The headers with tiling structures in a folder such as op_host, and below it.
 std::vector<std::filesystem::path> find_tiling_headers(const std::filesystem::path &folder);

@@ -211,6 +211,22 @@ std::string rewrite_launches(const std::string &source)
     return result + source.substr(done);
 }
 
+std::map<std::string, std::string> kernel_declarations(const std::string &source)
+{
+    const std::string code = without_disabled_lines(bare_code(source));
+    std::map<std::string, std::string> declarations;
+    for (size_t at = code.find("__global__"); at != kNone; at = code.find("__global__", at + 1)) {
+        const size_t result = code.find("void", at), open = code.find('(', result), close = code.find(')', open);
+        if (close == kNone)
+            break;
+        const size_t statement = code.find_last_of(";}", at) + 1;
+        const bool c_linkage = mentions(code.substr(statement, result - statement), "extern");
+        declarations[word_before(code, trim_back(code, open))] =
+            (c_linkage ? "extern \"C\" " : "") + code.substr(result, close + 1 - result) + ";\n";
+    }
+    return declarations;
+}
+
 std::vector<fs::path> find_tiling_headers(const fs::path &folder)
 {
     std::vector<fs::path> headers;

@@ -95,7 +95,7 @@ PROJECT = {
                 Input("x").DataType({ge::DT_FLOAT, ge::DT_FLOAT16});
                 Output("y").DataType({ge::DT_FLOAT, ge::DT_FLOAT16});
                 Attr("factor").AttrType(OPTIONAL).Float(3);
-                SetInferShape([](gert::InferShapeContext *c) { *c->GetOutputShape(0) = *c->GetInputShape(0); return 0U; });
+                SetInferShape([](auto *c) { *c->GetOutputShape(0) = *c->GetInputShape(0); return 0U; });
                 AICore().SetTiling(Tile);
             }
         };
@@ -169,7 +169,12 @@ def test_a_sample_runs(sample):
     ("mistake", "status", "mark", "words"),
     [
         ("hazard", 1, "hazard", "error: core 0: ReduceSum reads 32 bytes"),
-        ("bounds", 1, "bounds", "error: core 0: DataCopy reads 32 bytes at byte 400 of the memory allocated at sum.asc"),
+        (
+            "bounds",
+            1,
+            "bounds",
+            "error: core 0: DataCopy reads 32 bytes at byte 400 of the memory allocated at sum.asc",
+        ),
         ("zero", 1, "launch", "error: the launch has 0 blocks"),
         ("copy", 1, "copy", "error: aclrtMemcpy covers 68 bytes"),
         ("sync", 0, "copy", "warning: aclrtMemcpy does not wait"),
@@ -212,6 +217,26 @@ def test_a_custom_operator_runs_from_its_own_tiling(tmp_path):
         "the input x of Scale cannot be int8",
         "the attribute factor of Scale is a float, not a bool",
     ]
+
+
+def test_a_generated_stub_launches_a_kernel_of_another_source(tmp_path):
+    (tmp_path / "tiling.h").write_text("struct Tiling { int step; };")
+    (tmp_path / "kernel.cpp").write_text("""
+        #include "tiling.h"
+        extern "C" __global__ __aicore__ void mark(GM_ADDR y, Tiling t) { y[block_idx] = t.step * block_idx; }""")
+    (tmp_path / "main.cpp").write_text("""
+        #include "tiling.h"
+        #include "aclrtlaunch_mark.h"
+        int main() {
+            void *y;
+            Tiling tiling{7};
+            aclrtMalloc(&y, 4, ACL_MEM_MALLOC_HUGE_FIRST);
+            ACLRT_LAUNCH_KERNEL(mark)(4, nullptr, y, &tiling);
+            return ((uint8_t *)y)[3];
+        }""")
+    done = cc(tmp_path, "--chip", "a3", "kernel.cpp", "main.cpp")
+    assert done.returncode == 0, done.stderr
+    assert run(tmp_path / "a.out").returncode == 21
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,13 @@
 
 #include <deque>
 
+// Host sources count on CANN's header to bring these in.
+#include <algorithm>
+#include <cstring>
+#include <iostream>
+#include <map>
+#include <memory>
+
 // A setting that matters only to CANN's own build or graph engine.
 #define TILEREDUCE_IGNORED(Class, Name)                                                                                \
     template <typename... Arguments> Class &Name(const Arguments &...)                                                 \

@@ -41,7 +41,27 @@ template <typename Entry> Launch<Entry> launch_of(Entry entry, TILEREDUCE_SITE)
 {
     return {entry, site};
 }
+
+// Through CANN's generated stub, the host passes any pointer for a tensor, and a structure by its address.
+template <typename Parameter, typename Given> Parameter stub_argument(Given given)
+{
+    if constexpr (std::is_class_v<Parameter> && std::is_pointer_v<Given>)
+        return *static_cast<const Parameter *>(given);
+    else
+        return (Parameter)given;
+}
+
+template <typename... Parameters> auto stub_of(void (*kernel)(Parameters...), TILEREDUCE_SITE)
+{
+    return [=](uint32_t blocks, void * /*stream*/, auto... arguments) {
+        launch_in_program(site, blocks, true, [&] { kernel(stub_argument<Parameters>(arguments)...); });
+        return 0U;
+    };
+}
 } // namespace detail
 } // namespace tilereduce::check
+
+// `tilereduce-check cc` declares the kernel, in the aclrtlaunch_NAME.h that a sample includes.
+#define ACLRT_LAUNCH_KERNEL(kernel) ::tilereduce::check::detail::stub_of(kernel)
 
 #endif
