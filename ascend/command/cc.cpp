@@ -120,13 +120,16 @@ bool choose_platform(Build &build)
     if (!option("--chip"))
         return CLI_FAIL("--chip is needed: a2, a3 or 950");
     tr_ascend_platform &platform = build.platform;
-    if (!cli_parse_chip("--chip", option("--chip"), &platform.chip) ||
-        (option("--cores") && !cli_parse_integer("--cores", option("--cores"), 1, 1024, &platform.cores)) ||
+    tr_ascend_platform model;
+    if ((option("--cores") && !cli_parse_integer("--cores", option("--cores"), 1, 1024, &platform.cores)) ||
+        !cli_parse_platform("--chip", option("--chip"), platform.cores, &model) ||
         (option("--ub-bytes") &&
          !cli_parse_bytes("--ub-bytes", option("--ub-bytes"), 1 << 10, 1 << 24, &platform.ub_bytes)))
         return false;
+    platform.chip = model.chip;
+    platform.cores = model.cores;
     try {
-        Device(tr_ascend_default_platform(platform.chip)).set_rules(build.options["--rules"]);
+        Device(model).set_rules(build.options["--rules"]);
     } catch (const std::invalid_argument &error) {
         return CLI_FAIL("%s", error.what());
     }

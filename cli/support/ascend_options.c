@@ -4,11 +4,6 @@
 
 #include "support/report.h"
 
-bool cli_parse_chip(const char *option, const char *text, tr_ascend_chip *chip)
-{
-    return tr_ascend_find_chip(text, chip) == TR_OK || CLI_FAIL("%s: %s", option, tr_last_error());
-}
-
 bool cli_parse_platform(const char *option, const char *text, int64_t cores, tr_ascend_platform *platform)
 {
     return tr_ascend_find_platform(text, cores, platform) == TR_OK || CLI_FAIL("%s: %s", option, tr_last_error());

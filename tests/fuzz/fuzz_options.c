@@ -29,8 +29,8 @@ static void parse_as_everything(const char *text)
     REQUIRE(!cli_parse_norm("ord", text, &r.norm) || r.norm <= TR_NORM_MINUS_INF);
     REQUIRE(!cli_parse_op("op", text, &r.op) || tr_op_name(r.op));
     REQUIRE(!cli_parse_schedule("schedule", text, &r.schedule) || r.schedule <= TR_STEAL);
-    tr_ascend_chip chip = TR_ASCEND_NO_CHIP;
-    REQUIRE(!cli_parse_chip("chip", text, &chip) || tr_ascend_chip_name(chip));
+    tr_ascend_platform platform = {0};
+    REQUIRE(!cli_parse_platform("chip", text, 0, &platform) || tr_ascend_chip_name(platform.chip));
     tr_ascend_method method = TR_ASCEND_BALANCED;
     REQUIRE(!cli_parse_method("method", text, &method) || tr_ascend_method_name(method));
 }
