@@ -10,8 +10,8 @@ import numpy as np
 import tilereduce
 from tilereduce import _tables
 
-# A new row in the library's tables joins these lists, and so is tested. OPERATORS are those of every target.
-OPERATORS = [op.name for op in _tables.OPERATORS.values() if op.on_ascend]
+# A new row in the library's tables joins these lists, and so is tested. OPERATORS are the plain ones.
+OPERATORS = [op.name for op in _tables.OPERATORS.values() if op.on_ascend and not op.indexes]
 STATISTICS = [name for name in _tables.OPERATORS if name not in OPERATORS]
 NAN_FORMS = [op.name for op in _tables.NAN_FORMS.values()]
 ORDERS = [0, 1, 2, np.inf, -np.inf]
