@@ -48,7 +48,7 @@ target_include_directories(tilereduce_check_job INTERFACE command PRIVATE ${PROJ
 target_link_libraries(tilereduce_check_job PUBLIC tilereduce_checker)
 
 add_executable(tilereduce-check command/main.cpp command/sweep.cpp command/cc.cpp command/cc_source.cpp)
-target_link_libraries(tilereduce-check PRIVATE tilereduce_check_job tilereduce_cli)
+target_link_libraries(tilereduce-check PRIVATE tilereduce_check_job tilereduce_cli ${CMAKE_DL_LIBS})
 
 # Where `tilereduce-check cc` finds the headers and libraries: from its own folder once installed, and by a list here.
 file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})

@@ -260,7 +260,7 @@ int compile(const Words &arguments)
         append(command, {"-E", "-x", "c++", source, "-o", result});
         if (!run(command))
             return CLI_FAILED;
-        write_text(result, rewrite_launches(read_text(result)));
+        write_text(result, rewrite_launches(avoid_library_names(read_text(result))));
         last_step.push_back(result);
     }
     append(last_step, build.outputs_and_libraries);

@@ -15,6 +15,10 @@ int compile(const std::vector<std::string> &arguments);
 // Turns each `kernel<<<...>>>(...)` of preprocessed source into a call of launch.h. Lines keep their numbers.
 std::string rewrite_launches(const std::string &source);
 
+// Gives C++ linkage to each kernel that has the name of a C library function, such as div. On a device there is none to
+// clash with.
+std::string avoid_library_names(std::string source);
+
 // The declaration of each kernel that a source defines, by its name.
 std::map<std::string, std::string> kernel_declarations(const std::string &source);
 

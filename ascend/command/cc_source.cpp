@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <dlfcn.h>
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
@@ -209,6 +210,18 @@ std::string rewrite_launches(const std::string &source)
         }
     }
     return result + source.substr(done);
+}
+
+std::string avoid_library_names(std::string source)
+{
+    const std::string code = bare_code(source), linkage = "extern \"C\"";
+    for (size_t at = source.find(linkage); at != kNone; at = source.find(linkage, at + 1)) {
+        std::string first, result, name;
+        std::istringstream(code.substr(at, code.find('(', at) - at)) >> first >> result >> name;
+        if (first == "extern" && result == "void" && dlsym(RTLD_DEFAULT, name.c_str()))
+            source.replace(at, linkage.size(), linkage.size(), ' ');
+    }
+    return source;
 }
 
 std::map<std::string, std::string> kernel_declarations(const std::string &source)

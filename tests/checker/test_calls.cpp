@@ -142,6 +142,11 @@ void gathers_follow_offsets_and_patterns(void **)
     assert_int_equal(kept, 4);
 }
 
+void brcb_of_bytes_covers_a_whole_repeat(void **)
+{
+    expect_error(run(LINE(Brcb(k.scratch<uint8_t>(224), ramp<uint8_t>(k, 8), 1, {}))), "ub-bounds", "0 to 256");
+}
+
 void a_sliced_copy_takes_bursts_from_rows(void **)
 {
     // Elements 2 to 9 of rows 0 and 2, in rows of 20.
@@ -327,6 +332,7 @@ int main()
         cmocka_unit_test(reductions_leave_an_accumulator_and_an_index),
         cmocka_unit_test(compare_makes_bits_that_select_reads),
         cmocka_unit_test(gathers_follow_offsets_and_patterns),
+        cmocka_unit_test(brcb_of_bytes_covers_a_whole_repeat),
         cmocka_unit_test(a_sliced_copy_takes_bursts_from_rows),
         cmocka_unit_test(high_level_calls_compute),
         cmocka_unit_test(high_level_calls_check_their_operands),

@@ -220,18 +220,19 @@ def test_a_custom_operator_runs_from_its_own_tiling(tmp_path):
 
 
 def test_a_generated_stub_launches_a_kernel_of_another_source(tmp_path):
+    """The kernel also has the name of a function of the C library."""
     (tmp_path / "tiling.h").write_text("struct Tiling { int step; };")
     (tmp_path / "kernel.cpp").write_text("""
         #include "tiling.h"
-        extern "C" __global__ __aicore__ void mark(GM_ADDR y, Tiling t) { y[block_idx] = t.step * block_idx; }""")
+        extern "C" __global__ __aicore__ void div(GM_ADDR y, Tiling t) { y[block_idx] = t.step * block_idx; }""")
     (tmp_path / "main.cpp").write_text("""
         #include "tiling.h"
-        #include "aclrtlaunch_mark.h"
+        #include "aclrtlaunch_div.h"
         int main() {
             void *y;
             Tiling tiling{7};
             aclrtMalloc(&y, 4, ACL_MEM_MALLOC_HUGE_FIRST);
-            ACLRT_LAUNCH_KERNEL(mark)(4, nullptr, y, &tiling);
+            ACLRT_LAUNCH_KERNEL(div)(4, nullptr, y, &tiling);
             return ((uint8_t *)y)[3];
         }""")
     done = cc(tmp_path, "--chip", "a3", "kernel.cpp", "main.cpp")

@@ -265,20 +265,22 @@ void broadcast_blocks(const Call &call, int repeats, const Operand &dst, const L
     core.require_type(src.type, {kFloats | kBFloat16 | kSigned | kUnsigned, kBytes | kLongs});
     core.require_range("dstBlkStride", dst.block_stride, 1, UINT16_MAX, "use 1 for blocks without gaps");
     const int64_t size = size_of(src.type), blocks = kRepeat / kBlock;
-    // Brcb has no mask.
+    // Brcb has no mask. It writes whole blocks, so any element size describes them.
     const MaskRegister mask = std::exchange(core.mask, {});
-    const Walk walk(core, Extent::of(kRepeat / size, repeats), size);
+    const Walk walk(core, Extent::of(kRepeat / 2, repeats), 2);
     core.mask.counter = mask.counter;
     if (walk.empty())
         return;
-    const Stream to = walk.locate(dst, "dst");
+    Local halfwords = *dst.tensor;
+    halfwords.type = TR_UINT16;
+    const Stream to = walk.locate({&halfwords, dst.block_stride, dst.repeat_stride}, "dst");
     const int64_t bytes = repeats * blocks * size;
     const int64_t from = core.ub.locate(src, "src", bytes);
     if (to.address < from + bytes && from < to.end)
         report_overlap(core, "src", to, {from, size, 1, 1, from + bytes});
     core.ub.touch(Access::VectorRead, from, bytes);
     for (int64_t i = 0; i < repeats * blocks; i++) {
-        const int64_t block = to.at(i / blocks, i % blocks * kBlock / size);
+        const int64_t block = to.at(i / blocks, i % blocks * kBlock / 2);
         core.ub.touch(Access::VectorWrite, block, kBlock);
         for (int64_t byte = 0; byte < kBlock; byte += size) {
             std::memcpy(core.ub.data(block + byte), core.ub.data(from + i * size), size);

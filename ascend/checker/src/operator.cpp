@@ -10,6 +10,7 @@
 #include <cstring>
 #include <map>
 #include <numeric>
+#include <stdexcept>
 
 namespace
 {
@@ -118,7 +119,8 @@ std::vector<Attribute> complete_attributes(const Operator &op, const OperatorCal
 // Without a function for the types, each output has the type that the definition pairs with the first input's.
 void infer_outputs(const Operator &op, gert::Node &node)
 {
-    require(op.infer_shapes && !op.outputs.empty(), {node.name, " infers no outputs here, so the call must give them"});
+    if (!op.infer_shapes || op.outputs.empty())
+        throw std::invalid_argument(join({node.name, " infers no outputs here, so the call must give them"}));
     node.outputs.resize(op.outputs.size());
     gert::InferShapeContext shapes(node);
     require(op.infer_shapes(&shapes) == ge::GRAPH_SUCCESS, {node.name, " fails to infer its shapes"});

@@ -45,7 +45,7 @@ Report check_softmax(Device &device, const Case &test)
 Report check_rms_norm(Device &device, const Case &test)
 {
     const auto rows = static_cast<uint32_t>(test.shape[0]), columns = static_cast<uint32_t>(test.shape[1]);
-    const RmsNormTiling tiling{rows, columns, 1.0f / static_cast<float>(columns), 1e-6f};
+    const RowNormTiling tiling{rows, columns, 1.0f / static_cast<float>(columns), 1e-6f};
     Random random(test.seed);
     const std::vector<half> values = random_values<half>(random, test.elements());
     const std::vector<half> weights = random_values<half>(random, columns);

@@ -4,7 +4,7 @@
 
 #include "kernel_operator.h"
 
-struct RmsNormTiling {
+struct RowNormTiling {
     uint32_t rows, columns;
     float inverseColumns, epsilon;
 };
@@ -12,7 +12,7 @@ struct RmsNormTiling {
 class KernelRmsNorm
 {
 public:
-    __aicore__ inline void Init(GM_ADDR x, GM_ADDR gamma, GM_ADDR y, const RmsNormTiling &given)
+    __aicore__ inline void Init(GM_ADDR x, GM_ADDR gamma, GM_ADDR y, const RowNormTiling &given)
     {
         tiling = given;
         xGm.SetGlobalBuffer(reinterpret_cast<__gm__ half *>(x));
@@ -87,10 +87,10 @@ private:
     AscendC::TQue<AscendC::TPosition::VECOUT, 1> outQueue;
     AscendC::TBuf<AscendC::TPosition::VECCALC> gammaBuf, rowBuf, squaresBuf, rootBuf;
     AscendC::GlobalTensor<half> xGm, gammaGm, yGm;
-    RmsNormTiling tiling{};
+    RowNormTiling tiling{};
 };
 
-inline __global__ __vector__ void rms_norm(GM_ADDR x, GM_ADDR gamma, GM_ADDR y, RmsNormTiling tiling)
+inline __global__ __vector__ void rms_norm(GM_ADDR x, GM_ADDR gamma, GM_ADDR y, RowNormTiling tiling)
 {
     KernelRmsNorm op;
     op.Init(x, gamma, y, tiling);

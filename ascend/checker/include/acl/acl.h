@@ -75,10 +75,10 @@ aclError aclrtGetDeviceInfo(uint32_t device, aclrtDevAttr attribute, int64_t *va
 const char *aclrtGetSocName();
 const char *aclGetRecentErrMsg();
 
-// After a fault that would stop a chip, these return ACL_ERROR_RT_VECTOR_CORE_EXCEPTION.
 aclError aclrtCreateStream(aclrtStream *stream);
+
+// After a fault that would stop a chip, these and aclrtSynchronizeStream return ACL_ERROR_RT_VECTOR_CORE_EXCEPTION.
 aclError aclrtDestroyStream(aclrtStream stream);
-aclError aclrtSynchronizeStream(aclrtStream stream);
 aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t milliseconds);
 aclError aclrtSynchronizeDevice();
 

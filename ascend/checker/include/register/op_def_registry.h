@@ -15,11 +15,13 @@
 #include <memory>
 
 // A setting that matters only to CANN's own build or graph engine.
+// NOLINTBEGIN(bugprone-macro-parentheses): Class is a type
 #define TILEREDUCE_IGNORED(Class, Name)                                                                                \
     template <typename... Arguments> Class &Name(const Arguments &...)                                                 \
     {                                                                                                                  \
         return *this;                                                                                                  \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace ops
 {

@@ -5,6 +5,9 @@
 #include <tilereduce/ascend.h>
 #include <tilereduce/checker/runtime.h>
 
+// Kernel sources call this after a launch without including acl/acl.h.
+int aclrtSynchronizeStream(void *stream);
+
 namespace tilereduce::check
 {
 // The chip that the program was built for, with all of its UB. It is an A2 unless `tilereduce-check cc` chose another.
