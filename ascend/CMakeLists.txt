@@ -50,7 +50,7 @@ set_source_files_properties(command/job.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(tilereduce_check_job PUBLIC tilereduce_checker)
 
 add_executable(tilereduce-check command/main.cpp command/sweep.cpp command/cc.cpp command/cc_source.cpp)
-target_link_libraries(tilereduce-check PRIVATE tilereduce_check_job tilereduce_cli)
+target_link_libraries(tilereduce-check PRIVATE tilereduce_check_job tilereduce_cli ${CMAKE_DL_LIBS})
 
 # Where `tilereduce-check cc` finds the headers and libraries: from its own folder once installed, and by a list here.
 file(RELATIVE_PATH to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
