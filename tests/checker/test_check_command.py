@@ -153,6 +153,7 @@ def test_refusals(line, status, words):
 def test_the_helps_examples_run():
     np.save("x.npy", np.ones((2, 3), np.float32))
     examples = check("--help").stdout.decode().split("Examples:\n")[1].split("\n\n")[0].splitlines()
-    assert len(examples) == 3
-    for example in examples:
+    assert len(examples) == 4
+    # The first builds a sample, as test_check_cc.py does.
+    for example in examples[1:]:
         check(example.split(maxsplit=1)[1].replace("--sweep 500", "--sweep 5"))
