@@ -140,9 +140,10 @@ def test_refusals(line, status, words):
     assert not done.stdout
 
 
-def test_the_helps_examples_run():
+def test_the_helps_examples_run(tmp_path):
+    (tmp_path / "sample.asc").write_text("int main() {}")
     np.save("x.npy", np.ones((2, 3), np.float32))
     examples = check("--help").stdout.decode().split("Examples:\n")[1].split("\n\n")[0].splitlines()
-    assert len(examples) == 3
+    assert len(examples) == 4
     for example in examples:
         check(example.split(maxsplit=1)[1].replace("--sweep 500", "--sweep 5"))

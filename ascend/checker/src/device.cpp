@@ -21,7 +21,7 @@ uint8_t *add_tensor(Machine &machine, const std::string &name, Role role, const 
     const bool copied = role == Role::Input || role == Role::InOut;
     require(data || !copied || bytes == 0, {"the data of ", name, " is null"});
     uint8_t *address = machine.memory.add(name, role, static_cast<int64_t>(bytes)).data;
-    if (copied && bytes > 0)
+    if (data)
         std::memcpy(address, data, bytes);
     return address;
 }

@@ -10,6 +10,7 @@ template <TPosition src, TPosition dst, int32_t depth> class TQueBind
 {
     static_assert(depth > 0, "the checker does not model in-place queues, whose depth is 0");
     // A queue from or to global memory is a plain one at its other position.
+    // NOLINTNEXTLINE(bugprone-branch-clone): a TQue has one position at both ends
     static constexpr TPosition kFrom = src == TPosition::GM ? dst : src, kTo = dst == TPosition::GM ? src : dst;
     static_assert(kFrom != TPosition::GM && (kFrom == kTo || (kFrom == TPosition::VECIN && kTo == TPosition::VECOUT)),
                   "within UB, the checker binds only VECIN to VECOUT");
