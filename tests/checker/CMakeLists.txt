@@ -1,4 +1,4 @@
-foreach(name mistakes rules values kernels)
+foreach(name calls mistakes rules values kernels)
   add_executable(test_checker_${name} test_${name}.cpp)
   set_target_properties(test_checker_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   # The time goes into the checker, so these need only compile quickly.
@@ -8,7 +8,10 @@ foreach(name mistakes rules values kernels)
   add_test(NAME checker_${name} COMMAND test_checker_${name})
 endforeach()
 
-add_library(checker_custom_op OBJECT ${PROJECT_SOURCE_DIR}/ascend/examples/custom_op/op_kernel/tile_reduce_sum.cpp)
+set(custom_op ${PROJECT_SOURCE_DIR}/ascend/examples/custom_op)
+add_library(checker_custom_op OBJECT ${custom_op}/op_host/tile_reduce_sum.cpp
+                                     ${custom_op}/op_kernel/tile_reduce_sum.cpp)
+target_compile_options(checker_custom_op PRIVATE -O0)
 target_compile_definitions(checker_custom_op PRIVATE DTYPE_X=half)
 target_link_libraries(checker_custom_op PRIVATE tilereduce_checker)
 target_link_libraries(test_checker_kernels PRIVATE checker_custom_op tilereduce_check_job)
@@ -21,4 +24,4 @@ add_test(NAME checker_sweep COMMAND tilereduce-check --sweep 300 --seed 2)
 add_test(NAME checker_sweep_full COMMAND tilereduce-check --sweep 2000)
 set_tests_properties(checker_sweep_full PROPERTIES LABELS slow)
 set_tests_properties(checker_sweep PROPERTIES LABELS any_isa)
-set_tests_properties(checker_rules checker_mistakes PROPERTIES LABELS threads)
+set_tests_properties(checker_calls checker_rules checker_mistakes PROPERTIES LABELS threads)

@@ -50,6 +50,9 @@ Buffer &held_buffer(Core &core, uint32_t queue, const Local &tensor)
 void signal(Core &core, Buffer &buffer, Buffer::State state, pipe_t from, pipe_t to)
 {
     buffer.state = state;
+    // A tensor that is passed on untouched carries nothing.
+    if (state == Buffer::Enqueued && buffer.taken_again_by != kNoCall)
+        core.ub.start_using(buffer, "the tensor");
     buffer.moved_by = core.call;
     buffer.signalled = core.pipes.signal(from);
     // The 950's queues lock their buffers, and take no event ids.
@@ -57,9 +60,9 @@ void signal(Core &core, Buffer &buffer, Buffer::State state, pipe_t from, pipe_t
         return;
     Flag &flag = free_flag(core, event_between(from, to));
     if (flag.set_by != kNoCall)
-        core.stop("event",
-                  {"needs the event id that is still set by ", core.log.describe(flag.set_by), "; a chip may hang"},
-                  "take the id from AllocEventID if a flag stays set across queue calls");
+        core.fault("event",
+                   {"needs the event id that is still set by ", core.log.describe(flag.set_by), "; a chip may hang"},
+                   "take the id from AllocEventID if a flag stays set across queue calls");
     flag.queue_call = core.call;
     buffer.flag = &flag;
 }
@@ -132,8 +135,8 @@ uint32_t init_queue(const Call &call, TPosition from, TPosition to, int depth, i
     for (const Buffer &buffer : core.ub.buffers())
         at_position += buffer.queue != 0 && buffer.state != Buffer::Gone && buffer.position == from;
     if (at_position > kMaxQueueBuffers)
-        core.stop("queue", {"makes ", at_position, " queue buffers at one position; the limit is ", kMaxQueueBuffers},
-                  "merge small tensors into one buffer, or drop some double buffering");
+        core.fault("queue", {"makes ", at_position, " queue buffers at one position; the limit is ", kMaxQueueBuffers},
+                   "merge small tensors into one buffer, or drop some double buffering");
 
     const uint32_t first = core.ub.reserve(from, count, bytes);
     core.queues.push_back({from == TPosition::VECIN ? PIPE_MTE2 : PIPE_V, to == TPosition::VECOUT ? PIPE_MTE3 : PIPE_V,
@@ -167,6 +170,21 @@ Local part_of_buffer(const Call &call, uint32_t buffer, tr_dtype type, int64_t e
     return part;
 }
 
+Local place_tensor(const Call &call, tr_dtype type, int64_t address, int64_t elements)
+{
+    Core &core = enter(call);
+    const int64_t bytes = elements * size_of(type);
+    return {type, core.ub.place(address, tr_round_up(bytes, kBlock)), 0, 0, bytes};
+}
+
+Local free_memory(const Call &call, tr_dtype type)
+{
+    Core &core = enter(call);
+    const int64_t used = core.ub.used_bytes();
+    const int64_t left = tr_max(tr_round_down(core.machine.platform.ub_bytes - used, kBlock), 0);
+    return {type, core.ub.place(used, left), 0, 0, left};
+}
+
 Local allocate(const Call &call, uint32_t queue, tr_dtype type)
 {
     Core &core = enter(call);
@@ -174,9 +192,12 @@ Local allocate(const Call &call, uint32_t queue, tr_dtype type)
     for (int tried = 0; tried < from.count; tried++) {
         const uint32_t handle = from.first_buffer + from.next;
         from.next = (from.next + 1) % from.count;
-        const Buffer &buffer = core.ub.buffer(handle);
+        Buffer &buffer = core.ub.buffer(handle);
         if (buffer.state == Buffer::Idle) {
-            core.ub.spoil(buffer.address, buffer.bytes, Cause::Stale);
+            if (from.count == 1 && buffer.lease > 0)
+                buffer.taken_again_by = core.call;
+            else
+                core.ub.spoil(buffer.address, buffer.bytes, Cause::Stale);
             return take(core, handle, from.producer, type);
         }
     }

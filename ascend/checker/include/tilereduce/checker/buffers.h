@@ -9,8 +9,11 @@ namespace AscendC
 template <TPosition src, TPosition dst, int32_t depth> class TQueBind
 {
     static_assert(depth > 0, "the checker does not model in-place queues, whose depth is 0");
-    static_assert(src == dst || (src == TPosition::VECIN && dst == TPosition::VECOUT),
-                  "the checker binds only VECIN to VECOUT");
+    // A queue from or to global memory is a plain one at its other position.
+    // NOLINTNEXTLINE(bugprone-branch-clone): a TQue has one position at both ends
+    static constexpr TPosition kFrom = src == TPosition::GM ? dst : src, kTo = dst == TPosition::GM ? src : dst;
+    static_assert(kFrom != TPosition::GM && (kFrom == kTo || (kFrom == TPosition::VECIN && kTo == TPosition::VECOUT)),
+                  "within UB, the checker binds only VECIN to VECOUT");
 
 public:
     template <typename T> LocalTensor<T> AllocTensor(TILEREDUCE_SITE)
@@ -23,7 +26,7 @@ public:
         return checker::enqueue({"EnQue", site}, handle_, tensor.view);
     }
 
-    template <typename T> LocalTensor<T> DeQue(TILEREDUCE_SITE)
+    template <typename T = uint8_t> LocalTensor<T> DeQue(TILEREDUCE_SITE)
     {
         return LocalTensor<T>(checker::dequeue({"DeQue", site}, handle_, checker::type_of<T>()));
     }
@@ -51,7 +54,7 @@ private:
     uint32_t handle_ = 0;
 };
 
-template <TPosition pos, int32_t depth> class TQue : public TQueBind<pos, pos, depth>
+template <TPosition pos, int32_t depth, auto format = 0> class TQue : public TQueBind<pos, pos, depth>
 {
 };
 
@@ -74,6 +77,10 @@ public:
             checker::part_of_buffer({"GetWithOffset", site}, handle_, checker::type_of<T>(), elements, bytes));
     }
 
+    // The vendor's TBuf is a kind of queue, whose one buffer needs no ordering.
+    template <typename T> LocalTensor<T> AllocTensor(TILEREDUCE_SITE) { return Get<T>(site); }
+    template <typename T> void FreeTensor(LocalTensor<T> &) {}
+
 private:
     friend class TPipe;
     uint32_t handle_ = 0;
@@ -93,7 +100,7 @@ public:
     template <TPosition src, TPosition dst, int32_t depth>
     bool InitBuffer(TQueBind<src, dst, depth> &queue, uint8_t count, uint32_t bytes, TILEREDUCE_SITE)
     {
-        queue.handle_ = checker::init_queue({"InitBuffer", site}, src, dst, depth, count, bytes);
+        queue.handle_ = checker::init_queue({"InitBuffer", site}, queue.kFrom, queue.kTo, depth, count, bytes);
         return true;
     }
 
@@ -101,6 +108,14 @@ public:
     {
         buffer.handle_ = checker::init_buffer({"InitBuffer", site}, pos, bytes);
         return true;
+    }
+
+    // Older kernels give a TBuf a count too, as they would a queue.
+    template <TPosition pos> bool InitBuffer(TBuf<pos> &buffer, uint8_t count, uint32_t bytes, TILEREDUCE_SITE)
+    {
+        for (int i = 1; i < count; i++)
+            InitBuffer(buffer, bytes, site);
+        return InitBuffer(buffer, bytes, site);
     }
 
     TEventID FetchEventID(HardEvent event, TILEREDUCE_SITE)
@@ -120,6 +135,39 @@ public:
         checker::release_event_id({"ReleaseEventID", site}, event, id);
     }
 };
+
+// Hands out UB from its start, for kernels that have no TPipe.
+template <Hardware memory = Hardware::UB> class LocalMemAllocator
+{
+public:
+    uint32_t GetCurAddr() const { return next_; }
+
+    template <TPosition pos, typename T> LocalTensor<T> Alloc(uint32_t count, TILEREDUCE_SITE)
+    {
+        const LocalTensor<T> tensor(checker::place_tensor({"Alloc", site}, checker::type_of<T>(), next_, count));
+        next_ += (count * sizeof(T) + ONE_BLK_SIZE - 1) / ONE_BLK_SIZE * ONE_BLK_SIZE;
+        return tensor;
+    }
+
+    template <TPosition pos, typename T, uint32_t count> LocalTensor<T> Alloc(TILEREDUCE_SITE)
+    {
+        return Alloc<pos, T>(count, site);
+    }
+    template <typename T> LocalTensor<T> Alloc(uint32_t count, TILEREDUCE_SITE)
+    {
+        return Alloc<TPosition::LCM, T>(count, site);
+    }
+    template <typename T, uint32_t count> LocalTensor<T> Alloc(TILEREDUCE_SITE) { return Alloc<T>(count, site); }
+
+private:
+    uint32_t next_ = 0;
+};
+
+template <typename T, TPosition pos> bool PopStackBuffer(LocalTensor<T> &tensor, TILEREDUCE_SITE)
+{
+    tensor = LocalTensor<T>(checker::free_memory({"PopStackBuffer", site}, checker::type_of<T>()));
+    return tensor.GetSize() > 0;
+}
 } // namespace AscendC
 
 inline AscendC::TPipe *GetTPipePtr()
