@@ -106,12 +106,12 @@ INLINE bool vec_any(vec v)
     return (v[0] | v[1]) != 0;
 }
 
-typedef const uint8_t *vec_picker;
+typedef u8v vec_picker;
 
 INLINE vec_picker vec_picker_load(const uint8_t *table, int bytes)
 {
     (void)bytes;
-    return table;
+    return (u8v)vec_load(table);
 }
 
 /* Too slow to use: the planner keeps to other kernels. */
