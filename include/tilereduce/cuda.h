@@ -1,5 +1,5 @@
-/* Reductions on an NVIDIA GPU, with the same bits as on the CPU. This back end has never run on a GPU: docs/cuda.md
- * says what has been checked without one.
+/* Reductions on an NVIDIA GPU, with the same bits as on the CPU. docs/cuda.md says which of its checks have run on
+ * a GPU, and which have not.
  *
  * It does sum, mean, max, min, prod, any and all, on every real type, with any axes, strides and initial value.
  * Elements must be aligned to their size. Anything else in a request fails with TR_UNSUPPORTED and is named by
