@@ -29,6 +29,26 @@ static void searches_of_every_type(void **state)
             }
 }
 
+static void searches_under_masks(void **state)
+{
+    (void)state;
+    static const tr_op ops[] = {TR_ARGMAX, TR_ARGMIN, TR_NANARGMAX, TR_NANARGMIN};
+    static const int64_t lengths[] = {2, 7, 33, 257, 513, 2049, 131073};
+    uint64_t seed = 0;
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+        for (filling kind = FILL_ORDINARY; kind < FILLING_COUNT; kind++)
+            for (int wide = 0; wide < 2 && case_is_drawn(); wide++) {
+                trial t;
+                const int64_t shape[] = {lengths[i] > 5000 ? 1 : 3, lengths[i]};
+                seed++;
+                trial_init(&t, seed, ops[(seed / 2 + i) % 4], wide ? TR_FLOAT64 : TR_FLOAT32, 2, shape, 2);
+                t.mask.strides[0] = seed % 3 ? lengths[i] : 0;
+                t.mask.strides[1] = 1;
+                t.request.mask_strides = t.mask.strides;
+                check(&t, kind);
+            }
+}
+
 static void variances_from_samples(void **state)
 {
     (void)state;
@@ -88,9 +108,8 @@ static void outputs_in_other_orders(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(searches_of_every_type),
-        cmocka_unit_test(variances_from_samples),
-        cmocka_unit_test(fortran_masks_on_c_data),
+        cmocka_unit_test(searches_of_every_type),  cmocka_unit_test(searches_under_masks),
+        cmocka_unit_test(variances_from_samples),  cmocka_unit_test(fortran_masks_on_c_data),
         cmocka_unit_test(outputs_in_other_orders),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

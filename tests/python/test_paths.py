@@ -64,6 +64,24 @@ def test_a_search_ends_at_the_first_key_that_nothing_beats(dtype, shape):
                 assert_same(tilereduce.argmin(~x if dtype == np.bool_ else x, 1), places)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(3, 3), (5, 37), (40, 257), (7, 2049), (1, 300_001)])
+@pytest.mark.parametrize("order", "CF")
+def test_a_search_passes_over_what_the_mask_excludes(dtype, shape, order):
+    """The excluded elements are NaNs, larger numbers, or equal to the best; and the best may be -inf."""
+    rng = np.random.default_rng(0)
+    where = np.asarray(rng.random(shape) < 0.3, order=order)
+    where[:, -1] = True
+    for shown in (rng.integers(-50, 50, shape), np.full(shape, -np.inf), rng.choice([1] * 99 + [np.nan], shape)):
+        x = np.where(where, shown, rng.choice([np.nan, np.inf, -np.inf, 49, 1], shape)).astype(dtype)
+        places = np.array([np.flatnonzero(mask)[row[mask].argmax()] for row, mask in zip(x, where, strict=True)])
+        for _ in everywhere():
+            assert_same(tilereduce.argmax(x, 1, where=where), places)
+            assert_same(tilereduce.argmin(-x, 1, where=where), places)
+            if not np.isnan(shown).any():
+                assert_same(tilereduce.nanargmax(x, 1, where=where), places)
+
+
 def test_an_early_end_along_a_broadcast_axis_has_the_index_of_a_copy():
     x = np.zeros(1 << 21, bool)
     x[5] = True

@@ -213,7 +213,9 @@ enum {
     X(search_64, first_64, integers, 8, 1, TR_SEARCHES)                                                                \
     X(search_half, first_64, halves, 2, 1, TR_SEARCHES)                                                                \
     X(search_f32, first_64, floats, 4, 1, TR_SEARCHES)                                                                 \
-    X(search_f64, first_64, floats, 8, 1, TR_SEARCHES)
+    X(search_f64, first_64, floats, 8, 1, TR_SEARCHES) \
+    X(masked_search_f32, first_64, floats, 4, 1, TR_SEARCHES | TR_MASKED) \
+    X(masked_search_f64, first_64, floats, 8, 1, TR_SEARCHES | TR_MASKED)
 
 #define TR_NORM_KERNELS(X)                                                                                             \
     X(square_f16, add_f32, square_f16, 2, 1, 0)                                                                        \

@@ -11,11 +11,12 @@ enum { STEP_VECTORS = 4, STEP_BYTES = STEP_VECTORS * VEC_BYTES, STRETCH_BYTES = 
 
 typedef enum kind { OF_bools, OF_integers, OF_halves, OF_floats } kind;
 
-/* The first three fields are constants. Float32 and float64 are compared as they are, and all else as integer keys. */
+/* The first four fields are constants. Float32 and float64 are compared as they are, and all else as integer keys. */
 typedef struct search {
     kind kind;
     int bytes;
     bool stops_at_nan;
+    bool masked; /* Only float32 and float64 can be. */
     key key;
     int64_t limit; /* A key above this is final. */
     ptrdiff_t ahead;
@@ -30,8 +31,17 @@ INLINE int64_t highest(const search *s)
     return INT64_MAX >> (64 - 8 * s->bytes);
 }
 
-INLINE vec keys_at(const search *s, const char *p)
+INLINE vec lowest_keys(const search *s)
 {
+    return vec_splat((uint64_t)highest(s) + 1, s->bytes) | (s->kind == OF_floats ? s->key.infinity : (vec){0});
+}
+
+/* An element that the mask excludes gets the key `excluded`. */
+INLINE vec keys_at(const search *s, const char *p, vec excluded)
+{
+    if (s->masked)
+        return vec_blend(lanes_included(mask_of(p, s->key.mask_base, s->bytes), s->bytes), vec_load(p) ^ s->key.flip,
+                         excluded, s->bytes);
     return s->kind == OF_bools    ? load_contender_bool(p, s->key).plane[0]
            : s->kind == OF_halves ? contender(vec_load(p), s->key, 2).plane[0]
                                   : vec_load(p) ^ s->key.flip;
@@ -55,10 +65,11 @@ INLINE void prefetch_step(const search *s, const char *p)
 INLINE int64_t find_in_step(const search *s, const char *row, int64_t step, int64_t end, bool whole, vec wanted,
                             bool nan)
 {
+    const vec never_found = nan ? (vec){0} : ~(vec){0}; /* A number, or a NaN. */
     lane_set hits[STEP_VECTORS];
     UNROLLED
     for (int i = 0; i < STEP_VECTORS; i++) {
-        const vec keys = keys_at(s, row + vector_offset(step, i, end, whole));
+        const vec keys = keys_at(s, row + vector_offset(step, i, end, whole), never_found);
         hits[i] =
             nan ? lanes_unordered(keys, keys, s->bytes) : lanes_equal(keys, wanted, s->bytes, s->kind == OF_floats);
     }
@@ -100,7 +111,7 @@ INLINE bool take_step(const search *s, const char *row, int64_t step, int64_t en
     vec keys[STEP_VECTORS];
     UNROLLED
     for (int i = 0; i < STEP_VECTORS; i++) {
-        keys[i] = keys_at(s, row + vector_offset(step, i, end, whole));
+        keys[i] = keys_at(s, row + vector_offset(step, i, end, whole), lowest_keys(s));
         tops[i] = larger(s, keys[i], tops[i]);
     }
     prefetch_step(s, row + step);
@@ -128,12 +139,12 @@ INLINE int64_t largest_lane(const search *s, const vec *tops)
 INLINE finding search_row(const search *s, const char *row, int64_t end)
 {
     if (s->kind == OF_bools) {
-        const uint64_t first = lanes_as_bits(lanes_equal(keys_at(s, row), vec_splat(1, 1), 1, false));
+        const uint64_t first = lanes_as_bits(lanes_equal(keys_at(s, row, (vec){0}), vec_splat(1, 1), 1, false));
         const int64_t offset = first ? __builtin_ctzll(first) : find(s, row, 0, end, vec_splat(1, 1));
         return (finding){offset >= 0, tr_max(offset, 0)};
     }
     const uint64_t sign = (uint64_t)highest(s) + 1;
-    const vec lowest = vec_splat(sign, s->bytes) | (s->kind == OF_floats ? s->key.infinity : (vec){0});
+    const vec lowest = lowest_keys(s);
     finding best = {INT64_MIN, 0};
     for (int64_t start = 0; start < end && best.key <= s->limit; start += STRETCH_BYTES) {
         const int64_t stop = tr_min(start + STRETCH_BYTES, end);
@@ -148,7 +159,8 @@ INLINE finding search_row(const search *s, const char *row, int64_t end)
         best.offset = top > best.key ? start : best.offset;
         best.key = tr_max(top, best.key);
     }
-    /* A stretch that has only NaNs passes for one of -infinity, so the search may go on past the best stretch. */
+    /* A stretch that has only NaNs or excluded elements passes for one of -infinity, so the search may go on past the
+     * best stretch. */
     const uint64_t bits = s->kind == OF_floats && best.key < 0 ? sign - (uint64_t)best.key : (uint64_t)best.key;
     best.offset = find(s, row, best.offset, end, vec_splat(bits, s->bytes));
     const bool absent = best.offset < 0 || (s->kind == OF_halves && best.key < -highest(s));
@@ -156,19 +168,20 @@ INLINE finding search_row(const search *s, const char *row, int64_t end)
 }
 
 /* Returns whether the key of every block is final. */
-INLINE bool search_blocks(const tr_tile *tile, kind of, int bytes, bool stops_at_nan)
+INLINE bool search_blocks(const tr_tile *tile, kind of, int bytes, bool stops_at_nan, bool masked)
 {
     const tr_key *k = tile->source.key;
     const uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
-    const search s = {of,
-                      bytes,
-                      stops_at_nan,
-                      {.keep = vec_splat(k->keep, bytes),
-                       .flip = vec_splat(of == OF_floats ? k->flip & sign : k->flip, bytes),
-                       .skip = vec_splat(k->skip, bytes),
-                       .infinity = vec_splat(k->infinity, bytes)},
-                      of == OF_bools ? 0 : (int64_t)(sign - 2),
-                      tile->source.ahead};
+    search s = {of,
+                bytes,
+                stops_at_nan,
+                masked,
+                {.keep = vec_splat(k->keep, bytes),
+                 .flip = vec_splat(of == OF_floats ? k->flip & sign : k->flip, bytes),
+                 .skip = vec_splat(k->skip, bytes),
+                 .infinity = vec_splat(k->infinity, bytes)},
+                of == OF_bools ? 0 : (int64_t)(sign - 2),
+                tile->source.ahead};
     const int64_t length = tile->rows * bytes;
     const int64_t rows_before = tile->leaves_before * TR_LEAF_ROWS;
     const int64_t blocks = tile->blocks;
@@ -181,10 +194,17 @@ INLINE bool search_blocks(const tr_tile *tile, kind of, int bytes, bool stops_at
         const char *row = data + b * block_stride;
         /* A row, or the end of one, that is short is filled to a vector with copies of its last element. */
         char filled[VEC_BYTES];
+        char filled_mask[VEC_BYTES];
+        s.key.mask_base = masked ? tile->source.mask_base : 0;
         if (UNLIKELY(length < VEC_BYTES)) {
-            for (int64_t i = 0; i < VEC_BYTES; i += bytes)
-                memcpy(filled + i, row + tr_min(i, length - bytes), (size_t)bytes);
+            for (int64_t i = 0; i < VEC_BYTES; i += bytes) {
+                const char *element = row + tr_min(i, length - bytes);
+                memcpy(filled + i, element, (size_t)bytes);
+                if (masked)
+                    filled_mask[i / bytes] = *mask_of(element, s.key.mask_base, bytes);
+            }
             row = filled;
+            s.key.mask_base = tr_mask_base(filled, (uintptr_t)filled_mask, bytes);
         }
         const finding found = search_row(&s, row, tr_max(length, VEC_BYTES));
         if (rows_before == 0 || found.key > keys[b]) {
@@ -196,12 +216,12 @@ INLINE bool search_blocks(const tr_tile *tile, kind of, int bytes, bool stops_at
     return final;
 }
 
-#define DEFINE_SEARCH(name, accumulator, of, bytes, ...)                                                               \
+#define DEFINE_SEARCH(name, accumulator, of, bytes, planes, traits)                                                    \
     static bool name(const tr_tile *tile)                                                                              \
     {                                                                                                                  \
         if (OF_##of >= OF_halves && !tile->source.key->skip)                                                           \
-            return search_blocks(tile, OF_##of, bytes, true);                                                          \
-        return search_blocks(tile, OF_##of, bytes, false);                                                             \
+            return search_blocks(tile, OF_##of, bytes, true, (traits)&TR_MASKED);                                      \
+        return search_blocks(tile, OF_##of, bytes, false, (traits)&TR_MASKED);                                         \
     }                                                                                                                  \
     const tr_kernel_loops ISA_NAME(tr_loops_##name) = {.columns = (name)};
 

@@ -61,8 +61,10 @@ void tr_choose_search(tr_pass *pass, int64_t count)
     plan_locating(pass, count);
 }
 
-static tr_kernel search_kernel_for(tr_dtype dtype)
+static tr_kernel search_kernel_for(tr_dtype dtype, bool masked)
 {
+    if (masked)
+        return dtype == TR_FLOAT32 ? K(masked_search_f32) : dtype == TR_FLOAT64 ? K(masked_search_f64) : TR_NO_KERNEL;
     if (tr_is_float(dtype))
         return (tr_kernel)tr_by_float(dtype, K(search_half), K(search_half), K(search_f32), K(search_f64));
     return dtype == TR_BOOL ? K(search_bool) : KERNEL_BY_SIZE(search, tr_dtype_size(dtype));
@@ -127,7 +129,7 @@ static void write_index(tr_program *program, const tr_spec *spec, const char *pu
     (tr_is_float(pass->staged) ? compare_floats : compare_integers)(pass, spec, larger);
     pass->args.positions.lowest_is_absent = spec->skips_nan || tr_kernels[pass->kernel].traits & TR_MASKED;
     plan_locating(pass, spec->count);
-    pass->search_kernel = spec->masked ? TR_NO_KERNEL : search_kernel_for(pass->staged);
+    pass->search_kernel = search_kernel_for(pass->staged, spec->masked);
 
     /* The keys of a chunk so long that it had to be cast would not compare with those of other chunks. */
     if (spec->partial && pass->staged == spec->dtype)
