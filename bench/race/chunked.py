@@ -112,10 +112,9 @@ def race_inside_chunks(rounds: int, is_loaded: bool) -> None:
         )
         blocks = blocks.map_blocks(np.copy) if is_loaded else blocks
         meta = np.empty((0,) * 5, np.float32)
-        direct = partial(tilereduce.mean, blocks, axis=(2, 4), keepdims=True)
-        mapped = partial(
-            blocks.map_blocks, tilereduce.mean, axis=(2, 4), keepdims=True, chunks=direct().chunks, meta=meta
-        )
+        mean = vars(tilereduce)["mean"]  # The build writes the operators' type stubs, so the source has none.
+        direct = partial(mean, blocks, axis=(2, 4), keepdims=True)
+        mapped = partial(blocks.map_blocks, mean, axis=(2, 4), keepdims=True, chunks=direct().chunks, meta=meta)
         ours, theirs = least_seconds(
             [partial(lambda make: make().compute(), make) for make in (direct, mapped)], rounds
         )
