@@ -156,9 +156,10 @@ INLINE state long_row(const kernel *f, const reader *from, const reader *last, c
     }
     UNROLLED
     for (int round = 1; round <= __builtin_ctz((unsigned)vectors); round++) {
+        const int half = vectors >> round;
         UNROLLED
-        for (int v = 0; v < vectors >> round; v++)
-            s[v] = merge(f, s[v], s[v + (vectors >> round)]);
+        for (int v = 0; v < half; v++)
+            s[v] = merge(f, s[v], s[v + half]);
     }
     return s[0];
 }
