@@ -29,10 +29,10 @@ static void fewest(char *restrict target, const char *restrict source, int64_t c
     int64_t least = *(unaligned_int64_t *)target;
 
     /* Seldom is any lower, and asking that of all at once needs no chain of comparisons. */
-    int64_t differences = 0;
+    uint64_t differences = 0;
     for (int64_t i = 0; i < count; i++)
-        differences |= ((const unaligned_int64_t *)source)[i] - least;
-    for (int64_t i = 0; differences < 0 && i < count; i++)
+        differences |= ((const unaligned_uint64_t *)source)[i] - (uint64_t)least;
+    for (int64_t i = 0; differences >> 63 && i < count; i++)
         least = tr_min(least, ((const unaligned_int64_t *)source)[i]);
     *(unaligned_int64_t *)target = least;
 }
