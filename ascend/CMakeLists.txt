@@ -58,6 +58,12 @@ file(RELATIVE_PATH to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBD
 set(libraries ${to_lib}/$<TARGET_FILE_NAME:tilereduce_checker>:${to_lib}/$<TARGET_FILE_NAME:tilereduce_static>)
 target_compile_definitions(
   tilereduce-check PRIVATE TILEREDUCE_INSTALLED_PATHS="${to_include}/tilereduce-checker:${to_include}:${libraries}")
+# A program that links libraries built with sanitizers needs their run-time libraries too.
+set(link_options "-pthread -lm")
+if(TILEREDUCE_SANITIZE)
+  string(APPEND link_options " -fsanitize=${TILEREDUCE_SANITIZE}")
+endif()
+target_compile_definitions(tilereduce-check PRIVATE TILEREDUCE_LINK_OPTIONS="${link_options}")
 set(paths ${CMAKE_CURRENT_SOURCE_DIR}/checker/include ${alias_includes} ${CMAKE_CURRENT_SOURCE_DIR}/kernels
           ${PROJECT_SOURCE_DIR}/include $<TARGET_FILE:tilereduce_checker> $<TARGET_FILE:tilereduce_static>)
 list(JOIN paths "\n" paths)

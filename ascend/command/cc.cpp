@@ -150,7 +150,7 @@ struct Installation {
             else
                 append(includes, {"-isystem", path});
         }
-        append(libraries, {"-pthread", "-lm"});
+        append(libraries, split(TILEREDUCE_LINK_OPTIONS, ' '));
     }
 
     Words includes, libraries;

@@ -41,6 +41,7 @@ static int64_t cell_bytes_of(const tr_cuda_pass *pass, const tr_cuda_view *view)
 static int64_t strip_cells(const tr_cuda_pass *pass, const tr_cuda_view *view, int64_t bytes, int64_t least_bytes)
 {
     const int64_t narrowest = tr_ceil_div(least_bytes, cell_bytes_of(pass, view));
+    assert(narrowest >= 1);
     const int64_t widest = tr_max(narrowest, tr_round_down(bytes / cell_bytes_of(pass, view), narrowest));
     if (view->cells <= widest + narrowest / 2)
         return view->cells;
