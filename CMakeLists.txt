@@ -9,6 +9,7 @@ option(TILEREDUCE_BENCH "Build the benchmarks" OFF)
 option(TILEREDUCE_PYTHON "Build the Python package (needs NumPy)" OFF)
 option(TILEREDUCE_CUDA "Build the CUDA back end (needs nvcc)" OFF)
 option(TILEREDUCE_SIMD "Build the AVX2, AVX-512 or NEON kernels beside the portable ones" ON)
+option(TILEREDUCE_AVX512 "Among those, build the AVX-512 kernels" ON)
 option(TILEREDUCE_WERROR "Treat warnings as errors" OFF)
 set(TILEREDUCE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

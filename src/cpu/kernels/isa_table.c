@@ -19,4 +19,11 @@ extern const tr_copy_loops ISA_NAME(tr_copy);
 
 #define TEXT(name) #name
 #define NAME(name) TEXT(name)
-const tr_isa ISA_NAME(tr_isa) = {NAME(TR_ISA), VEC_BYTES, VEC_NATIVE, kernels, maps, &ISA_NAME(tr_copy)};
+const tr_isa ISA_NAME(tr_isa) = {
+    .name = NAME(TR_ISA),
+    .vector_bytes = VEC_BYTES,
+    .shuffles = VEC_NATIVE,
+    .kernels = kernels,
+    .maps = maps,
+    .copy = &ISA_NAME(tr_copy),
+};

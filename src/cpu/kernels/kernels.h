@@ -22,6 +22,11 @@ typedef struct tr_isa {
     const tr_kernel_loops *const *kernels;
     tr_map_fn *const *maps;
     const tr_copy_loops *copy;
+
+    /* The loops of the drivers that do not use levels. Each structure is defined in the subfolder of its name. */
+    const struct tr_quantile_loops *quantile;
+    const struct tr_scan_loops *scan;
+    const struct tr_grouped_loops *grouped;
 } tr_isa;
 
 #endif
