@@ -216,8 +216,11 @@ static void explain_traffic(const plan_outcome *outcome, cli_text work)
     if (idle > 0)
         cli_append(&work, "; %" PRId64 " %s idle", idle, idle == 1 ? "is" : "are");
     const bool small = idle > 0 && assessment->balance * (double)assessment->busiest_core_bytes < 16384;
-    say("Cores", "%s. The busiest reads %s, so the balance is %.2f.%s", work.text,
-        some(assessment->busiest_core_bytes, "byte").text, assessment->balance,
+    cli_text needed = {""};
+    if (outcome->plan.schedule_mode)
+        cli_append(&needed, " The barrier would hang a model with fewer than %d cores.", (int)outcome->plan.block_dim);
+    say("Cores", "%s. The busiest reads %s, so the balance is %.2f.%s%s", work.text,
+        some(assessment->busiest_core_bytes, "byte").text, assessment->balance, needed.text,
         small ? " The input is too small to give every core the 16 KiB that a copy needs for full speed." : "");
 }
 

@@ -127,7 +127,8 @@ bool choose_platform(Build &build)
          !cli_parse_bytes("--ub-bytes", option("--ub-bytes"), 1 << 10, 1 << 24, &platform.ub_bytes)))
         return false;
     platform.chip = model.chip;
-    platform.cores = model.cores;
+    if (platform.cores == 0)
+        platform.cores = tr_ascend_model_cores(option("--chip"));
     try {
         Device(model).set_rules(build.options["--rules"]);
     } catch (const std::invalid_argument &error) {

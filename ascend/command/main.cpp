@@ -94,7 +94,7 @@ bool read_arguments(int argc, char **argv, Arguments &given)
     return cli_read_options(argc, argv, options, &given.input);
 }
 
-// A sweep varies the core count, unless the command line or a model with an unusual count fixes it.
+// A sweep varies the core count, unless the command line or a model fixes it.
 bool parse_platform(const Arguments &given, Choices &choices)
 {
     if (given.cores && !cli_parse_integer("--cores", given.cores, 1, 1024, &choices.cores))
@@ -105,8 +105,8 @@ bool parse_platform(const Arguments &given, Choices &choices)
     if (!cli_parse_platform("--chip", given.chip, choices.cores, &platform))
         return false;
     choices.chip = platform.chip;
-    if (platform.cores != tr_ascend_default_platform(platform.chip).cores)
-        choices.cores = platform.cores;
+    if (choices.cores == 0)
+        choices.cores = tr_ascend_model_cores(given.chip);
     return true;
 }
 

@@ -44,13 +44,16 @@ typedef struct tr_ascend_platform {
     int64_t system_workspace_bytes; /* what GetLibApiWorkSpaceSize returns: 0 to 1 GiB */
 } tr_ascend_platform;
 
-/* 48, 48 or 64 cores, and the UB that is left after the compiler's default reserves. For an unknown chip, a platform
- * that every other call refuses. */
+/* 40 cores for A2 and A3, which every model has, and 64 for the 950, which some lack; and the UB that is left after the
+ * compiler's default reserves. For an unknown chip, a platform that every other call refuses. */
 TR_API tr_ascend_platform tr_ascend_default_platform(tr_ascend_chip chip);
 
 /* The same by name, with a model's own core count: 40 for "910B4". Positive `cores` replace that count, but may not
  * pass it. A name whose count is not known, such as the series "950PR", is refused without them. */
 TR_API tr_status tr_ascend_find_platform(const char *name, int64_t cores, tr_ascend_platform *platform);
+
+/* The vector cores of a model such as "910B4", or 0 for any other name, such as "a2". */
+TR_API int64_t tr_ascend_model_cores(const char *name);
 
 /* Succeeds if the kernels of tilereduce/kernels/reduce.h run this operator and type on this chip. */
 TR_API tr_status tr_ascend_check_kernel(tr_ascend_chip chip, tr_op op, tr_dtype dtype);

@@ -22,10 +22,11 @@ static const tr_ascend_speeds speeds_950 = {.clock_ghz = 1.65,
                                             .row_step_cycles = 0,
                                             .misaligned_loss = 0.01};
 
-/* Of 192 KiB, the framework keeps 256 bytes, and by default the compiler keeps 8 KiB more for calls such as Select. */
+/* The models have 40 or 48 cores, and a plan for 48 can hang the others.
+ * Of 192 KiB, the framework keeps 256 bytes, and by default the compiler keeps 8 KiB more for calls such as Select. */
 #define A2_PROFILE(chip_name)                                                                                          \
     {                                                                                                                  \
-        .name = (chip_name), .cores = 48, .ub_bytes = 192 * KIB - 256 - 8 * KIB, .cache_line_bytes = 512,              \
+        .name = (chip_name), .cores = 40, .ub_bytes = 192 * KIB - 256 - 8 * KIB, .cache_line_bytes = 512,              \
         .max_gm_gap_bytes = UINT32_MAX, .max_ub_gap_blocks = UINT32_MAX, .has_doubtful_row_sums = true,                \
         .select_uses_ub = true, .speeds = &speeds_a2                                                                   \
     }

@@ -45,7 +45,7 @@ static const struct {
     {"950dt", 72, "_9591 _9592 _9595 _9596 _95a1 _95a2 "},
 };
 
-/* On failure, returns NULL with the error set. */
+/* Returns NULL for an unknown name. */
 static const series *find_series(const char *name, const char **variant)
 {
     const char *model = strncasecmp(name, "ascend", 6) == 0 ? name + 6 : name;
@@ -57,8 +57,12 @@ static const series *find_series(const char *name, const char **variant)
             return &all_series[i];
         }
     }
-    tr_set_error("'%.64s' is not an Ascend chip; choose from a2, a3, 950", name);
     return NULL;
+}
+
+static tr_status refuse_name(const char *name)
+{
+    return TR_FAIL(TR_INVALID_ARGUMENT, "'%.64s' is not an Ascend chip; choose from a2, a3, 950", name);
 }
 
 /* 0 for an unknown model. */
@@ -75,6 +79,13 @@ static int cores_of(const series *found, const char *variant)
     return 0;
 }
 
+int64_t tr_ascend_model_cores(const char *name)
+{
+    const char *variant = NULL;
+    const series *found = name ? find_series(name, &variant) : NULL;
+    return found ? cores_of(found, variant) : 0;
+}
+
 tr_status tr_ascend_find_chip(const char *name, tr_ascend_chip *chip)
 {
     if (!name || !chip)
@@ -82,7 +93,7 @@ tr_status tr_ascend_find_chip(const char *name, tr_ascend_chip *chip)
     const char *variant = NULL;
     const series *found = find_series(name, &variant);
     if (!found)
-        return TR_INVALID_ARGUMENT;
+        return refuse_name(name);
     *chip = found->chip;
     return TR_OK;
 }
@@ -94,7 +105,7 @@ tr_status tr_ascend_find_platform(const char *name, int64_t cores, tr_ascend_pla
     const char *variant = NULL;
     const series *found = find_series(name, &variant);
     if (!found)
-        return TR_INVALID_ARGUMENT;
+        return refuse_name(name);
     const int fitted = cores_of(found, variant);
     if (found->example && fitted == 0 && cores <= 0)
         return TR_FAIL(TR_INVALID_ARGUMENT,

@@ -441,7 +441,7 @@ void every_core_reaches_sync_all(void **)
 {
     for (const int absent : {0, 3, 7})
         expect_error(run(LINE(if (GetBlockIdx() != absent) SyncAll()), TR_ASCEND_950, 8), "sync-all", "1 of its 8");
-    expect_clean(run(LINE(SyncAll(); SyncAll()), TR_ASCEND_A2, 48));
+    expect_clean(run(LINE(SyncAll(); SyncAll()), TR_ASCEND_A2, 40));
     expect_error(run(LINE(SyncAll()), TR_ASCEND_A2, 49), "sync-all", "49 blocks");
     expect_clean(run(LINE(), TR_ASCEND_A2, 49));
     expect_error(run(LINE(), TR_ASCEND_A2, 0), "launch", "0 blocks", 0);
@@ -499,6 +499,7 @@ void rules_can_be_turned_down(void **)
     expect_warning(run(overrun, TR_ASCEND_950, 1, "ub-bounds=warning"), "ub-bounds", "0 to 36");
     assert_true(finished);
     expect_clean(run(overrun, TR_ASCEND_950, 1, "ub-bounds=error,race=off,ub-bounds=off"));
+    expect_clean(run(overrun, TR_ASCEND_950, 1, " race=off, UB_Bounds = Off,"));
     expect_error(run(LINE(k.in.AllocTensor<float>()), TR_ASCEND_950, 1, "queue=error"), "queue", "never freed");
     // A launch that cannot go on never passes.
     expect_error(run(LINE(k.in.DeQue<float>()), TR_ASCEND_950, 1, "queue=off"), "launch", "finds the queue empty");

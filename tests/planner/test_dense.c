@@ -71,9 +71,9 @@ static void only_dense_takes_a_schedule(void **state)
     t.request.schedule = TR_CYCLIC;
     assert_refused(t, TR_ASCEND_BINARY, "needs the Dense template, which binary does not plan");
     const trial cyclic = planned(t, TR_ASCEND_BALANCED);
-    assert_fields(&cyclic, "tilingKey=8 schedule=2 combine=0 rGroupCnt=48");
+    assert_fields(&cyclic, "tilingKey=8 schedule=2 combine=0 rGroupCnt=40");
     for (int tile = 0; tile < cyclic.assessment.r_tiles; tile++)
-        assert_int_equal(tr_ascend_core_of_tile(&cyclic.plan, 0, tile), tile % 48);
+        assert_int_equal(tr_ascend_core_of_tile(&cyclic.plan, 0, tile), tile % 40);
 
     t.request.combine = TR_ASCEND_TREE_COMBINE;
     assert_int_equal(planned(t, TR_ASCEND_BALANCED).assessment.combine_rounds, 6);

@@ -14,7 +14,8 @@ static void models_have_their_own_core_counts(void **state)
                   {"910b2C", TR_ASCEND_A2, 48},     {"Ascend910_9372", TR_ASCEND_A3, 40},
                   {"910_9391", TR_ASCEND_A3, 48},   {"950PR_957b", TR_ASCEND_950, 56},
                   {"950PR_950z", TR_ASCEND_950, 8}, {"Ascend950DT_95A1", TR_ASCEND_950, 72},
-                  {"A5", TR_ASCEND_950, 64}};
+                  {"A5", TR_ASCEND_950, 64},        {"a2", TR_ASCEND_A2, 40},
+                  {"a3", TR_ASCEND_A3, 40}};
     for (size_t i = 0; i < COUNT(models); i++) {
         trial t = trial_of(TR_ASCEND_A2, TR_FLOAT32, "100000000", "");
         assert_int_equal(tr_ascend_find_platform(models[i].name, 0, &t.platform), TR_OK);
@@ -34,7 +35,10 @@ static void an_unknown_count_must_be_given(void **state)
         assert_non_null(strstr(tr_last_error(), names[i]));
         assert_int_equal(tr_ascend_find_platform(names[i], 20, &platform), TR_OK);
         assert_int_equal(platform.cores, 20);
+        assert_int_equal(tr_ascend_model_cores(names[i]), 0);
     }
+    assert_int_equal(tr_ascend_model_cores("910B2"), 48);
+    assert_int_equal(tr_ascend_model_cores("a2") | tr_ascend_model_cores("310P") | tr_ascend_model_cores(NULL), 0);
     assert_int_equal(tr_ascend_find_platform("910B4", 48, &platform), TR_INVALID_ARGUMENT);
     assert_string_equal(tr_last_error(), "'910B4' has 40 vector cores, so a plan for 48 could hang");
     assert_int_equal(tr_ascend_find_platform("310P", 8, &platform), TR_INVALID_ARGUMENT);

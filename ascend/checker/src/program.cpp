@@ -22,11 +22,13 @@ Settings settings{TR_ASCEND_A2, 0, 0, ""};
 tr_ascend_platform program_platform()
 {
     tr_ascend_platform platform = tr_ascend_default_platform(settings.chip);
+    // The planner's defaults suit the smallest A2 and leave a margin of UB. A user's kernel may be for the largest.
+    if (settings.chip != TR_ASCEND_950) {
+        platform.cores = tr_ascend_model_cores("910B2");
+        platform.ub_bytes = detail::kWholeUbOfA2;
+    }
     if (settings.cores > 0)
         platform.cores = settings.cores;
-    // The planner's default leaves a margin, which another kernel is free to use.
-    if (settings.chip != TR_ASCEND_950)
-        platform.ub_bytes = 192 * 1024;
     if (settings.ub_bytes > 0)
         platform.ub_bytes = settings.ub_bytes;
     return platform;

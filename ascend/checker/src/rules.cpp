@@ -3,6 +3,7 @@
 #include "text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <stdexcept>
 
 namespace tilereduce::check::detail
@@ -18,12 +19,23 @@ constexpr const char *kRules[] = {"alignment",      "assert",       "banned",   
 
 // In the order of Level, after Usual.
 constexpr const char *kLevels[] = {"off", "warning", "error"};
+
+// "Race = OFF" becomes "race=off".
+std::string plain_form(std::string_view typed)
+{
+    std::string text;
+    for (const unsigned char letter : typed)
+        if (!std::isspace(letter))
+            text += letter == '_' ? '-' : static_cast<char>(std::tolower(letter));
+    return text;
+}
 } // namespace
 
 void Rules::set(std::string_view list)
 {
+    const std::string text = plain_form(list);
     std::vector<Setting> settings = settings_;
-    while (!list.empty()) {
+    for (list = text; !list.empty();) {
         const std::string_view item = list.substr(0, list.find(','));
         list.remove_prefix(std::min(list.size(), item.size() + 1));
         const std::string_view name = item.substr(0, item.find('='));

@@ -10,11 +10,16 @@ int aclrtSynchronizeStream(void *stream);
 
 namespace tilereduce::check
 {
-// The chip that the program was built for, with all of its UB. It is an A2 unless `tilereduce-check cc` chose another.
+// The chip that the program was built for, with all of its UB. It is an A2 with 48 cores unless `tilereduce-check cc`
+// chose another.
 tr_ascend_platform program_platform();
 
 namespace detail
 {
+// The whole UB of an A2 or an A3, with what the framework and the compiler reserve.
+constexpr int64_t kWholeUbOfA2 = int64_t{192} << 10;
+
+// A count of cores or a size of UB that is 0 stands for the chip's usual one.
 bool configure_program(tr_ascend_chip chip, int64_t cores, int64_t ub_bytes, const char *rules);
 
 // Runs a kernel on the program's chip, and prints the new findings.

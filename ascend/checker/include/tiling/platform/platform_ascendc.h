@@ -38,7 +38,7 @@ public:
     // A2 and A3 keep the last 256 bytes of their 192 KiB to themselves.
     void GetCoreMemSize(CoreMemType, uint64_t &bytes) const
     {
-        const int64_t whole = 192 * 1024;
+        const int64_t whole = tilereduce::check::detail::kWholeUbOfA2;
         bytes =
             static_cast<uint64_t>((!is_950() && chip_.ub_bytes == whole ? whole - 256 : chip_.ub_bytes) - reserved_);
     }
