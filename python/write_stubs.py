@@ -1,4 +1,4 @@
-"""Writes the operators' type stubs, from the extension that the build has just made: write_stubs.py FOLDER."""
+"""Writes the functions' type stubs, from the extension that the build has just made: write_stubs.py FOLDER."""
 
 import importlib
 import inspect
@@ -14,6 +14,13 @@ TYPES = {
     "ddof": "float",
     "correction": "float | None",
     "ord": "float",
+    "returned": "bool",
+    "method": "str",
+    "overwrite_input": "bool",
+    "groups": "SupportsIndex | None",
+    "window": "SupportsIndex",
+    "min_count": "SupportsIndex | None",
+    "center": "bool",
 }
 
 
@@ -32,4 +39,5 @@ if __name__ == "__main__":
     sys.path.insert(0, sys.argv[1])
     core = importlib.import_module("_core")
     stubs = [stub(getattr(core, row["name"]), len(row["outputs"])) for row in core._operators]
+    stubs += [stub(getattr(core, name), 1) for name in core._families]
     Path(sys.argv[1], "_operators.pyi").write_text(HEAD + "".join(stubs))

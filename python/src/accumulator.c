@@ -26,7 +26,7 @@ static bool read_keywords(accumulator *self)
     for (Py_ssize_t i = 0, at = 0;
          names && i < PARAMETER_END && PyDict_Next(self->keywords, &at, &name, &values[1 + i]); i++)
         PyTuple_SetItem(names, i, Py_NewRef(name));
-    const bool parsed = names && parse_arguments(self->info, values, 1, names, &self->given);
+    const bool parsed = names && parse_arguments(&self->info->signature, values, 1, names, &self->given);
     Py_XDECREF(names);
     if (!parsed)
         return false;
@@ -36,8 +36,7 @@ static bool read_keywords(accumulator *self)
     if (given->of[ARG_OUT] || given->of[ARG_INITIAL] == Py_None)
         return FAIL(PyExc_TypeError, "an Accumulator takes no %s", given->of[ARG_OUT] ? "out" : "initial=None");
     double number = 0;
-    return parse_keepdims(given->of[ARG_KEEPDIMS], &(bool){false}) && parse_ddof(given, &number) &&
-           parse_order(given, &number);
+    return parse_flag(given, ARG_KEEPDIMS, &(bool){false}) && parse_ddof(given, &number) && parse_order(given, &number);
 }
 
 static PyObject *create(PyTypeObject *type, PyObject *args, PyObject *keywords)
@@ -152,9 +151,9 @@ static PyObject *update(accumulator *self, PyObject *args)
 
     bool is_tensor = false;
     arguments call = self->given;
-    PyObject *array = call.of[ARG_A] = as_array(self->info, ARG_A, chunk, &is_tensor);
+    PyObject *array = call.of[ARG_A] = as_array(self->info->name, ARG_A, chunk, &is_tensor);
     PyObject *mask = call.of[ARG_WHERE] =
-        array && where != Py_True ? as_array(self->info, ARG_WHERE, where, &is_tensor) : NULL;
+        array && where != Py_True ? as_array(self->info->name, ARG_WHERE, where, &is_tensor) : NULL;
     PyObject *none = NULL;
     if (array == Py_NotImplemented || mask == Py_NotImplemented)
         PyErr_SetString(PyExc_TypeError, "an Accumulator runs on the CPU, and this array is on a GPU");

@@ -2,98 +2,14 @@
 
 #include <math.h>
 
-const parameter_info parameters[PARAMETER_END] = {
-    [ARG_A] = {"a", NULL, "array_like, or a pandas, xarray, Dask, PyTorch or JAX object\n    The elements to reduce."},
-    [ARG_AXIS] = {"axis", "None", "int or sequence of ints, optional\n    The axes to reduce; by default, all."},
-    [ARG_DTYPE] = {"dtype", "None", "dtype, optional\n    Cast each element to this type first, and return it."},
-    [ARG_OUT] = {"out", "None",
-                 "ndarray or PyTorch tensor, optional\n    Filled with the result, and returned. It may overlap `a`."},
-    [ARG_KEEPDIMS] = {"keepdims", "False", "bool, optional\n    Keep the reduced axes, with length 1."},
-    [ARG_INITIAL] = {"initial", "...", "scalar, optional\n    A value included once in every result."},
-    [ARG_WHERE] = {"where", "True", "array_like of bool, optional\n    The elements to include, broadcast to `a`."},
-    [ARG_DDOF] = {"ddof", "0", "float, optional\n    The divisor is the count of elements less this."},
-    [ARG_MEAN] = {"mean", "None", "array_like, optional\n    The centres to measure from, shaped as with `keepdims`."},
-    [ARG_CORRECTION] = {"correction", "None", "float, optional\n    The array API's name for `ddof`."},
-    [ARG_ORD] = {"ord", "2", "float, optional\n    The order of the norm, which may be 0, negative or infinite."},
-};
-
-static PyObject *names[PARAMETER_END];
-static PyObject *defaults[PARAMETER_END];
-static PyObject *numpy_no_value;
-
-bool init_arguments(void)
+static bool is_integer(PyObject *value)
 {
-    for (int p = ARG_A; p < PARAMETER_END; p++) {
-        names[p] = PyUnicode_InternFromString(parameters[p].name);
-        if (!names[p])
-            return false;
-    }
-    defaults[ARG_AXIS] = defaults[ARG_DTYPE] = defaults[ARG_OUT] = Py_None;
-    defaults[ARG_KEEPDIMS] = Py_False;
-    defaults[ARG_INITIAL] = Py_Ellipsis;
-    defaults[ARG_WHERE] = Py_True;
-    defaults[ARG_MEAN] = defaults[ARG_CORRECTION] = Py_None;
-    /* Python has one object for each small integer. */
-    defaults[ARG_DDOF] = PyLong_FromLong(0);
-    defaults[ARG_ORD] = PyLong_FromLong(2);
-    /* Wrappers of NumPy's functions pass this on for a keyword that they were not given. */
-    numpy_no_value = PyObject_GetAttrString(numpy_module, "_NoValue");
-    return numpy_no_value != NULL;
-}
-
-static parameter find_parameter(const parameter *list, PyObject *keyword)
-{
-    /* Keywords written in source code are interned, so identity nearly always finds them. */
-    for (const parameter *p = list; *p; p++)
-        if (names[*p] == keyword)
-            return *p;
-    while (*list && PyUnicode_Compare(names[*list], keyword) != 0)
-        list++;
-    return *list;
-}
-
-/* For the spellings of PyTorch, xarray and the command. */
-static const char *hint_for(PyObject *keyword)
-{
-    static const char *const axis_names[] = {"dim", "dims", "axes"};
-    for (size_t i = 0; i < sizeof axis_names / sizeof *axis_names; i++)
-        if (PyUnicode_CompareWithASCIIString(keyword, axis_names[i]) == 0)
-            return ". Did you mean 'axis'?";
-    return PyUnicode_CompareWithASCIIString(keyword, "keepdim") == 0 ? ". Did you mean 'keepdims'?" : "";
-}
-
-bool parse_arguments(const operator_info *info, PyObject *const *values, Py_ssize_t count, PyObject *keywords,
-                     arguments *given)
-{
-    const signature *expected = &info->signature;
-    if (count > expected->positional_count)
-        return FAIL(PyExc_TypeError, "%s() takes from 1 to %d positional arguments but %zd were given", info->name,
-                    expected->positional_count, count);
-    *given = (arguments){0};
-    for (Py_ssize_t i = 0; i < count; i++)
-        given->of[expected->parameters[i]] = values[i];
-    const Py_ssize_t keyword_count = keywords ? PyTuple_Size(keywords) : 0;
-    for (Py_ssize_t i = 0; i < keyword_count; i++) {
-        PyObject *keyword = PyTuple_GetItem(keywords, i);
-        const parameter p = find_parameter(expected->parameters, keyword);
-        if (!p)
-            return FAIL(PyExc_TypeError, "%s() got an unexpected keyword argument %R%s", info->name, keyword,
-                        hint_for(keyword));
-        if (given->of[p])
-            return FAIL(PyExc_TypeError, "%s() got multiple values for argument %R", info->name, keyword);
-        given->of[p] = values[count + i];
-    }
-    if (!given->of[ARG_A])
-        return FAIL(PyExc_TypeError, "%s() missing 1 required positional argument: 'a'", info->name);
-    for (int p = ARG_AXIS; p < PARAMETER_END; p++)
-        if (given->of[p] == defaults[p] || given->of[p] == numpy_no_value)
-            given->of[p] = NULL;
-    return true;
+    return PyLong_CheckExact(value) || (!PyBool_Check(value) && !PyArray_IsScalar(value, Bool) && PyIndex_Check(value));
 }
 
 static bool read_axis(PyObject *value, Py_ssize_t *axis)
 {
-    if (!PyLong_CheckExact(value) && (PyBool_Check(value) || PyArray_IsScalar(value, Bool) || !PyIndex_Check(value)))
+    if (!is_integer(value))
         return FAIL(PyExc_TypeError, "an axis must be an integer, not %R", value);
     *axis = PyNumber_AsSsize_t(value, PyExc_OverflowError);
     return *axis != -1 || !PyErr_Occurred();
@@ -143,18 +59,61 @@ bool parse_axes(const operator_info *info, PyObject *axis, int rank, axis_list *
     if (!read_axis(axis, &single))
         return false;
     /* NumPy lets a scalar be reduced along a bare 0 or -1, except by its averages. */
-    if (rank == 0 && (single == 0 || single == -1) && !(info->traits & TR_AVERAGES))
+    if (rank == 0 && (single == 0 || single == -1) && info && !(info->traits & TR_AVERAGES))
         return true;
     return add_axis(single, rank, reduced);
 }
 
-bool parse_keepdims(PyObject *value, bool *keepdims)
+bool parse_flag(const arguments *given, parameter role, bool *flag)
 {
+    PyObject *value = given->of[role];
     if (value && !PyIndex_Check(value) && !PyArray_IsScalar(value, Bool))
-        return FAIL(PyExc_TypeError, "keepdims must be a bool, not %R", value);
+        return FAIL(PyExc_TypeError, "%s must be a bool, not %R", parameters[role].name, value);
     const int truth = value ? PyObject_IsTrue(value) : 0;
-    *keepdims = truth > 0;
+    *flag = truth > 0;
     return truth >= 0;
+}
+
+bool parse_integer(const arguments *given, parameter role, int64_t *integer)
+{
+    PyObject *value = given->of[role];
+    if (!value)
+        return true;
+    if (!is_integer(value))
+        return FAIL(PyExc_TypeError, "%s must be an integer, not %R", parameters[role].name, value);
+    int overflow = 0;
+    *integer = PyLong_AsLongLongAndOverflow(value, &overflow);
+    if (overflow)
+        return FAIL(PyExc_OverflowError, "%s is %R, which does not fit in 64 bits", parameters[role].name, value);
+    return *integer != -1 || !PyErr_Occurred();
+}
+
+bool parse_name(const arguments *given, parameter role, const char **name)
+{
+    PyObject *value = given->of[role];
+    if (!value)
+        return true;
+    if (!PyUnicode_Check(value))
+        return FAIL(PyExc_TypeError, "%s must be a string, not %R", parameters[role].name, value);
+    return PyArg_Parse(value, "s", name);
+}
+
+bool parse_scalar(const arguments *given, parameter role, tr_dtype dtype, scalar *value)
+{
+    const element_type type = {dtype, false};
+    PyArray_Descr *descr = descr_of(type);
+    bool ok = descr && PyArray_Pack(descr, value->bytes, given->of[role]) == 0;
+    if (ok && is_whole(type)) {
+        PyObject *stored = PyArray_Scalar(value->bytes, descr, NULL);
+        ok = stored && PyObject_RichCompareBool(stored, given->of[role], Py_EQ) == 1;
+        Py_XDECREF(stored);
+    }
+    Py_XDECREF((PyObject *)descr);
+    if (ok || (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_ValueError)))
+        return ok;
+    PyErr_Clear();
+    return FAIL(PyExc_ValueError, "%s is %R, which %s cannot hold", parameters[role].name, given->of[role],
+                tr_dtype_name(dtype));
 }
 
 static bool read_number(const arguments *given, parameter role, double *number)

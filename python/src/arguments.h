@@ -1,24 +1,14 @@
-/* Matches a call's arguments to an operator's parameters, and reads those that need no array. */
+/* Reads the arguments that need no array. */
 #ifndef TILEREDUCE_PYTHON_ARGUMENTS_H
 #define TILEREDUCE_PYTHON_ARGUMENTS_H
 
+#include "elements.h"
 #include "operators.h"
 
-typedef struct parameter_info {
-    const char *name;
-    const char *default_text; /* NULL if required */
-    const char *description;
-} parameter_info;
-
-extern const parameter_info parameters[PARAMETER_END];
-
-/* Borrowed references by parameter; NULL for one that was left out or given its default. */
-typedef struct arguments {
-    PyObject *of[PARAMETER_END];
-    struct state_walk *walk; /* set if the call acts on an accumulator's states instead of reducing */
-    bool is_quiet;           /* a slice with too few elements draws no warning or error */
-    bool for_torch;          /* the result is to become a PyTorch tensor */
-} arguments;
+/* Room for one value of any type. */
+typedef struct scalar {
+    _Alignas(double) char bytes[2 * sizeof(double)];
+} scalar;
 
 typedef struct axis_list {
     int count;
@@ -31,14 +21,18 @@ static inline bool has_axis(const axis_list *list, int axis)
     return list->set >> axis & 1;
 }
 
-bool init_arguments(void);
-
-bool parse_arguments(const operator_info *info, PyObject *const *values, Py_ssize_t count, PyObject *keywords,
-                     arguments *given);
-
+/* `info` is NULL for a function that is no operator. */
 bool parse_axes(const operator_info *info, PyObject *axis, int rank, axis_list *reduced);
 
-bool parse_keepdims(PyObject *value, bool *keepdims);
+/* False if the argument was left out. */
+bool parse_flag(const arguments *given, parameter role, bool *flag);
+
+/* These two leave the value as it is if the argument was left out. The name is borrowed from the argument. */
+bool parse_integer(const arguments *given, parameter role, int64_t *integer);
+bool parse_name(const arguments *given, parameter role, const char **name);
+
+/* Stores the argument, which must have been given, as a `dtype`. Refuses a value that an integer type would change. */
+bool parse_scalar(const arguments *given, parameter role, tr_dtype dtype, scalar *value);
 
 /* From `ddof` or `correction`. */
 bool parse_ddof(const arguments *given, double *ddof);

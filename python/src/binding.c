@@ -40,3 +40,8 @@ PyObject *call_glue(const char *function, PyObject *first, PyObject *second)
     Py_XDECREF(callable);
     return result;
 }
+
+void append(PyObject **text, const char *separator, const char *piece)
+{
+    PyUnicode_AppendAndDel(text, PyUnicode_FromFormat("%s%s", separator, piece));
+}

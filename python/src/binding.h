@@ -27,6 +27,9 @@ PyObject *import_from(const char *module, const char *name);
 /* `format` describes a tuple of the arguments, as for Py_BuildValue. */
 PyObject *call_module(const char *module, const char *function, const char *format, ...);
 
+/* Adds both strings to `text`, which becomes or stays NULL on failure. */
+void append(PyObject **text, const char *separator, const char *piece);
+
 /* Calls a function of tilereduce._glue with one argument, or two if `second` is not NULL. */
 PyObject *call_glue(const char *function, PyObject *first, PyObject *second);
 

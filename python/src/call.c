@@ -15,11 +15,69 @@ void describe_array(PyArrayObject *array, int64_t *shape, int64_t *strides, tr_r
     request->byte_swapped = PyArray_ISBYTESWAPPED(array);
 }
 
-double reduced_count(const reduction *r)
+bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected)
+{
+    PyObject *has = PyArray_IntTupleFromIntp(PyArray_NDIM(array), PyArray_DIMS(array));
+    PyObject *needs = has ? PyArray_IntTupleFromIntp(rank, expected) : NULL;
+    if (needs)
+        PyErr_Format(PyExc_ValueError, format, has, needs);
+    Py_XDECREF(has);
+    Py_XDECREF(needs);
+    return false;
+}
+
+bool broadcast(PyArrayObject *array, PyArrayObject *input, int64_t *strides)
+{
+    const int missing = PyArray_NDIM(input) - PyArray_NDIM(array);
+    bool fits = missing >= 0;
+    for (int axis = 0; fits && axis < PyArray_NDIM(input); axis++) {
+        const npy_intp size = axis < missing ? 1 : PyArray_DIM(array, axis - missing);
+        fits = size == 1 || size == PyArray_DIM(input, axis);
+        strides[axis] = size == 1 ? 0 : PyArray_STRIDE(array, axis - missing);
+    }
+    return fits;
+}
+
+static bool describe_mask(PyArrayObject *mask, PyArrayObject *input, int64_t *strides)
+{
+    if (PyArray_TYPE(mask) != NPY_BOOL)
+        return FAIL(PyExc_TypeError, "where must hold bools, not %S", PyArray_DESCR(mask));
+    return broadcast(mask, input, strides) || fail_on_shape("where has shape %R, which does not broadcast to %R", mask,
+                                                            PyArray_NDIM(input), PyArray_DIMS(input));
+}
+
+bool check_where(PyObject *where, PyObject *array)
+{
+    int64_t strides[TR_MAX_RANK];
+    return describe_mask((PyArrayObject *)where, (PyArrayObject *)array, strides);
+}
+
+tr_dtype real_type_of(PyObject *array)
+{
+    const element_type type = element_type_of(PyArray_DESCR((PyArrayObject *)array));
+    return type.is_complex ? TR_NO_DTYPE : type.part;
+}
+
+bool describe_call(const operator_info *info, const arguments *given, array_call *call)
+{
+    call->input = (PyArrayObject *)given->of[ARG_A];
+    call->mask = (PyArrayObject *)given->of[ARG_WHERE];
+    describe_array(call->input, call->shape, call->strides, &call->request);
+    if (!parse_axes(info, given->of[ARG_AXIS], call->request.rank, &call->reduced) ||
+        !parse_flag(given, ARG_KEEPDIMS, &call->keepdims) ||
+        (call->mask && !describe_mask(call->mask, call->input, call->mask_strides)))
+        return false;
+    call->request.axes = call->reduced.axes;
+    call->request.axis_count = call->reduced.count;
+    call->request.mask_strides = call->mask ? call->mask_strides : NULL;
+    return true;
+}
+
+double reduced_count(const array_call *call)
 {
     double count = 1;
-    for (int i = 0; i < r->reduced.count; i++)
-        count *= (double)r->shape[r->reduced.axes[i]];
+    for (int i = 0; i < call->reduced.count; i++)
+        count *= (double)call->shape[call->reduced.axes[i]];
     return count;
 }
 
@@ -37,6 +95,11 @@ bool take_gil(PyThreadState *saved, tr_status status)
     if (saved)
         PyEval_RestoreThread(saved);
     return check_status(status);
+}
+
+bool warn_unless_quiet(const arguments *given, const char *message)
+{
+    return given->is_quiet || PyErr_WarnEx(PyExc_RuntimeWarning, message, 1) == 0;
 }
 
 bool run(const tr_request *request, const void *input, const void *mask, void *output, int64_t *fewest)

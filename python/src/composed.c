@@ -125,8 +125,7 @@ static PyObject *compose_and_deliver(composition *c, const operator_info *info, 
     describe_array((PyArrayObject *)given->of[ARG_A], shape, strides, &input);
     axis_list reduced;
     bool keepdims = false;
-    if (!parse_axes(info, given->of[ARG_AXIS], input.rank, &reduced) ||
-        !parse_keepdims(given->of[ARG_KEEPDIMS], &keepdims))
+    if (!parse_axes(info, given->of[ARG_AXIS], input.rank, &reduced) || !parse_flag(given, ARG_KEEPDIMS, &keepdims))
         return NULL;
     result_layout layout;
     lay_out_result(&input, &reduced, keepdims, &layout);

@@ -3,17 +3,31 @@
 #include "composed.h"
 #include "gpu.h"
 #include "reduction.h"
+#include "results.h"
 #include "tensors.h"
 
-static PyObject *fall_back(const operator_info *info, const arguments *given)
+/* The function that is called: one of the last two is set. */
+typedef struct callee {
+    const signature *signature;
+    const operator_info *info;
+    const family_function *function;
+} callee;
+
+static callee operator_callee(const operator_info *info)
 {
-    PyObject *keywords = PyDict_New();
-    for (int p = ARG_A; keywords && p < PARAMETER_END; p++)
-        if (given->of[p] && PyDict_SetItemString(keywords, parameters[p].name, given->of[p]) < 0)
-            Py_CLEAR(keywords);
-    PyObject *result = keywords ? call_module("tilereduce._fallback", "reduce", "sO", info->name, keywords) : NULL;
-    Py_XDECREF(keywords);
-    return result;
+    return (callee){&info->signature, info, NULL};
+}
+
+static callee member_callee(const family_member *member)
+{
+    return (callee){&member->signature, NULL, member->function};
+}
+
+static PyObject *fall_back(const callee *called, const arguments *given)
+{
+    PyObject *keywords = keywords_of(called->signature, given);
+    const char *module = called->info ? "tilereduce._fallback" : "tilereduce._families";
+    return keywords ? call_module(module, "reduce", "sN", called->signature->name, keywords) : NULL;
 }
 
 static bool is_plain_data(PyObject *value)
@@ -22,7 +36,7 @@ static bool is_plain_data(PyObject *value)
            PyLong_CheckExact(value) || PyBool_Check(value) || PyArray_CheckAnyScalarExact(value);
 }
 
-PyObject *as_array(const operator_info *info, parameter role, PyObject *value, bool *is_tensor)
+PyObject *as_array(const char *function, parameter role, PyObject *value, bool *is_tensor)
 {
     *is_tensor = false;
     if (PyArray_CheckExact(value))
@@ -41,13 +55,16 @@ PyObject *as_array(const operator_info *info, parameter role, PyObject *value, b
     if (*is_tensor)
         return view;
     Py_DECREF(view);
-    if (role != ARG_A)
+    if (role == ARG_WHERE || role == ARG_MEAN)
         return call_glue("convert_operand", value, NULL);
-    PyObject *name = PyUnicode_FromString(info->name);
+    PyObject *name = PyUnicode_FromString(function);
     view = name ? call_glue("convert", value, name) : NULL;
     Py_XDECREF(name);
     return view;
 }
+
+/* The parameters that take arrays. */
+static const parameter operand_roles[] = {ARG_A, ARG_WHERE, ARG_OUT, ARG_MEAN, ARG_WEIGHTS, ARG_LABELS};
 
 /* A call on its way to the library or to NumPy. */
 typedef struct operands {
@@ -58,27 +75,32 @@ typedef struct operands {
     bool may_use_gpu, uses_gpu; /* the caller sets the first; with the second, nothing has been converted */
 } operands;
 
-static bool convert_operands(const operator_info *info, const arguments *given, operands *call)
+static bool convert_operands(const callee *called, const arguments *given, operands *call)
 {
-    static const parameter roles[] = {ARG_A, ARG_WHERE, ARG_OUT, ARG_MEAN};
-    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++) {
-        const parameter role = roles[i];
+    for (size_t i = 0; i < sizeof operand_roles / sizeof *operand_roles; i++) {
+        const parameter role = operand_roles[i];
         if (!given->of[role])
             continue;
         bool is_tensor = false;
-        PyObject *array = as_array(info, role, given->of[role], &is_tensor);
+        PyObject *array = as_array(called->signature->name, role, given->of[role], &is_tensor);
         if (!array)
             return false;
         call->owned.of[role] = call->for_library.of[role] = array;
         if (array == Py_NotImplemented) {
             call->uses_gpu = call->may_use_gpu && role == ARG_A;
-            return call->uses_gpu ||
-                   FAIL(PyExc_TypeError, "'%s' is on a GPU, and this call runs on the CPU", parameters[role].name);
+            return call->uses_gpu || FAIL(PyExc_TypeError, "'%s' is on a GPU, and this call of %s runs on the CPU",
+                                          parameters[role].name, called->signature->name);
         }
         if (array == Py_None)
             call->needs_numpy = true;
         else if (is_tensor)
             call->for_numpy.of[role] = array;
+    }
+    if (given->of[ARG_OP]) {
+        PyObject *op = name_of_function(given->of[ARG_OP]);
+        call->owned.of[ARG_OP] = call->for_library.of[ARG_OP] = call->for_numpy.of[ARG_OP] = op;
+        if (!op)
+            return false;
     }
     call->for_library.for_torch = !given->of[ARG_OUT] && is_torch_tensor(given->of[ARG_A]);
     if (!given->of[ARG_DTYPE] || call->for_numpy.of[ARG_A] == given->of[ARG_A])
@@ -96,22 +118,31 @@ static PyObject *make_tensors(PyObject *result, PyObject *like)
     return first ? Py_BuildValue("NN", first, make_tensor(PyTuple_GetItem(result, 1), like)) : NULL;
 }
 
-static PyObject *reduce_or_fall_back(const operator_info *info, const arguments *for_library,
-                                     const arguments *for_numpy, bool always_array)
+/* Returns NotImplemented if the library has no kernel for the call. */
+static PyObject *compute(const callee *called, const arguments *given, bool always_array)
 {
-    PyObject *result = reduce_or_compose(info, for_library, always_array);
+    if (called->info)
+        return reduce_or_compose(called->info, given, always_array);
+    PyObject *result = called->function->compute(called->function, given);
+    return result == Py_NotImplemented ? result : hand_over(result, given->of[ARG_OUT], always_array);
+}
+
+static PyObject *reduce_or_fall_back(const callee *called, const arguments *for_library, const arguments *for_numpy,
+                                     bool always_array)
+{
+    PyObject *result = compute(called, for_library, always_array);
     if (result != Py_NotImplemented)
         return result;
     Py_DECREF(result);
-    return fall_back(info, for_numpy);
+    return fall_back(called, for_numpy);
 }
 
-static PyObject *reduce_operands(const operator_info *info, const arguments *given, const operands *call)
+static PyObject *reduce_operands(const callee *called, const arguments *given, const operands *call)
 {
     const bool gives_tensor = call->for_numpy.of[ARG_A] != given->of[ARG_A] && !given->of[ARG_OUT];
     PyObject *result = call->needs_numpy
-                           ? fall_back(info, &call->for_numpy)
-                           : reduce_or_fall_back(info, &call->for_library, &call->for_numpy, gives_tensor);
+                           ? fall_back(called, &call->for_numpy)
+                           : reduce_or_fall_back(called, &call->for_library, &call->for_numpy, gives_tensor);
     const bool filled_tensor = given->of[ARG_OUT] && call->for_numpy.of[ARG_OUT] != given->of[ARG_OUT];
     if (!result || !(gives_tensor || filled_tensor))
         return result;
@@ -126,32 +157,62 @@ static void release(operands *call)
         Py_XDECREF(call->owned.of[p]);
 }
 
-PyObject *dispatch(const operator_info *info, const arguments *given)
+static PyObject *convert_and_reduce(const callee *called, const arguments *given)
 {
-    if (PyArray_CheckExact(given->of[ARG_A]) && !given->of[ARG_WHERE] && !given->of[ARG_OUT] && !given->of[ARG_MEAN])
-        return reduce_or_fall_back(info, given, given, false);
-    operands call = {.for_library = *given, .for_numpy = *given, .may_use_gpu = true};
+    operands call = {.for_library = *given, .for_numpy = *given, .may_use_gpu = called->info != NULL};
     PyObject *result = NULL;
-    if (convert_operands(info, given, &call))
-        result = call.uses_gpu ? reduce_on_gpu(info, given) : reduce_operands(info, given, &call);
+    if (convert_operands(called, given, &call))
+        result = call.uses_gpu ? reduce_on_gpu(called->info, given) : reduce_operands(called, given, &call);
     release(&call);
     return result;
+}
+
+static bool needs_no_conversion(const arguments *given)
+{
+    for (size_t i = 0; i < sizeof operand_roles / sizeof *operand_roles; i++) {
+        PyObject *operand = given->of[operand_roles[i]];
+        if (operand && !PyArray_CheckExact(operand))
+            return false;
+    }
+    return !given->of[ARG_OP] || PyUnicode_CheckExact(given->of[ARG_OP]);
+}
+
+static PyObject *dispatch(callee called, const arguments *given)
+{
+    return needs_no_conversion(given) ? reduce_or_fall_back(&called, given, given, false)
+                                      : convert_and_reduce(&called, given);
+}
+
+PyObject *dispatch_operator(const operator_info *info, const arguments *given)
+{
+    return dispatch(operator_callee(info), given);
+}
+
+PyObject *dispatch_member(const family_member *member, const arguments *given)
+{
+    return dispatch(member_callee(member), given);
 }
 
 PyObject *reduce_quietly(PyObject *Py_UNUSED(module), PyObject *const *values, Py_ssize_t count, PyObject *keywords)
 {
     const char *name = NULL;
     if (count < 1)
-        return PyErr_Format(PyExc_TypeError, "_reduce_quietly() needs an operator");
-    const operator_info *info = PyArg_Parse(values[0], "s", &name) ? find_operator(name) : NULL;
+        return PyErr_Format(PyExc_TypeError, "_reduce_quietly() needs a function's name");
+    if (!PyArg_Parse(values[0], "s", &name))
+        return NULL;
+    const family_member *member = find_family_member(name);
+    const operator_info *info = member ? NULL : find_operator(name);
+    if (!member && !info)
+        return NULL;
+    const callee called = member ? member_callee(member) : operator_callee(info);
     arguments given;
-    if (!info || !parse_arguments(info, values + 1, count - 1, keywords, &given))
+    if (!parse_arguments(called.signature, values + 1, count - 1, keywords, &given))
         return NULL;
     given.is_quiet = true;
     operands call = {.for_library = given, .for_numpy = given};
     PyObject *result = NULL;
-    if (convert_operands(info, &given, &call))
-        result = call.needs_numpy ? Py_NewRef(Py_NotImplemented) : reduce_or_compose(info, &call.for_library, true);
+    if (convert_operands(&called, &given, &call))
+        result = call.needs_numpy ? Py_NewRef(Py_NotImplemented) : compute(&called, &call.for_library, true);
     release(&call);
     return result;
 }
@@ -160,7 +221,8 @@ PyObject *dispatch_explanation(const operator_info *info, const arguments *given
 {
     operands call = {.for_library = *given, .for_numpy = *given};
     PyObject *result = NULL;
-    if (convert_operands(info, given, &call))
+    const callee called = operator_callee(info);
+    if (convert_operands(&called, given, &call))
         result = call.needs_numpy ? Py_NewRef(Py_NotImplemented) : explain_array(info, &call.for_library, cores);
     release(&call);
     if (result != Py_NotImplemented)

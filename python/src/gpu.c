@@ -94,7 +94,7 @@ static bool read_request(gpu_call *call, const operator_info *info, const argume
     if (!real_type(descr_of_tensor(tensor), &request->dtype) ||
         (given->of[ARG_DTYPE] && !read_cast(given->of[ARG_DTYPE], call->input, &request->cast_to)) ||
         !parse_axes(info, given->of[ARG_AXIS], tensor->rank, &call->reduced) ||
-        !parse_keepdims(given->of[ARG_KEEPDIMS], &call->keepdims))
+        !parse_flag(given, ARG_KEEPDIMS, &call->keepdims))
         return false;
     request->axis_count = call->reduced.count;
     request->initial = given->of[ARG_INITIAL] ? &call->initial : NULL;

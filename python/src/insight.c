@@ -57,7 +57,7 @@ static PyObject *explain(PyObject *Py_UNUSED(module), PyObject *const *values, P
         return NULL;
     const operator_info *info = find_operator(name);
     arguments given;
-    if (!info || !parse_arguments(info, values + 2, count - 2, keywords, &given))
+    if (!info || !parse_arguments(&info->signature, values + 2, count - 2, keywords, &given))
         return NULL;
     return dispatch_explanation(info, &given, cores);
 }

@@ -4,6 +4,7 @@
 #include "composition.h"
 #include "dispatch.h"
 #include "elements.h"
+#include "families.h"
 #include "insight.h"
 #include "tables.h"
 #include "tensors.h"
@@ -76,9 +77,9 @@ PyMODINIT_FUNC PyInit__core(void)
     if (PyArray_ImportNumPyAPI() < 0)
         return NULL;
     numpy_module = PyImport_ImportModule("numpy");
-    PyObject *module = numpy_module && init_arguments() && init_elements() ? PyModule_Create(&definition) : NULL;
-    if (module && (!add_operators(module) || !add_tables(module) || !add_insight(module) || !add_accumulator(module) ||
-                   PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
+    PyObject *module = numpy_module && init_signatures() && init_elements() ? PyModule_Create(&definition) : NULL;
+    if (module && (!add_operators(module) || !add_families(module) || !add_tables(module) || !add_insight(module) ||
+                   !add_accumulator(module) || PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -1,29 +1,8 @@
-/* A function for each row of the library's table of operators, with its signature and docstring. */
+/* A function for each row of the library's table of operators. */
 #ifndef TILEREDUCE_PYTHON_OPERATORS_H
 #define TILEREDUCE_PYTHON_OPERATORS_H
 
-#include "binding.h"
-
-typedef enum parameter {
-    END_OF_PARAMETERS,
-    ARG_A,
-    ARG_AXIS,
-    ARG_DTYPE,
-    ARG_OUT,
-    ARG_KEEPDIMS,
-    ARG_INITIAL,
-    ARG_WHERE,
-    ARG_DDOF,
-    ARG_MEAN,
-    ARG_CORRECTION,
-    ARG_ORD,
-    PARAMETER_END
-} parameter;
-
-typedef struct signature {
-    int positional_count; /* the rest are keyword-only */
-    parameter parameters[PARAMETER_END];
-} signature;
+#include "signature.h"
 
 typedef struct operator_info {
     tr_op op;

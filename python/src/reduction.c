@@ -9,41 +9,14 @@
 #include "tensors.h"
 #include "working_type.h"
 
-/* The strides that broadcast `array` to `input`, if any do. Cannot fail. */
-static bool broadcast(PyArrayObject *array, PyArrayObject *input, int64_t *strides)
-{
-    const int missing = PyArray_NDIM(input) - PyArray_NDIM(array);
-    bool fits = missing >= 0;
-    for (int axis = 0; fits && axis < PyArray_NDIM(input); axis++) {
-        const npy_intp size = axis < missing ? 1 : PyArray_DIM(array, axis - missing);
-        fits = size == 1 || size == PyArray_DIM(input, axis);
-        strides[axis] = size == 1 ? 0 : PyArray_STRIDE(array, axis - missing);
-    }
-    return fits;
-}
-
-static bool describe_mask(PyArrayObject *mask, PyArrayObject *input, int64_t *strides)
-{
-    if (PyArray_TYPE(mask) != NPY_BOOL)
-        return FAIL(PyExc_TypeError, "where must hold bools, not %S", PyArray_DESCR(mask));
-    return broadcast(mask, input, strides) || fail_on_shape("where has shape %R, which does not broadcast to %R", mask,
-                                                            PyArray_NDIM(input), PyArray_DIMS(input));
-}
-
-bool check_where(PyObject *where, PyObject *array)
-{
-    int64_t strides[TR_MAX_RANK];
-    return describe_mask((PyArrayObject *)where, (PyArrayObject *)array, strides);
-}
-
 /* NumPy subtracts whatever broadcasts against the input, but the library takes one mean a result. Cannot fail. */
 static bool has_one_mean_a_result(const reduction *r)
 {
     PyArrayObject *mean = (PyArrayObject *)r->mean;
     int64_t strides[TR_MAX_RANK];
-    bool fits = broadcast(mean, r->input, strides);
-    for (int i = 0; fits && i < r->reduced.count; i++) {
-        const int axis = r->reduced.axes[i] - (r->request.rank - PyArray_NDIM(mean));
+    bool fits = broadcast(mean, r->call.input, strides);
+    for (int i = 0; fits && i < r->call.reduced.count; i++) {
+        const int axis = r->call.reduced.axes[i] - (r->call.request.rank - PyArray_NDIM(mean));
         fits = axis < 0 || PyArray_DIM(mean, axis) == 1;
     }
     return fits;
@@ -52,7 +25,7 @@ static bool has_one_mean_a_result(const reduction *r)
 /* Whether the means may be integers that float64 would round, beside elements that are not rounded. Cannot fail. */
 static bool has_long_integer_means(const reduction *r)
 {
-    if (!is_long_integer(r->input_type) || r->request.cast_to)
+    if (!is_long_integer(r->input_type) || r->call.request.cast_to)
         return false;
     if (PyArray_Check(r->mean))
         return is_long_integer(element_type_of(PyArray_DESCR((PyArrayObject *)r->mean)));
@@ -64,15 +37,16 @@ static bool has_long_integer_means(const reduction *r)
 /* The library reads the means from where the results will go. */
 static bool store_means(const reduction *r, PyObject *target)
 {
-    PyObject *stored = call_module("tilereduce._glue", "store_means", "OOKi", r->mean, target,
-                                   (unsigned long long)(r->keepdims ? 0 : r->reduced.set), r->request.rank);
+    PyObject *stored =
+        call_module("tilereduce._glue", "store_means", "OOKi", r->mean, target,
+                    (unsigned long long)(r->call.keepdims ? 0 : r->call.reduced.set), r->call.request.rank);
     Py_XDECREF(stored);
     return stored != NULL;
 }
 
 static bool pack_initial(reduction *r, PyArray_Descr *descr, PyObject *value)
 {
-    r->request.initial = r->initial.bytes;
+    r->call.request.initial = r->initial.bytes;
     return PyArray_Pack(descr, r->initial.bytes, value) == 0;
 }
 
@@ -80,9 +54,9 @@ static bool read_initial(reduction *r, PyArray_Descr *descr, PyObject *initial)
 {
     if (initial != Py_None)
         return pack_initial(r, descr, initial);
-    if (r->mask || reduced_count(r) == 0)
+    if (r->call.mask || reduced_count(&r->call) == 0)
         return FAIL(PyExc_ValueError, "%s with initial=None needs a first element, so it takes no %s", r->info->name,
-                    r->mask ? "mask" : "empty axis");
+                    r->call.mask ? "mask" : "empty axis");
     if (!(r->traits & TR_ADDS))
         return true;
     /* Starting from the first element is the same as starting from -0. */
@@ -95,50 +69,46 @@ static bool read_initial(reduction *r, PyArray_Descr *descr, PyObject *initial)
 /* Where it can, makes the two parts of complex numbers a kept axis, so that one pass does both. */
 static bool add_axis_of_parts(reduction *r)
 {
-    if (!r->input_type.is_complex || r->request.initial || r->request.rank == TR_MAX_RANK)
+    if (!r->input_type.is_complex || r->call.request.initial || r->call.request.rank == TR_MAX_RANK)
         return false;
-    const int axis = r->request.rank++;
-    r->shape[axis] = 2;
-    r->strides[axis] = (int64_t)tr_dtype_size(r->input_type.part);
-    r->mask_strides[axis] = 0;
-    r->output_strides[axis - r->reduced.count] = (int64_t)tr_dtype_size(r->result_type.part);
+    const int axis = r->call.request.rank++;
+    r->call.shape[axis] = 2;
+    r->call.strides[axis] = (int64_t)tr_dtype_size(r->input_type.part);
+    r->call.mask_strides[axis] = 0;
+    r->call.output_strides[axis - r->call.reduced.count] = (int64_t)tr_dtype_size(r->result_type.part);
     return true;
 }
 
 /* Makes one call of the library. For a state, `step_bytes` is the distance between its results. */
 static bool call_library(reduction *r, const char *input, char *output, size_t step_bytes)
 {
-    const void *mask = r->mask ? PyArray_DATA(r->mask) : NULL;
+    const void *mask = mask_data(&r->call);
     int64_t *fewest = needs_counting(r) ? &r->fewest : NULL;
-    return r->walk ? act_on_state(r->walk, &r->request, input, mask, output, step_bytes, fewest)
-                   : run(&r->request, input, mask, output, fewest);
+    return r->walk ? act_on_state(r->walk, &r->call.request, input, mask, output, step_bytes, fewest)
+                   : run(&r->call.request, input, mask, output, fewest);
 }
 
 /* `output_strides` must be set, unless the call is on states. */
 static bool compute(reduction *r, char *output)
 {
-    const char *input = PyArray_DATA(r->input);
+    const char *input = PyArray_DATA(r->call.input);
     const size_t result_part = tr_dtype_size(r->result_type.part);
     if (!check_slices_before(r))
         return false;
-    r->request.output_strides = r->output_strides;
+    r->call.request.output_strides = r->call.output_strides;
     if (!r->input_type.is_complex || add_axis_of_parts(r))
         return call_library(r, input, output, result_part);
 
     if (!call_library(r, input, output, 2 * result_part))
         return false;
-    if (r->request.initial)
-        r->request.initial = r->initial.bytes + result_part;
+    if (r->call.request.initial)
+        r->call.request.initial = r->initial.bytes + result_part;
     return call_library(r, input + tr_dtype_size(r->input_type.part), output + result_part, 2 * result_part);
 }
 
 static bool compute_into(reduction *r, PyArrayObject *target)
 {
-    for (int axis = 0, kept = 0; axis < r->request.rank; axis++)
-        if (!has_axis(&r->reduced, axis)) {
-            r->output_strides[kept] = PyArray_STRIDE(target, r->keepdims ? axis : kept);
-            kept++;
-        }
+    describe_output(&r->call, target, 0);
     return compute(r, PyArray_DATA(target));
 }
 
@@ -162,7 +132,7 @@ static PyObject *checked_pair(const reduction *r, PyObject *first, PyObject *sec
 static PyObject *deliver_scalars(reduction *r, PyArray_Descr *descr)
 {
     scalar values[2];
-    r->request.pair_stride = gives_pair(r->info) ? sizeof *values : 0;
+    r->call.request.pair_stride = gives_pair(r->info) ? sizeof *values : 0;
     PyObject *first = compute(r, values[0].bytes) ? PyArray_Scalar(values[0].bytes, descr, NULL) : NULL;
     if (!first || !gives_pair(r->info))
         return checked(r, first);
@@ -172,7 +142,7 @@ static PyObject *deliver_scalars(reduction *r, PyArray_Descr *descr)
 /* Whether the results go straight into PyTorch's memory. */
 static bool in_torch(const reduction *r)
 {
-    return r->for_torch && torch_can_allocate(r->input);
+    return r->for_torch && torch_can_allocate(r->call.input);
 }
 
 static PyObject *deliver_pair(reduction *r, PyArray_Descr *descr, const result_layout *layout)
@@ -180,7 +150,7 @@ static PyObject *deliver_pair(reduction *r, PyArray_Descr *descr, const result_l
     PyObject *first = new_result(descr, layout, in_torch(r));
     PyObject *second = first ? new_result(descr, layout, in_torch(r)) : NULL;
     if (second) {
-        r->request.pair_stride =
+        r->call.request.pair_stride =
             (intptr_t)PyArray_DATA((PyArrayObject *)second) - (intptr_t)PyArray_DATA((PyArrayObject *)first);
         if (!compute_into(r, (PyArrayObject *)first))
             Py_CLEAR(second);
@@ -211,7 +181,7 @@ static PyObject *change_states(reduction *r, PyArray_Descr *descr, const result_
 static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
 {
     result_layout layout;
-    lay_out_result(&r->request, &r->reduced, r->keepdims, &layout);
+    lay_out_result(&r->call.request, &r->call.reduced, r->call.keepdims, &layout);
     /* A state's results are in C order, whatever the order of a chunk. */
     for (int axis = 0; r->walk && axis < layout.rank; axis++)
         layout.order[axis] = axis;
@@ -222,26 +192,23 @@ static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
             return NULL;
         /* A call that fails leaves `out` as it was, even if it fails by a warning about its mask. */
         const bool may_fail_late =
-            r->mean || (r->mask && needs_counting(r)) || ((r->traits & TR_INDEXES) && may_choose_nothing(r));
-        if (!may_fail_late && can_write_directly(r->out, r->result_type, r->input, r->mask))
+            r->mean || (r->call.mask && needs_counting(r)) || ((r->traits & TR_INDEXES) && may_choose_nothing(r));
+        if (!may_fail_late &&
+            can_write_directly(r->out, r->result_type, (PyArrayObject *[]){r->call.input, r->call.mask}, 2))
             return fill(r, Py_NewRef((PyObject *)r->out));
     } else if (layout.rank == 0 && !always_array && !r->mean) {
         return deliver_scalars(r, descr);
     }
     if (gives_pair(r->info))
         return deliver_pair(r, descr, &layout);
-    PyObject *result = fill(r, new_result(descr, &layout, in_torch(r)));
-    if (!result || !r->out)
-        return result && !always_array ? PyArray_Return((PyArrayObject *)result) : result;
-    PyObject *out = call_glue("store", result, (PyObject *)r->out);
-    Py_DECREF(result);
-    return out;
+    return hand_over(fill(r, new_result(descr, &layout, in_torch(r))), (PyObject *)r->out, always_array);
 }
 
 /* The library says what type the result has; the keywords that it would insist on come later. */
 static PyArray_Descr *find_result_type(reduction *r)
 {
-    const tr_request bare = {.op = r->request.op, .dtype = r->request.dtype, .cast_to = r->request.cast_to};
+    const tr_request bare = {
+        .op = r->call.request.op, .dtype = r->call.request.dtype, .cast_to = r->call.request.cast_to};
     tr_result_info result;
     if (!check_status(tr_describe_result(&bare, &result)))
         return NULL;
@@ -255,27 +222,21 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
 {
     /* Filled field by field, as clearing its arrays would be a good part of a small call's cost. */
     r->info = info;
-    r->input = (PyArrayObject *)given->of[ARG_A];
-    r->mask = (PyArrayObject *)given->of[ARG_WHERE];
+    r->call.input = (PyArrayObject *)given->of[ARG_A];
     r->out = (PyArrayObject *)given->of[ARG_OUT];
     r->mean = given->of[ARG_MEAN];
     r->is_quiet = given->is_quiet;
     r->walk = given->walk;
     r->for_torch = given->for_torch;
-    r->request = (tr_request){.op = info->op, .axes = r->reduced.axes, .means_given = r->mean != NULL};
+    r->call.request = (tr_request){.op = info->op, .means_given = r->mean != NULL};
     double order = 2;
     if (!choose_types(r, given->of[ARG_DTYPE], given->of[ARG_INITIAL] != NULL) || !parse_order(given, &order))
         return NULL;
-    if (!r->request.dtype || (given->of[ARG_ORD] && !find_norm(order, &r->request.norm)))
+    if (!r->call.request.dtype || (given->of[ARG_ORD] && !find_norm(order, &r->call.request.norm)))
         return Py_NewRef(Py_NotImplemented);
-    describe_array(r->input, r->shape, r->strides, &r->request);
-    if (!parse_axes(info, given->of[ARG_AXIS], r->request.rank, &r->reduced) ||
-        !parse_keepdims(given->of[ARG_KEEPDIMS], &r->keepdims) ||
-        (r->mask && !describe_mask(r->mask, r->input, r->mask_strides)) ||
-        ((r->traits & TR_TAKES_DDOF) && !parse_ddof(given, &r->request.ddof)))
+    if (!describe_call(info, given, &r->call) ||
+        ((r->traits & TR_TAKES_DDOF) && !parse_ddof(given, &r->call.request.ddof)))
         return NULL;
-    r->request.axis_count = r->reduced.count;
-    r->request.mask_strides = r->mask ? r->mask_strides : NULL;
     if (r->mean && (has_long_integer_means(r) || (PyArray_Check(r->mean) && !has_one_mean_a_result(r))))
         return Py_NewRef(Py_NotImplemented);
 
@@ -306,5 +267,5 @@ PyObject *explain_array(const operator_info *info, const arguments *given, int c
     Py_DECREF(descr);
     /* Where the results go changes nothing that an explanation shows, so the output keeps its default strides. */
     add_axis_of_parts(&r);
-    return explain_request(r.request, cores);
+    return explain_request(r.call.request, cores);
 }

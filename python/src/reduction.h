@@ -2,7 +2,21 @@
 #ifndef TILEREDUCE_PYTHON_REDUCTION_H
 #define TILEREDUCE_PYTHON_REDUCTION_H
 
-#include "arguments.h"
+#include "call.h"
+
+/* One call of an operator, as the files that prepare, run and check it share it. */
+typedef struct reduction {
+    const operator_info *info;
+    PyArrayObject *out;
+    unsigned traits; /* the operator's, but integers have no NaN to skip */
+    element_type input_type, result_type;
+    PyObject *mean; /* an array or a Python number */
+    bool is_quiet, for_torch;
+    struct state_walk *walk;
+    int64_t fewest; /* the least count of elements behind a mean or variance, if the library was asked for it */
+    scalar initial;
+    array_call call;
+} reduction;
 
 /* `a`, `out` and `where` must be arrays, and `mean` an array or a Python number. Returns NotImplemented if the library
  * has no kernel for the call. A result with no axes is a scalar, unless `always_array`. states.h describes a call
@@ -11,8 +25,5 @@ PyObject *reduce_array(const operator_info *info, const arguments *given, bool a
 
 /* Takes the same arguments, and returns what explain_request says of the call. Reads and writes no element. */
 PyObject *explain_array(const operator_info *info, const arguments *given, int cores);
-
-/* Whether the array `where` holds bools and broadcasts to `array`. */
-bool check_where(PyObject *where, PyObject *array);
 
 #endif

@@ -34,6 +34,20 @@ void lay_out_result(const tr_request *request, const axis_list *reduced, bool ke
     }
 }
 
+bool insert_axis(result_layout *layout, int place, int64_t size)
+{
+    if (layout->rank == TR_MAX_RANK)
+        return FAIL(PyExc_ValueError, "the result would have more than %d axes", TR_MAX_RANK);
+    for (int i = layout->rank++; i > 0; i--) {
+        layout->order[i] = layout->order[i - 1] + (layout->order[i - 1] >= place);
+        if (i > place)
+            layout->shape[i] = layout->shape[i - 1];
+    }
+    layout->order[0] = place;
+    layout->shape[place] = (npy_intp)size;
+    return true;
+}
+
 PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool in_torch)
 {
     /* Unsigned, so that a size that NumPy is about to refuse merely wraps. */
@@ -44,17 +58,6 @@ PyObject *new_result(PyArray_Descr *descr, const result_layout *layout, bool in_
         bytes *= (size_t)layout->shape[layout->order[i]];
     }
     return (in_torch ? allocate_torch_array : allocate_array)(descr, layout->rank, layout->shape, strides, bytes);
-}
-
-bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected)
-{
-    PyObject *has = PyArray_IntTupleFromIntp(PyArray_NDIM(array), PyArray_DIMS(array));
-    PyObject *needs = has ? PyArray_IntTupleFromIntp(rank, expected) : NULL;
-    if (needs)
-        PyErr_Format(PyExc_ValueError, format, has, needs);
-    Py_XDECREF(has);
-    Py_XDECREF(needs);
-    return false;
 }
 
 bool check_out(PyArrayObject *out, const result_layout *layout)
@@ -88,11 +91,61 @@ static bool may_overlap(PyArrayObject *a, PyArrayObject *b)
     return first.begin < second.end && second.begin < first.end;
 }
 
-bool can_write_directly(PyArrayObject *out, element_type type, PyArrayObject *input, PyArrayObject *mask)
+bool can_write_directly(PyArrayObject *out, element_type type, PyArrayObject *const *operands, int count)
 {
     for (int axis = 0; axis < PyArray_NDIM(out); axis++)
         if (PyArray_DIM(out, axis) > 1 && llabs(PyArray_STRIDE(out, axis)) < PyArray_ITEMSIZE(out))
             return false;
-    return same_element_type(element_type_of(PyArray_DESCR(out)), type) && PyArray_ISNOTSWAPPED(out) &&
-           !may_overlap(out, input) && !(mask && may_overlap(out, mask));
+    for (int i = 0; i < count; i++)
+        if (operands[i] && may_overlap(out, operands[i]))
+            return false;
+    return same_element_type(element_type_of(PyArray_DESCR(out)), type) && PyArray_ISNOTSWAPPED(out);
+}
+
+PyArrayObject *make_result(const arguments *given, tr_dtype dtype, const result_layout *layout)
+{
+    PyArrayObject *input = (PyArrayObject *)given->of[ARG_A];
+    PyArrayObject *out = (PyArrayObject *)given->of[ARG_OUT];
+    if (out) {
+        PyArrayObject *operands[] = {input, (PyArrayObject *)given->of[ARG_WHERE],
+                                     (PyArrayObject *)given->of[ARG_WEIGHTS], (PyArrayObject *)given->of[ARG_LABELS]};
+        if (!check_out(out, layout))
+            return NULL;
+        if (can_write_directly(out, (element_type){dtype, false}, operands, sizeof operands / sizeof(PyArrayObject *)))
+            return (PyArrayObject *)Py_NewRef((PyObject *)out);
+    }
+    if (given->for_torch && !given->of[ARG_DTYPE])
+        dtype = torch_result_type(&(tr_request){.dtype = real_type_of((PyObject *)input)}, dtype);
+    PyArray_Descr *descr = descr_of((element_type){dtype, false});
+    PyObject *result = descr ? new_result(descr, layout, given->for_torch && torch_can_allocate(input)) : NULL;
+    Py_XDECREF((PyObject *)descr);
+    return (PyArrayObject *)result;
+}
+
+void describe_output(array_call *call, PyArrayObject *result, int leading)
+{
+    for (int axis = 0, kept = 0; axis < call->request.rank; axis++)
+        if (!has_axis(&call->reduced, axis)) {
+            call->output_strides[kept] = PyArray_STRIDE(result, leading + (call->keepdims ? axis : kept));
+            kept++;
+        }
+    call->request.output_strides = call->output_strides;
+}
+
+PyObject *hand_over(PyObject *result, PyObject *out, bool always_array)
+{
+    if (!result || result == out || (always_array && !out))
+        return result;
+    if (!out && PyArray_Check(result))
+        return PyArray_Return((PyArrayObject *)result);
+    PyObject *handed = NULL;
+    if (out) {
+        handed = call_glue("store", result, out);
+    } else {
+        PyObject *first = hand_over(Py_NewRef(PyTuple_GetItem(result, 0)), NULL, false);
+        handed =
+            first ? Py_BuildValue("NN", first, hand_over(Py_NewRef(PyTuple_GetItem(result, 1)), NULL, false)) : NULL;
+    }
+    Py_DECREF(result);
+    return handed;
 }

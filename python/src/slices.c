@@ -13,19 +13,19 @@ static bool check_mask_leaves_elements(const reduction *r)
     int64_t shape[TR_MAX_RANK];
     int64_t strides[TR_MAX_RANK];
     size_t count = 1;
-    for (int axis = 0; axis < r->request.rank; axis++) {
-        strides[axis] = r->mask ? r->mask_strides[axis] : 0;
-        shape[axis] = strides[axis] == 0 && r->shape[axis] > 0 && !r->walk ? 1 : r->shape[axis];
-        count *= has_axis(&r->reduced, axis) ? 1 : (size_t)shape[axis];
+    for (int axis = 0; axis < r->call.request.rank; axis++) {
+        strides[axis] = r->call.mask ? r->call.mask_strides[axis] : 0;
+        shape[axis] = strides[axis] == 0 && r->call.shape[axis] > 0 && !r->walk ? 1 : r->call.shape[axis];
+        count *= has_axis(&r->call.reduced, axis) ? 1 : (size_t)shape[axis];
     }
     const tr_request request = {.op = TR_ANY,
                                 .dtype = TR_BOOL,
-                                .rank = r->request.rank,
+                                .rank = r->call.request.rank,
                                 .shape = shape,
-                                .axes = r->reduced.axes,
-                                .axis_count = r->reduced.count,
+                                .axes = r->call.reduced.axes,
+                                .axis_count = r->call.reduced.count,
                                 .strides = strides};
-    const void *mask = r->mask ? PyArray_DATA(r->mask) : &included;
+    const void *mask = r->call.mask ? PyArray_DATA(r->call.mask) : &included;
     char *filled = PyMem_Malloc(count);
     if (!filled)
         return FAIL(PyExc_MemoryError, "cannot allocate %zu bytes", count);
@@ -44,26 +44,27 @@ static bool warn(const reduction *r, const char *message)
 
 static bool warn_if_too_few(const reduction *r, double count)
 {
-    if (r->is_quiet || count > fmax(r->request.ddof, 0))
+    if (r->is_quiet || count > fmax(r->call.request.ddof, 0))
         return true;
     return warn(r, r->traits & TR_TAKES_DDOF ? "Degrees of freedom <= 0 for slice." : "Mean of empty slice");
 }
 
 bool check_slices_before(const reduction *r)
 {
-    if (r->request.norm == TR_NORM_MINUS_INF && (r->walk || (!r->is_quiet && (r->mask || reduced_count(r) == 0))))
+    if (r->call.request.norm == TR_NORM_MINUS_INF &&
+        (r->walk || (!r->is_quiet && (r->call.mask || reduced_count(&r->call) == 0))))
         return check_mask_leaves_elements(r);
     if (r->walk)
         return true;
-    if ((r->traits & TR_INDEXES) && reduced_count(r) == 0)
+    if ((r->traits & TR_INDEXES) && reduced_count(&r->call) == 0)
         return FAIL(PyExc_ValueError, "attempt to get %s of an empty sequence: a reduced axis has size 0",
                     tr_op_name(r->info->row->plain));
-    return !(r->traits & TR_AVERAGES) || needs_counting(r) || warn_if_too_few(r, reduced_count(r));
+    return !(r->traits & TR_AVERAGES) || needs_counting(r) || warn_if_too_few(r, reduced_count(&r->call));
 }
 
 bool needs_counting(const reduction *r)
 {
-    return (r->traits & TR_AVERAGES) && !r->is_quiet && (r->mask || r->walk || (r->traits & TR_SKIPS_NAN));
+    return (r->traits & TR_AVERAGES) && !r->is_quiet && (r->call.mask || r->walk || (r->traits & TR_SKIPS_NAN));
 }
 
 bool may_choose_nothing(const reduction *r)
@@ -71,7 +72,7 @@ bool may_choose_nothing(const reduction *r)
     if (r->is_quiet)
         return false;
     if (r->traits & TR_INDEXES)
-        return r->mask || r->walk || (r->traits & TR_SKIPS_NAN);
+        return r->call.mask || r->walk || (r->traits & TR_SKIPS_NAN);
     return gives_element(r->info) && (r->traits & TR_SKIPS_NAN);
 }
 
@@ -110,7 +111,7 @@ bool check_slices_after(const reduction *r, PyObject *result)
     if (!(r->traits & TR_INDEXES))
         return !isnan(extreme) || warn(r, "All-NaN slice encountered");
     const char *cause = !(r->traits & TR_SKIPS_NAN) ? "`where` leaves a slice with no element to choose"
-                        : r->mask || r->walk        ? "All-NaN or fully excluded slice encountered"
+                        : r->call.mask || r->walk   ? "All-NaN or fully excluded slice encountered"
                                                     : "All-NaN slice encountered";
     return extreme >= 0 || FAIL(PyExc_ValueError, "%s, so %s has no index to give", cause, r->info->name);
 }

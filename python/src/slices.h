@@ -2,7 +2,7 @@
 #ifndef TILEREDUCE_PYTHON_SLICES_H
 #define TILEREDUCE_PYTHON_SLICES_H
 
-#include "call.h"
+#include "reduction.h"
 
 /* Reports what the shape and the mask show. */
 bool check_slices_before(const reduction *r);

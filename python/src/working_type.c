@@ -68,14 +68,14 @@ static bool choose_cast(reduction *r, PyObject *dtype, bool has_initial)
     if (gives_element(r->info) && has_initial && working.part != input.part)
         return true;
     if (!gives_element(r->info) && !exact)
-        r->request.cast_to = working.part;
-    r->request.dtype = input.part;
+        r->call.request.cast_to = working.part;
+    r->call.request.dtype = input.part;
     return true;
 }
 
 bool choose_types(reduction *r, PyObject *dtype, bool has_initial)
 {
-    const element_type input = r->input_type = element_type_of(PyArray_DESCR(r->input));
+    const element_type input = r->input_type = element_type_of(PyArray_DESCR(r->call.input));
     r->traits = r->info->traits;
     if ((r->traits & TR_SKIPS_NAN) && is_whole(input))
         r->traits &= ~(unsigned)TR_SKIPS_NAN;
@@ -85,6 +85,6 @@ bool choose_types(reduction *r, PyObject *dtype, bool has_initial)
         return false;
     if ((dtype || r->out || r->mean) && !(gives_bool(r->info) || (r->traits & TR_INDEXES)))
         return choose_cast(r, dtype, has_initial);
-    r->request.dtype = input.part;
+    r->call.request.dtype = input.part;
     return true;
 }

@@ -2,7 +2,7 @@
 #ifndef TILEREDUCE_PYTHON_WORKING_TYPE_H
 #define TILEREDUCE_PYTHON_WORKING_TYPE_H
 
-#include "call.h"
+#include "reduction.h"
 
 /* Sets `input_type`, `traits` and the request's types, leaving its `dtype` at TR_NO_DTYPE if no kernel fits them.
  * `dtype` may be NULL. */

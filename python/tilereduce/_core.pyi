@@ -2,12 +2,13 @@ from typing import Any, Self
 
 from numpy.typing import NDArray
 
-# The build writes this file, which has a function for each operator.
+# The build writes this file, which has the reductions.
 from tilereduce._operators import *  # noqa: F403
 
 __version__: str
 _operators: list[dict[str, Any]]
 _dtypes: list[dict[str, Any]]
+_families: dict[str, str]  # the family of each function that is no operator
 
 class _ArrayAccumulator:
     name: str
@@ -32,7 +33,7 @@ def _stop_trace(trace: object, /) -> None: ...
 def _trace_events(trace: object, /) -> list[tuple[str, int, int, int, int, int, int, int]]: ...
 def _trace_json(trace: object, /) -> str: ...
 def _trace_timeline(trace: object, columns: int, /) -> str: ...
-def _reduce_quietly(operator: str, /, *arguments: object, **keywords: object) -> Any: ...
+def _reduce_quietly(function: str, /, *arguments: object, **keywords: object) -> Any: ...
 
 # `a - centres` in float64 or complex128, rounded once even for 64-bit integers.
 def _deviations(a: NDArray[Any], centres: object, /) -> NDArray[Any]: ...

@@ -10,6 +10,7 @@ import pytest
 import tilereduce
 from support import OPERATORS, STATISTICS
 
+FUNCTIONS = [*OPERATORS, *STATISTICS, *tilereduce._core._families]
 SETTINGS = ["set_num_threads", "get_num_threads", "set_isa", "get_isa", "set_schedule", "get_schedule"]
 
 
@@ -20,7 +21,7 @@ def run_examples(text):
     assert not failed
 
 
-@pytest.mark.parametrize("name", [*OPERATORS, *STATISTICS, *SETTINGS, "Accumulator", "explain", "Trace", "ascend"])
+@pytest.mark.parametrize("name", [*FUNCTIONS, *SETTINGS, "Accumulator", "explain", "Trace", "ascend"])
 def test_docstring(name):
     run_examples(getattr(tilereduce, name).__doc__)
 
