@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from dask.highlevelgraph import MaterializedLayer
 
+from tilereduce import _core
 from tilereduce._dask_tasks import Call, Leaf, accumulate, finalize, merge, reduce_one
 
 Block = tuple[int, ...]  # a chunk's place in the grid of chunks
@@ -110,6 +111,8 @@ def tasks(call: Call, name: str, a: Any, where: Any, mean: Any) -> dict[Key, Tas
 
     graph: dict[Key, Task] = {}
     in_memory = where is None and _is_in_memory(a)
+    # Only one call at a time has the library's threads. A few large chunks are therefore quickest one after another.
+    takes_turns = a.npartitions <= RUN_LENGTH and _core.get_num_threads() > 1
     bytes_per_result = math.prod(a.shape[axis] for axis in call.axes) * a.dtype.itemsize
     is_reduced = [axis in call.axes for axis in range(a.ndim)]
     keepdims = call.keywords.get("keepdims")
@@ -123,7 +126,7 @@ def tasks(call: Call, name: str, a: Any, where: Any, mean: Any) -> dict[Key, Tas
         results = math.prod(a.chunks[axis][at] for axis, at in enumerate(corner) if not is_reduced[axis])
         numbered = enumerate(_leaves(blocks, a, call.axes, results))
         leaves = [leaf_task(accumulate, number, leaf, corner) for number, leaf in numbered]
-        whole_runs = in_memory and results * bytes_per_result / len(leaves) <= SMALL_LEAF_BYTES
+        whole_runs = in_memory and (takes_turns or results * bytes_per_result / len(leaves) <= SMALL_LEAF_BYTES)
         state = _merge_leaves(graph, (f"partial-{name}", *corner), leaves, results, whole_runs)
         graph[root] = (functools.partial(finalize, call), state)
     return graph

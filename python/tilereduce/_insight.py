@@ -1,6 +1,7 @@
 """What a reduction will do, and what it did."""
 
 import os
+import reprlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -43,7 +44,7 @@ def explain(
     """
     name = getattr(op, "__name__", op)
     if not isinstance(name, str):
-        raise TypeError(f"op must be an operator or its name, such as 'sum', not {op!r}")
+        raise TypeError(f"op must be an operator or its name, such as 'sum', not {reprlib.repr(op)}")
     return Explanation(**_core._explain(name, 0 if cores is None else cores, a, axis=axis, **keywords))
 
 
