@@ -35,6 +35,7 @@ REAL_DTYPES = {
 }
 REAL_LAYOUTS = {"C": 85, "F": 8, "crop": 5, "step2": 2}
 NAN_SHARE = 0.1
+PLAIN = "plain"
 KIB = 1 << 10
 MIB = 1 << 20
 
@@ -48,6 +49,8 @@ class Case:
     axes: tuple[int, ...]
     layout: str
     nan_share: float = NAN_SHARE  # of the elements, if the operator is a nan form
+    family: str = PLAIN  # or one of wide.FAMILIES, which says what the parameter means
+    parameter: str = ""
 
     @property
     def numpy_dtype(self) -> np.dtype[Any]:
@@ -85,7 +88,12 @@ class Case:
 
     def __str__(self) -> str:
         shape, axes = "x".join(map(str, self.shape)), ",".join(map(str, self.axes))
-        return f"{self.op} {self.dtype} {shape} over {axes}" + ("" if self.layout == "C" else f" {self.layout}")
+        words = [self.op, self.dtype, shape, "over", axes, *[self.layout] * (self.layout != "C")]
+        if self.parameter:
+            words.append(f"({self.parameter})")
+        if self.family != PLAIN and self.op.startswith("nan"):
+            words.append(f"{self.nan_share:.0%} NaN")
+        return " ".join(words)
 
 
 def listed_cases(path: Path) -> list[Case]:
@@ -99,6 +107,8 @@ def listed_cases(path: Path) -> list[Case]:
                 tuple(map(int, row["axes"].split())),
                 row["layout"],
                 float(row.get("nan_share", NAN_SHARE)),
+                row.get("family", PLAIN),
+                row.get("parameter", ""),
             )
             for row in csv.DictReader(file)
         ]

@@ -59,7 +59,7 @@ def draw(results: Results, path: Path) -> None:
         columns = min(len(groups), 3)
         for index, (name, raced) in enumerate(groups.items()):
             axes = figure.add_subplot(math.ceil(len(groups) / columns), columns, index + 1)
-            (_draw_listed if name == "listed" else _draw_fresh)(axes, raced)
+            (_draw_listed if name.startswith("listed") else _draw_fresh)(axes, raced)
             mean = statistics.geometric_mean(speedup for _, speedup in raced)
             axes.set_title(f"{len(raced)} {name} cases: geometric mean {mean:.1f}x", loc="left", fontweight="bold")
             axes.set_axisbelow(True)

@@ -7,13 +7,14 @@ import importlib.metadata
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .cases import FLOATS, OPERATORS, Case
-from .data import Array, make_input, make_keywords
+from . import tables, wide
+from .cases import FLOATS, OPERATORS, PLAIN, Case
+from .data import Array, make_input, make_keywords, sample_answer
 from .families import FAMILIES, NORMS, Reducer, over_one_axis, reducer
 
 Call = Callable[[], Any]
@@ -28,6 +29,15 @@ class Settings:
     gap_seconds: float
     limit_library: str
     brief: bool = False  # for sweeps, which have thousands of cases
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One way to ask a library for a case's answer."""
+
+    way: str
+    calls: list[Call]  # one for each copy of the input
+    sample: Callable[[Any], Array]  # picks the part of a call's result that is checked
 
 
 class Contender:
@@ -47,9 +57,29 @@ class Contender:
     def make_input(self, case: Case) -> tuple[Array, Array]:
         return make_input(case, self.settings.fill, self.aligned)
 
+    def entries(self, case: Case, copies: int) -> list[Entry]:
+        if case.family == PLAIN:
+            return [Entry("", self.prepare(case, copies), functools.partial(self.sample, case))]
+        ways = [self.ways(case) for _ in range(copies)]
+        return [
+            Entry(name, [each[name].call for each in ways], functools.partial(wide.sample_answer, case, way))
+            for name, way in ways[0].items()
+        ]
+
+    def ways(self, case: Case) -> dict[str, wide.Way]:
+        """Return the ways to compute a case of a wide family, on one new copy of its input."""
+        find = wide.FAMILIES[case.family].libraries.get(self.module_name)
+        if not find:
+            raise NotImplementedError("it has no such function")
+        return dict(find(self.module, case, self.make_input(case)[0]))
+
     def prepare(self, case: Case, copies: int) -> list[Call]:
-        """Return a call for each copy of the input."""
+        """Return a call of a plain reduction for each copy of the input."""
         raise NotImplementedError
+
+    def sample(self, case: Case, result: Any) -> Array:
+        parts = result if case.outputs == 2 else [result]
+        return np.concatenate([sample_answer(case, self.as_array(case, part)) for part in parts])
 
     def as_array(self, case: Case, result: Any) -> Array:
         return np.asarray(result)
@@ -94,6 +124,25 @@ class Ordinary(TileReduce):
         return make_input(case)
 
 
+class ShortWindow(TileReduce):
+    """tilereduce with a window of 10, as the opponent of tilereduce with a long one."""
+
+    def ways(self, case: Case) -> dict[str, wide.Way]:
+        if case.family != "long-window":
+            raise NotImplementedError("it races only long windows")
+        return super().ways(replace(case, parameter="10"))
+
+
+class Copy(NumPy):
+    """NumPy's copy of the input, as the opponent of a running total."""
+
+    def entries(self, case: Case, copies: int) -> list[Entry]:
+        if case.family != "cumsum":
+            raise NotImplementedError("it races only running totals")
+        calls: list[Call] = [functools.partial(self.make_input(case)[0].copy, "K") for _ in range(copies)]
+        return [Entry("", calls, lambda result: np.empty(0))]
+
+
 class NanSkipper(NumPy):
     """A library with only nan forms. They also race as the plain ones, whose data has no NaN."""
 
@@ -125,12 +174,26 @@ class Bottleneck(NanSkipper):
         return super().bind(case, x, axis)
 
 
+@functools.cache
+def _cache_numba_code() -> None:
+    """numbagg asks for no cache, and takes seconds to compile. Numba can cache the functions that have a file."""
+    numba: Any = importlib.import_module("numba")
+    guvectorize = numba.guvectorize
+
+    def cached(*arguments: Any, **keywords: Any) -> Any:
+        return lambda f: guvectorize(*arguments, cache=os.path.exists(f.__code__.co_filename), **keywords)(f)
+
+    numba.guvectorize = cached
+
+
 class Numbagg(NanSkipper):
     module_name = "numbagg"
 
     def __init__(self, settings: Settings) -> None:
         os.environ |= {"NUMBA_NUM_THREADS": str(settings.threads), "OMP_PROC_BIND": "true"}  # as for PyTorch
         super().__init__(settings)
+        if self.module_name == "numbagg":
+            _cache_numba_code()
 
     def find(self, name: str) -> Reducer:
         function = getattr(self.module, name)
@@ -168,6 +231,33 @@ class Reducers(NumPy):
             return lambda: with_mean(x, axis)[::-1]
         function = getattr(self.module, case.op)
         return functools.partial(over_one_axis(function) if isinstance(axis, tuple) else function, x, axis)
+
+
+class Flox(Contender):
+    module_name = "flox"
+    aligned = False
+
+
+class Polars(Contender):
+    """A plain reduction is bound by memory, so Polars races only those that need no reordering to become a table."""
+
+    module_name = "polars"
+
+    def __init__(self, settings: Settings) -> None:
+        os.environ["POLARS_MAX_THREADS"] = str(settings.threads)
+        super().__init__(settings)
+
+    def prepare(self, case: Case, copies: int) -> list[Call]:
+        if case.layout == "masked" or not tables.has_dense_slices(case):
+            raise NotImplementedError("no strides, and no masks")
+        op = case.op.removeprefix("nan")
+        name = {"prod": "product", "argmax": "arg_max", "argmin": "arg_min"}.get(op, op)
+        keywords = {"ddof": 0} if op in ("var", "std") else {}
+        inputs = (self.make_input(case)[0] for _ in range(copies))
+        return [tables.reduce_slices(self.module, case, x, name, **keywords) for x in inputs]
+
+    def as_array(self, case: Case, result: Any) -> Array:
+        return tables.as_array(result).reshape(case.result_shape)
 
 
 class Torch(Contender):
@@ -298,7 +388,7 @@ class OnnxRuntime(DenseOnly):
 
 
 class Limit(Contender):
-    """A bare pass that reads the memory under the input, and any mask, and writes as many bytes as the result has."""
+    """A bare pass that reads the input's memory and any mask, weights or labels, and writes as much as the result."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -310,25 +400,36 @@ class Limit(Contender):
     def version(self) -> str:
         return ""
 
-    def prepare(self, case: Case, copies: int) -> list[Call]:
+    def entries(self, case: Case, copies: int) -> list[Entry]:
         """With warm data and no gaps, the call times itself and returns the seconds."""
         timed_outside = self.settings.cold_bytes or self.settings.gap_seconds
         function = self.library.limit_pass if timed_outside else self.library.limit_seconds
-        output = np.ones(case.outputs * math.prod(case.result_shape) * case.result_dtype.itemsize, np.uint8)
+        if case.family == PLAIN:
+            slice_bytes = case.outputs * case.result_dtype.itemsize
+            operands = [mask for mask in make_keywords(case).values() if np.ndim(mask)]
+        else:
+            family = wide.FAMILIES[case.family]
+            slice_bytes, operands = family.outputs(case) * wide.result_dtype(case).itemsize, family.operands(case)
+        output = np.ones(math.prod(case.result_shape) * slice_bytes, np.uint8)
 
         def bind(memory: Array) -> Call:
             arguments = (memory.ctypes.data_as(ctypes.c_void_p), memory.nbytes)
             target = (output.ctypes.data_as(ctypes.c_void_p), output.nbytes)
             return functools.partial(function, *arguments, *target, self.settings.threads)
 
-        masks = [mask.ravel() for mask in make_keywords(case).values() if np.ndim(mask)]
+        others = [operand.ravel().view(np.uint8) for operand in operands]
         memories = (self.make_input(case)[1].view(np.uint8) for _ in range(copies))
-        return [bind(np.concatenate([memory, *masks]) if masks else memory) for memory in memories]
+        calls = [bind(np.concatenate([memory, *others]) if others else memory) for memory in memories]
+        return [Entry("", calls, lambda result: np.empty(0))]
 
 
 OURS = "tilereduce"
 LIMIT = "limit"
 ORDINARY = "ordinary"
+COPY = "copy"
+SHORT_WINDOW = "window-10"
+# These compute something other than the case, so their answers are not checked.
+YARDSTICKS = (ORDINARY, COPY, SHORT_WINDOW)
 PEERS: dict[str, type[Contender]] = {
     "numpy": NumPy,
     "torch": Torch,
@@ -338,7 +439,16 @@ PEERS: dict[str, type[Contender]] = {
     "numbagg": Numbagg,
     "mojagg": Mojagg,
     "reducers": Reducers,
+    "flox": Flox,
+    "polars": Polars,
+    COPY: Copy,
+    SHORT_WINDOW: ShortWindow,
 }
-BASIC_PEERS = ("numpy", "torch", "jax", "onnxruntime", "mojagg", "reducers")
-FAMILY_PEERS = ("numpy", "torch", "jax", "bottleneck", "numbagg", "mojagg", "reducers")
+BASIC_PEERS = ("numpy", "torch", "jax", "onnxruntime", "mojagg", "reducers", "polars")
+FAMILY_PEERS = ("numpy", "torch", "jax", "bottleneck", "numbagg", "mojagg", "reducers", "polars")
 CONTENDERS: dict[str, type[Contender]] = {OURS: TileReduce, LIMIT: Limit, ORDINARY: Ordinary, **PEERS}
+
+
+def wide_peers(family: str) -> list[str]:
+    yardsticks = {"cumsum": [COPY], "long-window": [SHORT_WINDOW]}.get(family, [])
+    return yardsticks + [name for name in wide.FAMILIES[family].libraries if name != OURS]

@@ -9,13 +9,15 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from .cases import FLOATS, OPERATORS, Case
+from .cases import FLOATS, OPERATORS, PLAIN, Case
 from .families import reducer
 
 Array = NDArray[Any]
 
 # The input repeats a random block, which is far quicker than drawing it all. A prime length matches no row.
 BLOCK_ELEMENTS = 65521
+# Selection branches on its data, so the wide families get a block too long for a branch predictor to learn.
+WIDE_BLOCK_ELEMENTS = 1048573
 CHECKED_RESULTS = 1 << 14
 # NumPy takes far longer over the other operators, so fewer of their long slices are checked.
 CHECKED_ELEMENTS = 1 << 22
@@ -32,7 +34,24 @@ def takes_fill(case: Case, fill: str) -> bool:
     return case.dtype in FLOATS and case.op != "any" if fill == "nan" else case.op != "all"
 
 
+@functools.cache
+def _wide_draws() -> tuple[Array, Array]:
+    rng = np.random.default_rng(0)
+    return rng.standard_normal(WIDE_BLOCK_ELEMENTS), rng.random(WIDE_BLOCK_ELEMENTS)
+
+
+def _wide_block(case: Case) -> Array:
+    """Normally distributed: floats around 0, and integers over the middle half of their range, or of 32 bits."""
+    values, chances = (draws[: 3 * math.prod(case.shape)] for draws in _wide_draws())
+    if case.dtype in FLOATS:
+        return np.where(chances < case.nan_share, math.nan, values) if case.op.startswith("nan") else values
+    span = 2.0 ** min(8 * case.numpy_dtype.itemsize, 32)
+    return values * (span / 16) + (span / 2 if case.dtype.startswith("u") else 0)
+
+
 def _block(case: Case) -> Array:
+    if case.family != PLAIN:
+        return _wide_block(case)
     rng = np.random.default_rng(0)
     if case.op in ("any", "all"):  # nothing that would allow an early exit
         return np.full(BLOCK_ELEMENTS, case.op == "all")
@@ -92,8 +111,8 @@ def make_input(case: Case, fill: str | None = None, aligned: bool = False) -> tu
     memory = raw[start : start + nbytes].view(case.numpy_dtype)
 
     block = (np.full(BLOCK_ELEMENTS, FILLS[fill]) if fill else _block(case)).astype(case.numpy_dtype)
-    whole = memory.size - memory.size % BLOCK_ELEMENTS
-    memory[:whole].reshape(-1, BLOCK_ELEMENTS)[:] = block
+    whole = memory.size - memory.size % block.size
+    memory[:whole].reshape(-1, block.size)[:] = block
     memory[whole:] = block[: memory.size - whole]
 
     view = _view(case, memory, stored)

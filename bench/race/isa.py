@@ -3,7 +3,7 @@
 import importlib
 
 # These choose their kernels from the CPU's features, or have only one build, and read no such variable.
-UNFORCED = ("onnxruntime", "bottleneck", "reducers")
+UNFORCED = ("onnxruntime", "bottleneck", "reducers", "polars")
 
 
 def environment_for(isa: str) -> dict[str, str]:
@@ -14,6 +14,7 @@ def environment_for(isa: str) -> dict[str, str]:
     dispatched = importlib.import_module("numpy._core._multiarray_umath").__cpu_dispatch__
     return ours | {
         "NPY_DISABLE_CPU_FEATURES": " ".join(name for name in dispatched if name.startswith(("AVX512", "X86_V4"))),
+        "OPENBLAS_CORETYPE": "Haswell",
         "ATEN_CPU_CAPABILITY": "avx2",
         "ONEDNN_MAX_CPU_ISA": "AVX2",
         "MKL_ENABLE_INSTRUCTIONS": "AVX2",
@@ -28,4 +29,4 @@ def describe_forcing(isa: str, peers: list[str]) -> str:
     if isa != "avx2":
         return f"{isa} forced on tilereduce alone"
     unforced = [name for name in peers if name in UNFORCED]
-    return "AVX2 forced on all" + (f" but {' and '.join(unforced)}, which cannot be forced" if unforced else "")
+    return "AVX2 forced on all" + (f" but {', '.join(unforced)}, which cannot be forced" if unforced else "")

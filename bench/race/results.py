@@ -5,7 +5,7 @@ import statistics
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from .cases import MIB, Case
+from .cases import MIB, PLAIN, Case
 from .contenders import LIMIT, OURS
 from .families import FAMILY_OF
 from .heat import Heat
@@ -40,6 +40,8 @@ class Results:
         for heat in self.heats:
             name = heat.case.name
             origin = DRAWS.get(name.partition("-")[0], "listed")
+            if heat.case.family != PLAIN:
+                origin = f"{origin} {heat.case.family}"
             grid, swept, _ = name.partition("/")
             groups.setdefault(grid if swept else FAMILY_OF[heat.case.op] if ":" in name else origin, []).append(heat)
         return groups
@@ -75,8 +77,9 @@ def summary(heats: list[Heat]) -> str:
 def progress_line(heat: Heat) -> str:
     ours = _microseconds(heat.seconds[OURS]) if OURS in heat.seconds else "-"
     note = f"  {heat.absent.get(OURS, 'WRONG ANSWER')}" if heat.failed else "  (re-timed)" if heat.retimed else ""
+    peer = " ".join(filter(None, [heat.best_peer, heat.ways.get(heat.best_peer or "")]))
     return (
-        f"{heat.case.name:<32}{ours:>9} us {_optional(heat.speedup, '{:.2f}x'):>8} {heat.best_peer or '':<12}"
+        f"{heat.case.name:<28}{ours:>9} us {_optional(heat.speedup, '{:.2f}x'):>8} {peer:<16}"
         f"{_optional(heat.share_of_limit, '{:.0%}'):>5} of limit  {heat.case}{note}"
     )
 

@@ -11,13 +11,11 @@ import time
 import warnings
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from .cases import Case
-from .contenders import CONTENDERS, LIMIT, Call, Settings
-from .data import Array, sample_answer
+from .contenders import CONTENDERS, LIMIT, Call, Entry, Settings
+from .data import Array
 
 WARM_UP_SECONDS = 0.01
 TIMED_SECONDS = 0.025
@@ -26,10 +24,19 @@ FEWEST_SAMPLES = 3
 SPACED_SAMPLES = 7
 # Quicker calls are timed in batches of about this long, so that reading the clock does not count.
 BATCH_SECONDS = 50e-6
+# Of a library's ways to an answer, those whose first call is this close to the quickest get this many more calls.
+CLOSE_WAY_RATIO = 2
+CLOSE_WAY_CALLS = 2
 
 
 class ContenderError(Exception):
     pass
+
+
+class Answer(NamedTuple):
+    sample: Array  # the part of the result that is checked
+    seconds: float
+    way: str
 
 
 class Runner:
@@ -39,25 +46,42 @@ class Runner:
         self.settings = settings
         self.contender = CONTENDERS[name](settings)
         self.times_itself = name == LIMIT and not (settings.cold_bytes or settings.gap_seconds)
+        self.entries: list[Entry] = []
         self.calls: Iterator[Call] = iter(())
 
     def version(self) -> str:
         return self.contender.version()
 
     def prepare(self, case: Case) -> None:
-        self.calls = iter(())
+        self.entries, self.calls = [], iter(())
         gc.collect(1)
         # Cold data is many copies in turn, each pushed out of the cache by the others.
         copies = max(1, math.ceil(self.settings.cold_bytes / case.nbytes))
-        self.calls = itertools.cycle(self.contender.prepare(case, copies))
+        self.entries = self.contender.entries(case, copies)
+        if not self.entries:
+            raise NotImplementedError("it has no way to compute this case")
+        self.calls = itertools.cycle(self.entries[0].calls)
 
-    def answer(self, case: Case) -> tuple[Array, float]:
-        """Return the part of the answer that is checked, and the seconds that this first call took."""
+    def _try(self, entry: Entry) -> Answer:
+        self.calls = itertools.cycle(entry.calls)
         start = time.perf_counter()
         result = next(self.calls)()
         seconds = time.perf_counter() - start
-        parts = result if case.outputs == 2 else [result]
-        return np.concatenate([sample_answer(case, self.contender.as_array(case, part)) for part in parts]), seconds
+        return Answer(entry.sample(result), seconds, entry.way)
+
+    def answer(self) -> Answer:
+        """Try each of the library's ways, and keep the quickest for `time_once` and `measure`."""
+        tried = [(self._try(entry), entry) for entry in self.entries]
+        cutoff = CLOSE_WAY_RATIO * min(answer.seconds for answer, _ in tried)
+        close = [entry for answer, entry in tried if answer.seconds <= cutoff]
+        if len(close) > 1:
+            tried += [(self._try(entry), entry) for entry in close for _ in range(CLOSE_WAY_CALLS)]
+        answer, entry = min(tried, key=lambda pair: pair[0].seconds)
+        self.calls = itertools.cycle(entry.calls)
+        return answer
+
+    def time_once(self) -> float:
+        return self._sample(1)
 
     def _sample(self, batch: int) -> float:
         calls = list(itertools.islice(self.calls, batch))
@@ -97,7 +121,7 @@ def serve(connection: Connection, name: str, settings: Settings) -> None:
         try:
             runner = runner or Runner(name, settings)
             connection.send(getattr(runner, method)(*arguments))
-        except Exception as error:  # every library has its own way to say that it lacks a kernel
+        except BaseException as error:  # a Rust panic included: each library has its own way to refuse
             connection.send(ContenderError(f"{type(error).__name__}: {error}".splitlines()[0]))
 
 

@@ -76,7 +76,7 @@ def test_each_family_is_checked(family):
     runner = Runner(OURS, Settings(threads=2, isa=None, fill=None, cold_bytes=0, gap_seconds=0, limit_library=""))
     for case in cases:
         runner.prepare(case)
-        reference, answer = Reference(case, None), runner.answer(case)[0]
+        reference, answer = Reference(case, None), runner.answer().sample
         assert reference.matches(answer), case
         answer[-1] = not answer[-1] if answer.dtype == bool else 77 if np.isinf(answer[-1]) else answer[-1] / 4 + 77
         assert not reference.matches(answer), case
@@ -90,7 +90,7 @@ def test_each_swept_layout_is_checked(layout):
     assert len(cases) == 30
     for case in cases:
         runner.prepare(case)
-        reference, answer = Reference(case, None), runner.answer(case)[0]
+        reference, answer = Reference(case, None), runner.answer().sample
         assert reference.matches(answer), case
         answer[-1] = answer[-1] / 2 + 77
         assert not reference.matches(answer), case
