@@ -9,6 +9,8 @@ CUDA ?= OFF
 VENV ?= .venv
 # TSan and qemu run some twenty times slower, so they take one in this many of the engine's cases.
 ONE_IN ?= 6
+# The AVX-512 kernels are slow to build with sanitizers, so only test-full does that.
+SANITIZE_AVX512 ?= OFF
 
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
@@ -64,10 +66,11 @@ test-release: $(VENV)/test.installed
 	$(MAKE) demo BUILD=build/release
 
 test-asan: $(VENV)/test.installed
-	$(call compile,asan,-DTILEREDUCE_SANITIZE=address$(comma)undefined)
+	$(call compile,asan,-DTILEREDUCE_SANITIZE=address$(comma)undefined -DTILEREDUCE_AVX512=$(SANITIZE_AVX512))
 	$(call ctest,asan,-LE slow)
 	$(call pytest,asan,tests/cli tests/checker/test_check_command.py)
 
+test-full: SANITIZE_AVX512 = ON
 test-full: test test-slow test-tsan test-neon test-clang fuzz
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed

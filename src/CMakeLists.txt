@@ -26,10 +26,12 @@ set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O2;-fno-tree
 set_source_files_properties(${maps} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math;-fno-math-errno")
 if(TILEREDUCE_SANITIZE MATCHES "address|undefined")
   # Checks on locals and on pointer arithmetic keep the loops' states out of registers, and multiply the build time.
-  # Every load and store through a pointer is still checked.
+  # Every load and store through a pointer is still checked. With gcc that is by calls and at -O1, which saves a third.
+  set(with_gcc -O1 --param=asan-instrumentation-with-call-threshold=0 --param=asan-stack=0
+               -fno-sanitize-address-use-after-scope)
   set_property(SOURCE ${loops} APPEND PROPERTY COMPILE_OPTIONS
                -fno-sanitize=pointer-overflow,null,alignment,object-size,nonnull-attribute
-               "$<$<C_COMPILER_ID:GNU>:--param=asan-stack=0;-fno-sanitize-address-use-after-scope>")
+               "$<$<C_COMPILER_ID:GNU>:${with_gcc}>")
 endif()
 foreach(isa IN LISTS isas)
   add_library(tilereduce_${isa} OBJECT ${kernels})
