@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tilereduce import _core
-from tilereduce._glue import takes_over_numpy
+from tilereduce._glue import as_numpy, takes_over_numpy
 from tilereduce._tables import OPERATORS, Operator
 
 # The module of ours that reduces each kind of container, by the module and names of its classes. The first that fits
@@ -79,6 +79,8 @@ def _reduce_container(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
         if op.is_pair and adapter not in ("_subclasses", "_dask"):
             return _each_of_pair(op, a, **keywords)
         return importlib.import_module(f"tilereduce.{adapter}").reduce(op, a, keywords)
+    if isinstance(a, list | tuple) and isinstance(stacked := as_numpy(a), np.ma.MaskedArray):
+        return getattr(_core, op.name)(stacked, **keywords)
     is_asked = op.is_pair or op.name in _ASK_THE_OBJECT or hasattr(a, op.name)
     if hasattr(a, "__array__") and not (takes_over_numpy(a) or is_asked):
         return getattr(_core, op.name)(np.asanyarray(a), **keywords)

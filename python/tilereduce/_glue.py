@@ -60,12 +60,21 @@ def convert(value: object, name: str) -> NDArray[Any] | None:
         return value
     if _overrides_numpy(value) or hasattr(value, name):
         return None
-    array = np.asanyarray(value)
+    array = as_numpy(value)
     return array if type(array) is np.ndarray else None
+
+
+def as_numpy(value: Any) -> NDArray[Any]:
+    """As np.asanyarray, but a list of masked arrays keeps their masks."""
+    has_masks = isinstance(value, list | tuple) and any(isinstance(item, np.ma.MaskedArray) for item in value)
+    array: NDArray[Any] = np.ma.array(value) if has_masks else np.asanyarray(value)
+    return array
 
 
 def convert_operand(value: object) -> NDArray[Any] | None:
     """Return `where` or `mean` as an array, or None if NumPy would let it decide the result."""
+    if isinstance(value, np.ma.MaskedArray) and value.dtype == bool:  # A masked condition does not hold.
+        value = value.filled(False)
     is_opaque = _overrides_numpy(value) and not hasattr(value, "__array__")
     return None if is_opaque or takes_over_numpy(value) else np.asarray(value)
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilereduce import _core, _subclasses
+from tilereduce._glue import convert_operand
 from tilereduce._tables import Operator
 
 Array = NDArray[Any]
@@ -40,7 +41,7 @@ def reduce_unmasked(op: Operator, data: Array, mask: Array, keywords: dict[str, 
     """Return the results and which of them lack elements, or NotImplemented if the engine has no kernel."""
     unmasked = ~mask
     if "where" in keywords:
-        call = keywords | {"where": unmasked & np.asarray(keywords["where"])}
+        call = keywords | {"where": unmasked & convert_operand(keywords["where"])}
     else:
         call = neutral_initial(op, data.dtype) | keywords | {"where": unmasked}
     result = _core._reduce_quietly(op.name, data, **call)
@@ -62,10 +63,10 @@ def _widened(op: Operator, dtype: np.dtype[Any]) -> dict[str, Any]:
     return {"dtype": np.result_type(dtype, np.float64)} if is_widened and op.averages and not op.skips_nan else {}
 
 
-def _fill(out: Any, op: Operator, result: Array, lacking: Any) -> Any:
+def fill(out: Any, is_total: bool, result: Array, lacking: Any) -> Any:
     if isinstance(out, np.ma.MaskedArray):
         out.mask = lacking
-    elif not op.is_total and np.any(lacking):
+    elif not is_total and np.any(lacking):
         if out.dtype.kind in "biu":
             raise np.ma.MaskError(f"some results are masked, which an out of {out.dtype} cannot show")
         result[lacking] = "nan"
@@ -96,7 +97,7 @@ def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
     if op.indexes:  # np.ma's indices have no mask. That of a masked slice is 0, and so picks a masked element.
         result, lacking = np.where(lacking, 0, result).astype(result.dtype), np.ma.nomask
     if out is not None:
-        return _fill(out, op, result, lacking)
+        return fill(out, op.is_total, result, lacking)
     if result.ndim == 0:
         return np.ma.masked if lacking else result[()]
     if op.indexes:

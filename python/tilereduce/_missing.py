@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tilereduce import _core
+from tilereduce._glue import convert_operand
 from tilereduce._tables import NAN_FORMS, Operator
 
 
@@ -15,7 +16,7 @@ def skip_missing(op: Operator, data: Any, keywords: dict[str, Any]) -> Any:
     elif data.dtype.kind in "fcm":
         is_there = data == data
         where = keywords.get("where", True)
-        keywords = keywords | {"where": is_there & (np.asarray(where) if isinstance(data, np.ndarray) else where)}
+        keywords = keywords | {"where": is_there & (convert_operand(where) if isinstance(data, np.ndarray) else where)}
     # A slice with no index to give is an error all the same.
     if op.indexes or not isinstance(data, np.ndarray):
         return getattr(_core, op.name)(data, **keywords)

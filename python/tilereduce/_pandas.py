@@ -11,14 +11,37 @@ from tilereduce._missing import skip_missing
 from tilereduce._subclasses import overrides
 from tilereduce._tables import Operator
 
-_NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 _AXES = {"index": 0, "rows": 0, "columns": 1}
+
+
+def axis_numbers(keywords: dict[str, Any]) -> dict[str, Any]:
+    axis = keywords.get("axis")
+    return keywords | {"axis": _AXES.get(axis, axis)} if isinstance(axis, str) else keywords
+
+
+def is_nullable(dtype: Any) -> bool:
+    return not isinstance(dtype, np.dtype) and issubclass(dtype.construct_array_type(), NULLABLE)
+
+
+def with_na(values: Any, is_na: Any) -> Any:
+    """A nullable array of the values, which are a vector."""
+    kind = values.dtype.kind
+    array = (
+        pd.arrays.BooleanArray if kind == "b" else pd.arrays.FloatingArray if kind == "f" else pd.arrays.IntegerArray
+    )
+    return array(values, is_na | (values != values))
+
+
+def column_types(a: Any) -> list[Any]:
+    """The distinct types of the columns."""
+    return [a.dtype] if a.ndim == 1 else list(dict.fromkeys(a.dtypes))
 
 
 def _is_readable(op: Operator, dtype: Any) -> bool:
     if isinstance(dtype, np.dtype):
         return dtype.kind in "biufc" or (dtype.kind == "m" and op.name == "mean")
-    return issubclass(dtype.construct_array_type(), _NULLABLE)
+    return is_nullable(dtype)
 
 
 def _readable_types(op: Operator, a: Any) -> list[Any]:
@@ -26,11 +49,11 @@ def _readable_types(op: Operator, a: Any) -> list[Any]:
     base = pd.DataFrame if isinstance(a, pd.DataFrame) else pd.Series
     if not isinstance(a, base) or overrides(op, type(a), base):
         return []
-    dtypes = [a.dtype] if a.ndim == 1 else list(dict.fromkeys(a.dtypes))
+    dtypes = column_types(a)
     return dtypes if all(_is_readable(op, dtype) for dtype in dtypes) else []
 
 
-def _common_type(dtypes: list[Any]) -> np.dtype[Any]:
+def common_type(dtypes: list[Any]) -> np.dtype[Any]:
     return np.result_type(*(getattr(dtype, "numpy_dtype", dtype) for dtype in dtypes))
 
 
@@ -43,7 +66,7 @@ def _reduce_by_type(op: Operator, frame: Any, dtypes: list[Any], keywords: dict[
 
 def _reduce_values(op: Operator, a: Any, dtypes: list[Any], keywords: dict[str, Any]) -> Any:
     """Return the results and, for nullable types, which of them are NA; or NotImplemented."""
-    common = _common_type(dtypes)
+    common = common_type(dtypes)
     if common == np.float16 and op.name in ("sum", "mean"):  # as pandas does
         keywords = {"dtype": np.float64} | keywords
     if all(isinstance(dtype, np.dtype) for dtype in dtypes):
@@ -67,20 +90,19 @@ def _label(op: Operator, a: Any, result: Any, is_na: Any, keywords: dict[str, An
     if result.ndim == a.ndim:
         return result if is_na is None else np.ma.array(result, mask=is_na)
     if is_na is not None:
-        result = pd.array(result)
-        result[is_na] = pd.NA
+        result = with_na(result, is_na)
     (axis,) = np.ravel(keywords["axis"])
     return a._constructor_sliced(result, index=a.axes[1 - axis % 2], copy=False).__finalize__(a, method=op.name)
 
 
 def unwrap(op: Operator, a: Any, where: Any) -> Any:
     """For an Accumulator: the data, `where` for it, and whether to skip NaN. Unreadable data is None."""
-    if isinstance(a, (*_NULLABLE, pd.Index)):
+    if isinstance(a, (*NULLABLE, pd.Index)):
         a = pd.Series(a, copy=False)
     dtypes = _readable_types(op, a)
     if not dtypes:
         return None, where, False
-    common = _common_type(dtypes)
+    common = common_type(dtypes)
     if all(isinstance(dtype, np.dtype) for dtype in dtypes):
         return a.to_numpy(common), where, hasattr(type(a), op.outputs[0])
     return np.ma.array(a.to_numpy(common, na_value=common.type(0)), mask=a.isna().to_numpy()), where, False
@@ -94,13 +116,12 @@ def labels(a: Any) -> list[tuple[Any, Any]]:
 def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
     if not hasattr(type(a), op.name):
         return getattr(_core, op.name)(np.asarray(a), **keywords)
-    if isinstance(a, _NULLABLE):
+    if isinstance(a, NULLABLE):
         a = pd.Series(a, copy=False)
     dtypes = _readable_types(op, a)
     if not dtypes or not a.size:
         return NotImplemented
-    if isinstance(keywords.get("axis"), str):
-        keywords = keywords | {"axis": _AXES.get(keywords["axis"], keywords["axis"])}
+    keywords = axis_numbers(keywords)
 
     if len(dtypes) > 1:
         if keywords.get("axis") in (0, -2, (0,), (-2,)) and not keywords.keys() & {"where", "mean", "out", "keepdims"}:

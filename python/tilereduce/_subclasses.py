@@ -21,17 +21,29 @@ def is_plain(op: Operator, a: NDArray[Any]) -> bool:
     return not takes_over_numpy(a) and not overrides(op, type(a), np.matrix if isinstance(a, np.matrix) else np.ndarray)
 
 
-def wrap(op: Operator, a: NDArray[Any], result: Any, keywords: dict[str, Any]) -> Any:
-    """Give the result of reducing `a` the class that NumPy would."""
-    is_scalar = np.ndim(result) == 0
-    if type(a) in (np.ndarray, np.memmap) or op.takes_norm or (is_scalar and op.gives == "int64"):
+def leaves_to_numpy(a: NDArray[Any], name: str) -> bool:
+    """As is_plain, for a function that is no operator."""
+    return not takes_over_numpy(a) and (
+        not hasattr(np.ndarray, name) or getattr(type(a), name) is getattr(np.ndarray, name)
+    )
+
+
+def rewrap(a: NDArray[Any], result: Any, axis: Any) -> Any:
+    """Give a result the class of `a`. That of a matrix gets back the axis that it has lost."""
+    if type(a) in (np.ndarray, np.memmap):
         return result
     if isinstance(a, np.matrix):
-        if is_scalar:
+        if np.ndim(result) not in (1, 2):
             return result
-        if result.ndim == 1:
-            result = np.expand_dims(result, keywords["axis"])
+        if result.ndim == 1 and np.size(axis) == 1:
+            result = np.expand_dims(result, axis or 0)
     return a.__array_wrap__(np.asarray(result))
+
+
+def wrap(op: Operator, a: NDArray[Any], result: Any, keywords: dict[str, Any]) -> Any:
+    """Give the result of reducing `a` the class that NumPy would."""
+    is_bare = op.takes_norm or (np.ndim(result) == 0 and op.gives == "int64")
+    return result if is_bare else rewrap(a, result, keywords.get("axis"))
 
 
 def reduce(op: Operator, a: NDArray[Any], keywords: dict[str, Any]) -> Any:
