@@ -5,10 +5,11 @@
  *
  * Every function takes the request that the state was started with. Two requests are the same if they agree on the
  * operator, the type, the rank, the reduced axes, the sizes of the kept axes, `cast_to`, the value of `initial`,
- * `ddof`, `norm` and `means_given`; a state of another request is refused with a message that names the difference.
- * The sizes of the reduced axes, the strides and the byte order describe one chunk, and matter only to
- * tr_partial_update. `output_strides` and `pair_stride` must be unset. A state whose chunks will have masks must be
- * sized and started with `mask_strides` set, to any strides; each chunk may then have a mask or not.
+ * `ddof`, `norm`, `means_given` and `weight_dtype`; a state of another request is refused with a message that names the
+ * difference. The sizes of the reduced axes, the strides and the byte orders describe one chunk, and matter only to
+ * tr_partial_update. `gives_weight_sums` and `fill_index` matter only to tr_partial_result. `output_strides` and
+ * `pair_stride` must be unset. A state whose chunks will have masks must be sized and started with `mask_strides` set,
+ * to any strides; each chunk may then have a mask or not.
  *
  * However the data is cut, the error is within the bound of one call to tr_reduce, and nothing overflows on the way.
  * The bits of a float result may depend on where the cuts are, and on the order of the merges. They do not depend on
@@ -44,6 +45,8 @@ typedef struct tr_chunk {
      * chunk's first element. Entries for kept axes are ignored. Indices are then those of one call on the whole tensor.
      * Either every chunk behind a result has an origin, or none has. */
     const int64_t *whole_shape, *origin;
+
+    const void *weights; /* as for tr_reduce_weighted */
 } tr_chunk;
 
 /* Adds a chunk, whose shape and strides the request gives. A chunk may have no elements. The state must not overlap the
@@ -60,7 +63,8 @@ TR_API tr_status tr_partial_merge(const tr_request *request, void *state, size_t
  *
  * `fewest` may be NULL. For an operator with the trait TR_AVERAGES it receives the smallest number of elements behind
  * any result, after the mask and leaving out NaNs; for any other, the number of elements that each result was shown.
- * If there are no results it receives INT64_MAX. */
+ * If there are no results it receives INT64_MAX. A weighted mean gives 0 if the weights of some result add up to 0, and
+ * otherwise the number that each result was shown. */
 TR_API tr_status tr_partial_result(const tr_request *request, const void *state, size_t bytes, void *output,
                                    int64_t *fewest);
 

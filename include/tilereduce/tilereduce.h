@@ -84,7 +84,9 @@ typedef enum tr_op {
     TR_NANVAR,
     TR_NANSTD,
     TR_NANARGMAX,
-    TR_NANARGMIN
+    TR_NANARGMIN,
+    TR_PTP,     /* the maximum less the minimum, which never wraps */
+    TR_NANCOUNT /* the number of elements that are not NaN */
 } tr_op;
 
 typedef enum tr_norm { TR_NORM_2 = 0, TR_NORM_0, TR_NORM_1, TR_NORM_INF, TR_NORM_MINUS_INF } tr_norm;
@@ -121,7 +123,8 @@ typedef enum tr_result_rule {
     TR_GIVES_TOTAL,       /* that of a float input; otherwise uint64 for an unsigned input, and int64 for any other */
     TR_GIVES_FLOAT,       /* that of a float input; otherwise float64 */
     TR_GIVES_BOOL,
-    TR_GIVES_INT64
+    TR_GIVES_INT64,
+    TR_GIVES_DISTANCE /* the input's type; but for a signed integer, the unsigned one of its size */
 } tr_result_rule;
 
 /* The bits of tr_op_info's `traits`. */
@@ -144,7 +147,11 @@ enum {
 
     /* The targets besides the CPU that have the operator. */
     TR_ON_CUDA = 1 << 13,
-    TR_ON_ASCEND = 1 << 14
+    TR_ON_ASCEND = 1 << 14,
+
+    /* More optional fields. */
+    TR_TAKES_WEIGHTS = 1 << 15,
+    TR_TAKES_FILL_INDEX = 1 << 16
 };
 
 /* All that a front end needs to know of an operator. */
@@ -227,6 +234,22 @@ typedef struct tr_request {
 
     /* Or 0 for tr_get_schedule(). */
     tr_schedule schedule;
+
+    /* For sum, mean and their nan forms: setting this multiplies each element by a weight of this type, and makes a
+     * mean divide by the sum of the weights. The results have the smallest float type that holds both the input's type
+     * and this one, or float64 for integer input, unless `cast_to` names a float type to cast both to. There can be no
+     * `initial`. Only tr_reduce_weighted, tr_plan_execute_weighted and partial states can be given the weights. */
+    tr_dtype weight_dtype;
+
+    /* One per input axis, 0 along the axes that the weights are broadcast over; or NULL for dense C order. */
+    const int64_t *weight_strides;
+    bool weights_byte_swapped;
+
+    /* For a weighted mean: add a second output, the sum of the weights behind each result. */
+    bool gives_weight_sums;
+
+    /* For nanargmax and nanargmin: the result, in place of -1, where no element is left. */
+    const int64_t *fill_index;
 } tr_request;
 
 typedef struct tr_result_info {
@@ -251,6 +274,12 @@ TR_API tr_status tr_reduce(const tr_request *request, const void *input, const v
 TR_API tr_status tr_reduce_counting(const tr_request *request, const void *input, const void *mask, void *output,
                                     int64_t *fewest);
 
+/* As tr_reduce_counting, for a request that has a `weight_dtype`; for any other, `weights` is NULL. An element that is
+ * masked, or a NaN that is left out, takes its weight with it. Weights may be negative. A mean whose weights add up to
+ * 0 is NaN, and `fewest` then receives 0; otherwise it receives the product of the reduced axes' sizes. */
+TR_API tr_status tr_reduce_weighted(const tr_request *request, const void *input, const void *weights, const void *mask,
+                                    void *output, int64_t *fewest);
+
 /* A plan repeats one request on new data without allocating. It never changes, so threads may share it, each with
  * its own workspace. Making a plan starts the worker threads it needs. */
 typedef struct tr_plan tr_plan;
@@ -271,6 +300,11 @@ typedef void tr_progress_fn(void *context, int64_t done, int64_t total);
 TR_API tr_status tr_plan_execute_with_progress(const tr_plan *plan, const void *input, const void *mask, void *output,
                                                void *workspace, size_t workspace_bytes, tr_progress_fn *progress,
                                                void *context);
+
+/* As tr_plan_execute_with_progress, with `weights` and `fewest` as for tr_reduce_weighted. `progress` may be NULL. */
+TR_API tr_status tr_plan_execute_weighted(const tr_plan *plan, const void *input, const void *weights, const void *mask,
+                                          void *output, int64_t *fewest, void *workspace, size_t workspace_bytes,
+                                          tr_progress_fn *progress, void *context);
 
 /* Accepts NULL. */
 TR_API void tr_plan_free(tr_plan *plan);

@@ -2,11 +2,9 @@
 
 static PyObject *operator_row(int index)
 {
-    static const char *const results[] = {[TR_GIVES_ELEMENT] = "element",
-                                          [TR_GIVES_TOTAL] = "total",
-                                          [TR_GIVES_FLOAT] = "float",
-                                          [TR_GIVES_BOOL] = "bool",
-                                          [TR_GIVES_INT64] = "int64"};
+    static const char *const results[] = {
+        [TR_GIVES_ELEMENT] = "element", [TR_GIVES_TOTAL] = "total", [TR_GIVES_FLOAT] = "float",
+        [TR_GIVES_BOOL] = "bool",       [TR_GIVES_INT64] = "int64", [TR_GIVES_DISTANCE] = "distance"};
     static const struct {
         const char *name;
         unsigned bit;

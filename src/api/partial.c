@@ -8,7 +8,7 @@
 #include "api/state_header.h"
 #include "core/status.h"
 #include "core/types.h"
-#include "cpu/run/execute.h"
+#include "cpu/run/weighted.h"
 #include "runtime/pool.h"
 
 tr_status tr_partial_size(const tr_request *request, size_t *bytes)
@@ -100,13 +100,15 @@ static tr_status place_chunk(const tr_state_kind *kind, const tr_chunk *chunk, t
 
 static tr_status check_chunk(const tr_request *request, const tr_chunk *chunk, const tr_state *state, bool has_elements)
 {
-    const char *fault = chunk->mask && !request->mask_strides ? "a mask was given, but the request has no mask strides"
-                        : chunk->mask && !state->takes_masks
-                            ? "a mask was given, but the state was started without mask strides"
-                        : chunk->means && !request->means_given ? "means were given, but the request has no means_given"
-                        : has_elements && !chunk->input         ? "the input is NULL"
-                        : has_elements && request->means_given && !chunk->means ? "the means are NULL"
-                                                                                : NULL;
+    const char *fault =
+        chunk->mask && !request->mask_strides      ? "a mask was given, but the request has no mask strides"
+        : chunk->mask && !state->takes_masks       ? "a mask was given, but the state was started without mask strides"
+        : chunk->means && !request->means_given    ? "means were given, but the request has no means_given"
+        : chunk->weights && !request->weight_dtype ? "weights were given, but the request has no weight_dtype"
+        : has_elements && request->weight_dtype && !chunk->weights ? "the weights are NULL"
+        : has_elements && !chunk->input                            ? "the input is NULL"
+        : has_elements && request->means_given && !chunk->means    ? "the means are NULL"
+                                                                   : NULL;
     return fault ? TR_FAIL(TR_INVALID_ARGUMENT, "%s", fault) : TR_OK;
 }
 
@@ -114,15 +116,16 @@ static tr_status summarize(const tr_request *request, const tr_chunk *chunk, con
 {
     tr_request own = *request;
     own.mask_strides = chunk->mask ? request->mask_strides : NULL;
+    own.gives_weight_sums = false;
     tr_problem problem;
-    TR_TRY(tr_check_request(&own, &problem));
+    TR_TRY(tr_check_weighted_request(&own, &problem));
     tr_machine machine;
     TR_TRY(tr_machine_for(&own, &machine));
     const tr_plan *plan = NULL;
-    tr_call call = {.operands = {chunk->input, chunk->mask}, .shifts = chunk->means, .update = update};
+    tr_call call = {.operands = {chunk->input, chunk->mask, chunk->weights}, .shifts = chunk->means, .update = update};
     TR_TRY(tr_borrow_plan(&own, &problem, &machine, TR_SUMMARY, &plan, &call.workspace));
     tr_pool_reserve(plan->threads);
-    tr_cpu_execute(plan, &call);
+    (plan->weighted ? tr_execute_weighted : tr_cpu_execute)(plan, &call);
     tr_return_plan(plan);
     return TR_OK;
 }
@@ -187,7 +190,7 @@ static tr_status reduce_nothing(const tr_state_kind *kind, void *output)
     nothing.shape = (const int64_t[]){0, kind->problem.kept_count};
     nothing.axes = (const int[]){0};
     nothing.axis_count = 1;
-    nothing.strides = nothing.mask_strides = NULL;
+    nothing.strides = nothing.mask_strides = nothing.weight_strides = NULL;
     nothing.means_given = false;
     const tr_status status = tr_reduce(&nothing, NULL, NULL, output);
     return status == TR_EMPTY_REDUCTION

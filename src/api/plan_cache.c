@@ -6,7 +6,7 @@
 
 #include "core/status.h"
 
-enum { PLANS = 8, KEPT_BYTES_PER_THREAD = 4 << 20, KEY_WORDS = 8 + 4 * TR_MAX_RANK };
+enum { PLANS = 8, KEPT_BYTES_PER_THREAD = 4 << 20, KEY_WORDS = 8 + 5 * TR_MAX_RANK };
 
 /* Everything that a plan depends on. */
 typedef struct key {
@@ -60,7 +60,8 @@ static void make_key(key *k, const tr_request *r, const tr_problem *problem, con
 {
     const int64_t present = (r->strides != NULL) | (r->output_strides != NULL) << 1 | (r->mask_strides != NULL) << 2 |
                             (r->initial != NULL) << 3 | r->byte_swapped << 4 | r->means_given << 5 | goal << 6 |
-                            r->norm << 7;
+                            r->norm << 7 | (r->weight_strides != NULL) << 10 | r->weights_byte_swapped << 11 |
+                            r->gives_weight_sums << 12 | (r->fill_index != NULL) << 13 | r->weight_dtype << 16;
     int64_t head[] = {r->op | r->dtype << 8 | r->cast_to << 16 | r->rank << 24 | present << 32,
                       (int64_t)problem->reduced,
                       (intptr_t)machine->isa,
@@ -73,6 +74,8 @@ static void make_key(key *k, const tr_request *r, const tr_problem *problem, con
         memcpy(&head[4], r->initial, tr_dtype_size(problem->result_dtype));
     k->length = 0;
     append(k, head, sizeof head / sizeof *head);
+    append(k, r->fill_index, 1);
+    append(k, r->weight_strides, r->rank);
     append(k, r->shape, r->rank);
     append(k, r->strides, r->rank);
     append(k, r->mask_strides, r->rank);

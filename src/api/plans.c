@@ -8,7 +8,7 @@
 
 tr_status tr_new_plan(const tr_request *request, tr_problem *problem, tr_machine *machine, tr_plan **plan)
 {
-    TR_TRY(tr_check_request(request, problem));
+    TR_TRY(tr_check_weighted_request(request, problem));
     TR_TRY(tr_machine_for(request, machine));
     tr_plan *made = malloc(sizeof *made);
     if (!made)

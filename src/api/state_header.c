@@ -14,7 +14,7 @@ typedef struct header {
     char signature[8];
     char version[16];
     uint64_t checksum; /* Of all that follows, up to the end of the sizes. */
-    int64_t op, dtype, cast_to, norm, means_given, has_initial, initial_bits, ddof_bits;
+    int64_t op, dtype, weight_dtype, cast_to, norm, means_given, has_initial, initial_bits, ddof_bits;
     int64_t rank, reduced_axes;
     int64_t takes_masks, elements, whole_elements;
     int64_t sizes[TR_MAX_RANK]; /* Only `rank` of them are stored. That of a reduced axis is 0. */
@@ -55,9 +55,9 @@ tr_status tr_find_state_kind(const tr_request *request, tr_state_kind *kind)
         shape[axis] = tr_has_axis(reduced, axis) ? 1 : request->shape[axis];
     tr_request one_element = *request;
     one_element.shape = shape;
-    one_element.strides = NULL;
+    one_element.strides = one_element.weight_strides = NULL;
     one_element.mask_strides = request->mask_strides ? no_strides : NULL;
-    TR_TRY(tr_check_request(&one_element, &kind->problem));
+    TR_TRY(tr_check_weighted_request(&one_element, &kind->problem));
     kind->request = request;
     return tr_describe_state(&one_element, &kind->problem, &kind->format, &kind->ending);
 }
@@ -82,6 +82,7 @@ static void describe_request(const tr_state_kind *kind, header *h)
     memcpy(h->version, TR_VERSION, sizeof TR_VERSION);
     h->op = request->op;
     h->dtype = request->dtype;
+    h->weight_dtype = request->weight_dtype;
     h->cast_to = request->cast_to;
     h->norm = request->norm;
     h->means_given = request->means_given;
@@ -161,12 +162,13 @@ static tr_status compare_requests(const char *name, const header *held, const he
                            held->sizes[axis], name, wanted->sizes[axis]);
     }
     const bool same_initial = held->has_initial == wanted->has_initial && held->initial_bits == wanted->initial_bits;
-    const char *difference = held->cast_to != wanted->cast_to           ? "type to cast to"
-                             : !same_initial                            ? "initial value"
-                             : held->ddof_bits != wanted->ddof_bits     ? "ddof"
-                             : held->norm != wanted->norm               ? "norm"
-                             : held->means_given != wanted->means_given ? "choice of given means"
-                                                                        : NULL;
+    const char *difference = held->cast_to != wanted->cast_to             ? "type to cast to"
+                             : held->weight_dtype != wanted->weight_dtype ? "type of weights"
+                             : !same_initial                              ? "initial value"
+                             : held->ddof_bits != wanted->ddof_bits       ? "ddof"
+                             : held->norm != wanted->norm                 ? "norm"
+                             : held->means_given != wanted->means_given   ? "choice of given means"
+                                                                          : NULL;
     return difference ? TR_FAIL(TR_INVALID_ARGUMENT, "the %s and the request differ in their %s", name, difference)
                       : TR_OK;
 }

@@ -7,7 +7,8 @@
 
 #define TR_ON_DEVICES (TR_ON_CUDA | TR_ON_ASCEND)
 #define TR_TOTAL_TRAITS (TR_TAKES_MASK | TR_TAKES_CAST | TR_TAKES_INITIAL)
-#define TR_MEAN_TRAITS (TR_TAKES_MASK | TR_TAKES_CAST | TR_ADDS | TR_AVERAGES)
+#define TR_SUM_TRAITS (TR_TOTAL_TRAITS | TR_TAKES_WEIGHTS | TR_ADDS)
+#define TR_MEAN_TRAITS (TR_TAKES_MASK | TR_TAKES_CAST | TR_TAKES_WEIGHTS | TR_ADDS | TR_AVERAGES)
 #define TR_EXTREME_TRAITS (TR_TAKES_MASK | TR_TAKES_INITIAL | TR_NEEDS_ELEMENTS)
 #define TR_MOMENT_TRAITS (TR_TAKES_MASK | TR_TAKES_CAST | TR_CASTS_TO_FLOAT | TR_TAKES_DDOF | TR_AVERAGES)
 #define TR_VARIANCE_TRAITS (TR_MOMENT_TRAITS | TR_TAKES_MEANS)
@@ -25,7 +26,7 @@
 
 // clang-format off
 #define TR_OPERATOR_TABLE(X)                                                                                           \
-    X(SUM, "sum", SUM, sum, TR_GIVES_TOTAL, TR_TOTAL_TRAITS | TR_ADDS | TR_ON_DEVICES,                                 \
+    X(SUM, "sum", SUM, sum, TR_GIVES_TOTAL, TR_SUM_TRAITS | TR_ON_DEVICES,                                             \
       TR_LIKE_SUM, TR_ONE_OUTPUT, "Sum of the elements")                                                               \
     X(MEAN, "mean", MEAN, mean, TR_GIVES_FLOAT, TR_MEAN_TRAITS | TR_ON_DEVICES,                                        \
       TR_LIKE_MEAN, TR_ONE_OUTPUT, "Arithmetic mean")                                                                  \
@@ -58,7 +59,7 @@
       "a, axis, *, keepdims", ("min", "max"), "Smallest and largest element")                                          \
     X(MEAN_VAR, "mean_var", MEAN_VAR, mean_var, TR_GIVES_FLOAT, TR_MOMENT_TRAITS,                                      \
       "a, axis, dtype, *, ddof, keepdims, where, correction", ("mean", "var"), "Mean and variance")                    \
-    X(NANSUM, "nansum", SUM, sum, TR_GIVES_TOTAL, TR_TOTAL_TRAITS | TR_ADDS,                                           \
+    X(NANSUM, "nansum", SUM, sum, TR_GIVES_TOTAL, TR_SUM_TRAITS,                                                       \
       TR_LIKE_SUM, TR_ONE_OUTPUT, "Sum of the elements that are not NaN")                                              \
     X(NANMEAN, "nanmean", MEAN, mean, TR_GIVES_FLOAT, TR_MEAN_TRAITS,                                                  \
       TR_LIKE_MEAN, TR_ONE_OUTPUT, "Mean of the elements that are not NaN")                                            \
@@ -72,10 +73,14 @@
       TR_LIKE_VAR, TR_ONE_OUTPUT, "Variance of the elements that are not NaN")                                         \
     X(NANSTD, "nanstd", STD, std, TR_GIVES_FLOAT, TR_VARIANCE_TRAITS | TR_ROOTS,                                       \
       TR_LIKE_VAR, TR_ONE_OUTPUT, "Standard deviation of the elements that are not NaN")                               \
-    X(NANARGMAX, "nanargmax", ARGMAX, argmax, TR_GIVES_INT64, TR_INDEX_TRAITS,                                         \
+    X(NANARGMAX, "nanargmax", ARGMAX, argmax, TR_GIVES_INT64, TR_INDEX_TRAITS | TR_TAKES_FILL_INDEX,                   \
       TR_LIKE_ARGMAX, TR_ONE_OUTPUT, "Index of the largest element that is not NaN")                                   \
-    X(NANARGMIN, "nanargmin", ARGMIN, argmin, TR_GIVES_INT64, TR_INDEX_TRAITS,                                         \
-      TR_LIKE_ARGMAX, TR_ONE_OUTPUT, "Index of the smallest element that is not NaN")
+    X(NANARGMIN, "nanargmin", ARGMIN, argmin, TR_GIVES_INT64, TR_INDEX_TRAITS | TR_TAKES_FILL_INDEX,                   \
+      TR_LIKE_ARGMAX, TR_ONE_OUTPUT, "Index of the smallest element that is not NaN")                                  \
+    X(PTP, "ptp", PTP, ptp, TR_GIVES_DISTANCE, TR_NEEDS_ELEMENTS,                                                      \
+      "a, axis, out, keepdims", TR_ONE_OUTPUT, "Largest element less the smallest")                                    \
+    X(NANCOUNT, "nancount", NANCOUNT, nancount, TR_GIVES_INT64, TR_TAKES_MASK | TR_SKIPS_NAN,                          \
+      TR_LIKE_COUNT, TR_ONE_OUTPUT, "Number of elements that are not NaN")
 // clang-format on
 
 #endif

@@ -49,6 +49,8 @@ tr_status tr_check_axes(const tr_request *request, tr_axis_set *reduced)
         return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not an operator", (int)request->op);
     if (!tr_is_dtype(request->dtype))
         return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not an element type", (int)request->dtype);
+    if (request->weight_dtype && !tr_is_dtype(request->weight_dtype))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%d is not an element type for weights", (int)request->weight_dtype);
     if (request->rank < 0 || request->rank > TR_MAX_RANK)
         return TR_FAIL(TR_INVALID_ARGUMENT, "rank %d is not between 0 and %d", request->rank, TR_MAX_RANK);
     if (request->rank > 0 && !request->shape)
@@ -59,7 +61,9 @@ tr_status tr_check_axes(const tr_request *request, tr_axis_set *reduced)
 tr_status tr_check_shape(const tr_request *request, tr_problem *problem)
 {
     TR_TRY(tr_check_axes(request, &problem->reduced));
-    problem->result_dtype = request->cast_to ? request->cast_to : tr_result_dtype(request->op, request->dtype);
+    problem->result_dtype = request->cast_to        ? request->cast_to
+                            : request->weight_dtype ? tr_weighted_dtype(request->dtype, request->weight_dtype)
+                                                    : tr_result_dtype(request->op, request->dtype);
     return count_elements(request, problem);
 }
 
@@ -120,15 +124,16 @@ static tr_status check_options(const tr_request *request)
 {
     const tr_op op = request->op;
     const unsigned traits = tr_ops[op].traits;
-    const bool pair = tr_output_count(op) == 2;
-    const char *unwanted = request->cast_to && !(traits & TR_TAKES_CAST)        ? "type to cast to"
-                           : request->initial && !(traits & TR_TAKES_INITIAL)   ? "initial value"
-                           : request->ddof != 0 && !(traits & TR_TAKES_DDOF)    ? "ddof"
-                           : request->means_given && !(traits & TR_TAKES_MEANS) ? "means"
-                           : request->norm && !(traits & TR_TAKES_NORM)         ? "norm"
-                           : request->pair_stride && !pair                      ? "pair stride"
-                           : request->mask_strides && !(traits & TR_TAKES_MASK) ? "mask"
-                                                                                : NULL;
+    const bool pair = tr_outputs_of(request) == 2;
+    const char *unwanted = request->cast_to && !(traits & TR_TAKES_CAST)            ? "type to cast to"
+                           : request->initial && !(traits & TR_TAKES_INITIAL)       ? "initial value"
+                           : request->ddof != 0 && !(traits & TR_TAKES_DDOF)        ? "ddof"
+                           : request->means_given && !(traits & TR_TAKES_MEANS)     ? "means"
+                           : request->norm && !(traits & TR_TAKES_NORM)             ? "norm"
+                           : request->pair_stride && !pair                          ? "pair stride"
+                           : request->mask_strides && !(traits & TR_TAKES_MASK)     ? "mask"
+                           : request->fill_index && !(traits & TR_TAKES_FILL_INDEX) ? "fill index"
+                                                                                    : NULL;
     if (unwanted)
         return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no %s", tr_op_name(op), unwanted);
     if (request->cast_to && !tr_dtype_name(request->cast_to))
@@ -146,6 +151,27 @@ static tr_status check_options(const tr_request *request)
     return tr_check_schedule(request->schedule);
 }
 
+static tr_status check_weights(const tr_request *request)
+{
+    const char *op = tr_op_name(request->op);
+    const unsigned traits = tr_ops[request->op].traits;
+    if (!request->weight_dtype)
+        return request->weight_strides || request->gives_weight_sums
+                   ? TR_FAIL(TR_INVALID_ARGUMENT, "the request has %s, but no weight_dtype",
+                             request->weight_strides ? "weight_strides" : "gives_weight_sums")
+                   : TR_OK;
+    if (!(traits & TR_TAKES_WEIGHTS))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "%s takes no weights", op);
+    if (request->initial)
+        return TR_FAIL(TR_INVALID_ARGUMENT, "a weighted %s takes no initial value", op);
+    if (request->gives_weight_sums && !(traits & TR_AVERAGES))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "a weighted %s gives no weight sums, as only a mean does", op);
+    if (request->cast_to && !tr_is_float(request->cast_to))
+        return TR_FAIL(TR_INVALID_ARGUMENT, "a weighted %s needs a float type to cast to, not %s", op,
+                       tr_dtype_name(request->cast_to));
+    return check_strides(request, "weights", request->weight_strides, 0);
+}
+
 static tr_status check_result_is_defined(const tr_request *request, const tr_problem *problem)
 {
     const tr_op op = request->op;
@@ -160,13 +186,21 @@ static tr_status check_result_is_defined(const tr_request *request, const tr_pro
     return TR_OK;
 }
 
-tr_status tr_check_request(const tr_request *request, tr_problem *problem)
+tr_status tr_check_weighted_request(const tr_request *request, tr_problem *problem)
 {
     TR_TRY(tr_check_shape(request, problem));
     TR_TRY(check_options(request));
+    TR_TRY(check_weights(request));
     TR_TRY(check_result_is_defined(request, problem));
     TR_TRY(check_strides(request, "input", request->strides, 0));
     TR_TRY(check_strides(request, "mask", request->mask_strides, 0));
     TR_TRY(check_strides(request, "output", request->output_strides, problem->reduced));
     return check_results_are_apart(request, problem);
+}
+
+tr_status tr_check_request(const tr_request *request, tr_problem *problem)
+{
+    if (request && request->weight_dtype)
+        return TR_FAIL(TR_UNSUPPORTED, "this call takes no weights: only plain sums and means on the CPU do");
+    return tr_check_weighted_request(request, problem);
 }

@@ -20,8 +20,11 @@ tr_status tr_check_axes(const tr_request *request, tr_axis_set *reduced);
 /* Checks those and the sizes: all that a dense tensor on any target needs. */
 tr_status tr_check_shape(const tr_request *request, tr_problem *problem);
 
-/* Checks all that, then the strides and options, and that the result is defined. */
+/* Checks all that, then the strides and options, and that the result is defined. It refuses weights. */
 tr_status tr_check_request(const tr_request *request, tr_problem *problem);
+
+/* Does the same for a call that can also take weights. */
+tr_status tr_check_weighted_request(const tr_request *request, tr_problem *problem);
 
 /* Both accept 0, the default. */
 tr_status tr_check_threads(int threads);

@@ -98,6 +98,28 @@ tr_dtype tr_result_dtype(tr_op op, tr_dtype dtype)
         return TR_BOOL;
     case TR_GIVES_INT64:
         return TR_INT64;
+    case TR_GIVES_DISTANCE:
+        return tr_dtypes[dtype].kind == TR_SIGNED ? tr_integer_dtype(TR_UNSIGNED, tr_dtypes[dtype].size) : dtype;
     }
     return TR_NO_DTYPE;
+}
+
+static bool float_holds(tr_dtype wide, tr_dtype dtype)
+{
+    const tr_dtype_info *a = &tr_dtypes[wide];
+    const tr_dtype_info *b = &tr_dtypes[dtype];
+    if (!tr_is_float(dtype))
+        return a->size > b->size;
+    return a->exponent_bits >= b->exponent_bits && a->fraction_bits >= b->fraction_bits;
+}
+
+tr_dtype tr_weighted_dtype(tr_dtype dtype, tr_dtype weight_dtype)
+{
+    if (!tr_is_float(dtype))
+        return TR_FLOAT64;
+    if (float_holds(dtype, weight_dtype))
+        return dtype;
+    if (tr_is_float(weight_dtype) && float_holds(weight_dtype, dtype))
+        return weight_dtype;
+    return float_holds(TR_FLOAT32, dtype) && float_holds(TR_FLOAT32, weight_dtype) ? TR_FLOAT32 : TR_FLOAT64;
 }

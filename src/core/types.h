@@ -41,10 +41,18 @@ static inline int tr_output_count(tr_op op)
     return tr_ops[op].pair_names[0] ? 2 : 1;
 }
 
+static inline int tr_outputs_of(const tr_request *request)
+{
+    return request->gives_weight_sums ? 2 : tr_output_count(request->op);
+}
+
 /* Returns the integer type of this kind and size, which must exist. */
 tr_dtype tr_integer_dtype(tr_dtype_kind kind, size_t size);
 
 /* Returns the type of an operator's results when the request has no cast. */
 tr_dtype tr_result_dtype(tr_op op, tr_dtype dtype);
+
+/* Does the same for a weighted sum or mean. */
+tr_dtype tr_weighted_dtype(tr_dtype dtype, tr_dtype weight_dtype);
 
 #endif

@@ -20,7 +20,8 @@ static void write_request(FILE *page, const void *context)
 {
     const subject *s = context;
     const tr_request *request = s->request;
-    fprintf(page, "%s of %s (", tr_op_name(request->op), tr_dtype_name(request->dtype));
+    fprintf(page, "%s%s of %s (", request->weight_dtype ? "weighted " : "", tr_op_name(request->op),
+            tr_dtype_name(request->dtype));
     for (int axis = 0; axis < request->rank; axis++)
         fprintf(page, "%s%" PRId64, axis ? ", " : "", request->shape[axis]);
     const int count = __builtin_popcountll(s->problem->reduced);
@@ -85,10 +86,12 @@ static void write_kernels(FILE *page, const subject *s)
 {
     for (int i = 0; i < s->plan->pass_count; i++) {
         const tr_planned_pass *planned = &s->plan->passes[i];
-        const char *reading = planned->levels[0].direct            ? "read in place"
-                              : planned->levels[0].steps_over_gaps ? "read in place, over gaps"
-                              : planned->pass.staging.length       ? "cast or masked by tiles"
-                                                                   : "packed by tiles";
+        const char *reading = s->plan->weighted && s->plan->weights.fused.kernel ? "read in place, with its weights"
+                              : s->plan->weighted                                ? "weighted by tiles"
+                              : planned->levels[0].direct                        ? "read in place"
+                              : planned->levels[0].steps_over_gaps               ? "read in place, over gaps"
+                              : planned->pass.staging.length                     ? "cast or masked by tiles"
+                                                                                 : "packed by tiles";
         if (i == 0)
             fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else

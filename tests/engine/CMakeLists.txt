@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 add_library(engine_support OBJECT values.c arithmetic.c statistics.c bounds.c reference.c trial.c draw.c)
 target_link_libraries(engine_support PRIVATE tilereduce_static PkgConfig::cmocka)
 
-foreach(name random shapes values api threads chunks states caches paths)
+foreach(name random shapes values api threads chunks states caches paths weights)
   tilereduce_test(engine_${name} test_${name}.c $<TARGET_OBJECTS:engine_support>)
 endforeach()
 target_link_libraries(test_engine_threads PRIVATE Threads::Threads)

@@ -43,6 +43,9 @@ static bool add_options(trial *t, filling kind)
     keep_if_valid(r, &valid);
     r->means_given = random_below(random, 5) == 0;
     keep_if_valid(r, &valid);
+    static const int64_t fill_index = -7;
+    r->fill_index = t->seed % 3 ? NULL : &fill_index;
+    keep_if_valid(r, &valid);
 
     tr_result_info info;
     const tr_status status = tr_describe_result(r, &info);

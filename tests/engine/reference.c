@@ -74,11 +74,13 @@ static tr_dtype result_dtype(const tr_request *request, tr_op op)
 {
     if (op == TR_ANY || op == TR_ALL)
         return TR_BOOL;
-    if (op == TR_ARGMAX || op == TR_ARGMIN || op == TR_COUNT_NONZERO)
+    if (op == TR_ARGMAX || op == TR_ARGMIN || op == TR_COUNT_NONZERO || op == TR_NANCOUNT)
         return TR_INT64;
+    if (op == TR_PTP && is_signed(request->dtype))
+        return (tr_dtype)(request->dtype - TR_INT8 + TR_UINT8);
     if (request->cast_to)
         return request->cast_to;
-    if (op == TR_MAX || op == TR_MIN || op == TR_MINMAX || is_float(request->dtype))
+    if (op == TR_MAX || op == TR_MIN || op == TR_MINMAX || op == TR_PTP || is_float(request->dtype))
         return request->dtype;
     return op != TR_SUM && op != TR_PROD                            ? TR_FLOAT64
            : tr_describe_dtype(request->dtype)->kind == TR_UNSIGNED ? TR_UINT64
@@ -89,7 +91,7 @@ static slice open_slice(const tr_request *request, tr_op op)
 {
     slice s = {.request = request, .result = result_dtype(request, op), .count = 1, .multiplies = op == TR_PROD};
     s.work = request->cast_to ? request->cast_to : request->dtype;
-    s.skips_nan = op != request->op && is_float(request->dtype);
+    s.skips_nan = (op != request->op || op == TR_NANCOUNT) && is_float(request->dtype);
     find_runs(&s);
     int64_t weight = 1;
     for (int axis = request->rank - 1; axis >= 0; axis--) {

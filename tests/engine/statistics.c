@@ -165,7 +165,7 @@ static int64_t index_of_extreme(const slice *s, int direction)
         if (order > 0 || (order == 0 && s->indices[i] < s->indices[best]))
             best = i;
     }
-    return best < 0 ? -1 : s->indices[best];
+    return best < 0 ? (s->request->fill_index ? *s->request->fill_index : -1) : s->indices[best];
 }
 
 static element count_nonzero(const slice *s)
@@ -264,6 +264,18 @@ static element logsumexp(slice *s)
     return element_from_double(s->result, top);
 }
 
+static element extent(const slice *s)
+{
+    slice ends = *s;
+    ends.result = s->work;
+    const element low = reduce_slice(&ends, TR_MIN, NULL);
+    const element high = reduce_slice(&ends, TR_MAX, NULL);
+    if (is_float(s->work))
+        return element_from_double(s->result,
+                                   rounded(s, element_to_double(s->work, high) - element_to_double(s->work, low)));
+    return (element)(element_to_integer(s->work, high) - element_to_integer(s->work, low));
+}
+
 void describe_slice(slice *s, tr_op op, element *results)
 {
     if (op == TR_ARGMAX || op == TR_ARGMIN) {
@@ -277,6 +289,10 @@ void describe_slice(slice *s, tr_op op, element *results)
     } else if (op == TR_MINMAX) {
         results[0] = reduce_slice(s, TR_MIN, NULL);
         results[1] = reduce_slice(s, TR_MAX, NULL);
+    } else if (op == TR_PTP) {
+        results[0] = extent(s);
+    } else if (op == TR_NANCOUNT) {
+        results[0] = (element)s->included_count;
     } else if (op == TR_VAR || op == TR_STD || op == TR_MEAN_VAR) {
         variance(s, op, results);
     } else {

@@ -39,7 +39,7 @@ static int64_t count_of(int rank, const int64_t *shape)
     return count;
 }
 
-static void tensor_allocate(tensor *t, uint64_t *random, int rank, const int64_t *shape, size_t size)
+void tensor_allocate(tensor *t, uint64_t *random, int rank, const int64_t *shape, size_t size)
 {
     const bool empty = count_of(rank, shape) == 0;
     int64_t below = 0;
@@ -50,7 +50,7 @@ static void tensor_allocate(tensor *t, uint64_t *random, int rank, const int64_t
     t->origin = t->memory.data + below;
 }
 
-static char *tensor_at(const tensor *t, int rank, const int64_t *shape, int64_t index)
+char *tensor_at(const tensor *t, int rank, const int64_t *shape, int64_t index)
 {
     char *p = t->origin;
     for (int axis = rank - 1; axis >= 0; index /= shape[axis--])
@@ -143,7 +143,8 @@ element random_element(uint64_t *random, tr_op op, tr_dtype dtype, filling kind)
     static const double specials[] = {0.0, -0.0, 1, -1, INFINITY, -INFINITY, NAN, 0x1p-24, 0x1p-133, 0x1p-1074, 2};
     const size_t width = 8 * tr_dtype_size(dtype);
     const element bits = random_next(random) >> (64 - width);
-    if (plain_op(op) != op && is_float(dtype) && kind != FILL_SPARSE && random_below(random, 4) == 0)
+    if (tr_describe_op(op)->traits & TR_SKIPS_NAN && is_float(dtype) && kind != FILL_SPARSE &&
+        random_below(random, 4) == 0)
         return element_from_double(dtype, NAN) | (bits & (element)1 << (width - 1));
     op = plain_op(op);
     if (kind == FILL_ORDINARY || kind == FILL_SMALL || kind == FILL_CLOSE)

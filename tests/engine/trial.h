@@ -26,6 +26,12 @@ typedef struct tensor {
     char *origin;
 } tensor;
 
+/* Gives memory to a tensor whose strides are set. */
+void tensor_allocate(tensor *t, uint64_t *random, int rank, const int64_t *shape, size_t size);
+
+/* Returns the address of the element with this index in C order. */
+char *tensor_at(const tensor *t, int rank, const int64_t *shape, int64_t index);
+
 typedef enum filling {
     FILL_ORDINARY, /* nothing overflows, and any, all and products do not end early */
     FILL_SPARSE,   /* ordinary, but for a few decisive or special values */

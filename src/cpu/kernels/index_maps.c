@@ -52,6 +52,8 @@ MAP(index_128, uint64_t, int64_t, index_of(x, PLANE(uint64_t, 1), &a))
         (int64_t)PLANE(uint##bits##_t, 1) | -(int64_t)((x == INT##bits##_MIN) & a.positions.lowest_is_absent))
 FOR_EACH_SIZE(ROW_MAP)
 
+MAP(fill_index, int64_t, int64_t, x < 0 ? a.positions.fill_index : x)
+
 /* The partial state of an index is the index, then the key of its element. These maps get that key from a float, and
  * from a number that has an index below it. */
 MAP(key_of_f32, uint32_t, uint32_t, FLOAT_KEY(32))

@@ -22,6 +22,7 @@ FOR_EACH_SIZE(SIZED_MAPS)
 
 MAP(fill_nan, double, double, x != x ? a.input.nan_value : x)
 MAP(is_number, float, uint8_t, x == x)
+MAP(always, uint8_t, uint8_t, ((void)x, 1))
 
 /* The low bits of an integer that float64 cannot hold are added after the shift is subtracted. */
 #define DEVIATION(name, type, is_large)                                                                                \

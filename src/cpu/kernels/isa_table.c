@@ -1,6 +1,7 @@
 /* Gathers the kernels and maps of one instruction set into its tr_isa. One that is listed but not defined fails the
  * link. */
 #include "cpu/kernels/kernels.h"
+#include "cpu/kernels/weighted/loops.h"
 #include "cpu/simd/simd.h"
 
 #define DECLARE_KERNEL(name, ...) extern const tr_kernel_loops ISA_NAME(tr_loops_##name);
@@ -16,6 +17,7 @@ TR_TYPE_MAPS
 static tr_map_fn *const maps[TR_MAP_END] = {TR_MAPS(TR_TYPE_MAP) TR_TYPE_MAPS};
 
 extern const tr_copy_loops ISA_NAME(tr_copy);
+extern const tr_weighted_loops ISA_NAME(tr_weighted);
 
 #define TEXT(name) #name
 #define NAME(name) TEXT(name)
@@ -26,4 +28,5 @@ const tr_isa ISA_NAME(tr_isa) = {
     .kernels = kernels,
     .maps = maps,
     .copy = &ISA_NAME(tr_copy),
+    .weighted = &ISA_NAME(tr_weighted),
 };

@@ -22,6 +22,7 @@ typedef struct tr_isa {
     const tr_kernel_loops *const *kernels;
     tr_map_fn *const *maps;
     const tr_copy_loops *copy;
+    const struct tr_weighted_loops *weighted; /* See weighted/loops.h. */
 
     /* The loops of the drivers that do not use levels. Each structure is defined in the subfolder of its name. */
     const struct tr_quantile_loops *quantile;

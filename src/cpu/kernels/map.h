@@ -29,7 +29,18 @@ typedef struct tr_position_args {
     int64_t row_distance;   /* How much the index grows from one row to the next. */
     uint64_t index_mask;    /* The bits that hold an index, in a number that has a key above them. */
     bool lowest_is_absent;  /* Whether the lowest key stands for an element that is left out. */
+    int64_t fill_index;     /* The result where no element is left. */
 } tr_position_args;
+
+/* The arguments of the maps that weigh elements, and that finalize weighted sums. */
+typedef struct tr_weight_args {
+    const char *weights; /* One for each element, of the same type. */
+    double total; /* With `has_total`, the sum of the weights of every result. The states then hold no such sum. */
+    bool has_total;
+    bool rescued;     /* The states are those of the rescue. */
+    bool underflowed; /* Some product of this call has lost digits to underflow. */
+    bool *weightless; /* A map that divides by the weights sets this if they add up to 0 for some result. */
+} tr_weight_args;
 
 /* The arguments of the maps that merge partial states, and that finalize them. */
 typedef struct tr_partial_args {
@@ -64,8 +75,9 @@ typedef struct tr_map_args {
 
     tr_input_args input;
     tr_variance_args variance;
-    union { /* The maps of a pass take the first, and those that merge or finalize a partial state take the second. */
+    union { /* No map takes more than one of these. */
         tr_position_args positions;
+        tr_weight_args weights;
         tr_partial_args partial;
     };
 } tr_map_args;

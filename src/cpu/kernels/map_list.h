@@ -19,7 +19,7 @@
 
 #define TR_INPUT_MAPS(X)                                                                                               \
     TR_EACH_SIZE(X, mask) TR_EACH_SIZE(X, mask_with_nan) TR_EACH_SIZE(X, magnitude) TR_EACH_SIZE(X, unsigned)          \
-    X(fill_nan) X(is_number) X(deviation_i64) X(deviation_u64)
+    X(fill_nan) X(is_number) X(always) X(deviation_i64) X(deviation_u64)
 
 #define TR_SUM_MAPS(X)                                                                                                 \
     TR_EACH_PRECISION(X, total) TR_EACH_PRECISION(X, mean) X(mean_f32_in_f64) X(mean_i16) X(mean_i32)                  \
@@ -35,12 +35,13 @@
 #define TR_EXTREME_MAPS(X)                                                                                             \
     TR_EACH_SIZE(X, unkey) TR_EACH_SIZE(X, key_truth) TR_EACH_SIZE(X, unrank)                                          \
     TR_EACH_SIZE(X, high_end) TR_EACH_SIZE(X, low_end) TR_EACH_SIZE(X, merge_top) TR_EACH_SIZE(X, merge_span)      \
-    X(merge_any) X(merge_all)
+    X(merge_any) X(merge_all) TR_EACH_SIZE(X, extent) TR_EACH_PRECISION(X, extent) X(extent_f16) X(extent_bf16)    \
+    X(extent_bool)
 
 #define TR_INDEX_MAPS(X)                                                                                               \
     TR_EACH_SIZE(X, locate) TR_EACH_PRECISION(X, locate) X(locate_narrowly_8) X(locate_narrowly_16)                    \
     X(index_32) X(index_64) X(index_128) TR_EACH_SIZE(X, row)                                                          \
-    TR_EACH_PRECISION(X, key_of) X(key_of_32) X(key_of_64) TR_EACH_SIZE(X, merge_index)
+    TR_EACH_PRECISION(X, key_of) X(key_of_32) X(key_of_64) TR_EACH_SIZE(X, merge_index) X(fill_index)
 
 #define TR_LOGSUMEXP_MAPS(X)                                                                                           \
     TR_EACH_PRECISION(X, exp) TR_EACH_PRECISION(X, logsumexp)                                                          \
@@ -61,9 +62,16 @@
     X(numerator_32) X(numerator_64) X(numerator_96) X(numerator_low) X(numerator_192) X(divide_numerator)              \
     X(numerator_split) X(split_sum) X(merge_powers_64) X(merge_powers_192)
 
+#define TR_WEIGHTED_MAPS(X)                                                                                            \
+    TR_EACH_PRECISION(X, weigh) TR_EACH_PRECISION(X, weigh_pair) TR_EACH_PRECISION(X, weigh_scaled)                    \
+    TR_EACH_PRECISION(X, weighted_sum) TR_EACH_PRECISION(X, weighted_mean) TR_EACH_PRECISION(X, weight_sum)            \
+    TR_EACH_PRECISION(X, summarize_weighted) TR_EACH_PRECISION(X, summarize_weights)                                   \
+    TR_EACH_PRECISION(X, merge_weighted) TR_EACH_PRECISION(X, kept_weighted_mean) X(kept_weighted_sum)
+
 #define TR_MAPS(X)                                                                                                     \
     TR_CAST_MAPS(X) TR_INPUT_MAPS(X) TR_SUM_MAPS(X) TR_PRODUCT_MAPS(X) TR_EXTREME_MAPS(X) TR_INDEX_MAPS(X)             \
-    TR_LOGSUMEXP_MAPS(X) TR_VARIANCE_MAPS(X) TR_PARTIAL_VARIANCE_MAPS(X) TR_INTEGER_VARIANCE_MAPS(X)
+    TR_LOGSUMEXP_MAPS(X) TR_VARIANCE_MAPS(X) TR_PARTIAL_VARIANCE_MAPS(X) TR_INTEGER_VARIANCE_MAPS(X)                  \
+    TR_WEIGHTED_MAPS(X)
 
 /* A type that is computed as float32 has two more maps in cast_maps.c, widen_<ENUMERATOR> and narrow_<ENUMERATOR>.
  * Each reader of the list defines TR_TYPE_MAP(name), and expands TR_TYPE_MAPS. */

@@ -1,4 +1,4 @@
-/* max, min, minmax, any, all and the nan forms. Nearly all are the maximum of a key, which tr_key describes. */
+/* max, min, minmax, ptp, any, all and the nan forms. Nearly all are the maximum of a key, which tr_key describes. */
 #include "cpu/ops/extreme.h"
 
 #include <string.h>
@@ -140,7 +140,7 @@ void tr_write_min(tr_program *program, tr_spec spec)
     write_extreme(program, &spec, "min", false);
 }
 
-/* minmax */
+/* minmax and ptp */
 
 static tr_dtype finalize_low_end(tr_chain *chain, const tr_pass *pass, const tr_outlet *outlet, tr_kernel accumulator)
 {
@@ -155,14 +155,38 @@ static tr_dtype finalize_high_end(tr_chain *chain, const tr_pass *pass, const tr
     return finalize_extreme(chain, pass, outlet, accumulator);
 }
 
-void tr_write_minmax(tr_program *program, tr_spec spec)
+static tr_dtype finalize_extent(tr_chain *chain, const tr_pass *pass, const tr_outlet *outlet, tr_kernel accumulator)
 {
-    const tr_dtype dtype = spec.dtype;
-    tr_pass *pass = tr_begin_pass(program, &spec, "minmax", finalize_low_end);
-    tr_add_outlet(pass, finalize_high_end, TR_TO_SECOND_OUTPUT, spec.stored);
+    const tr_dtype dtype = pass->staged;
+    if (!tr_is_float(dtype)) {
+        tr_chain_add(chain, dtype == TR_BOOL ? M(extent_bool) : MAP_BY_SIZE(extent, tr_lane_bytes(accumulator)));
+        return outlet->dtype;
+    }
+    tr_chain_add(chain, (tr_map)tr_by_float(dtype, M(extent_f16), M(extent_bf16), M(extent_f32), M(extent_f64)));
+    return tr_working_dtype(dtype);
+}
+
+static tr_pass *add_span(tr_program *program, const tr_spec *spec, const char *purpose, tr_finalizer *finalizer)
+{
+    const tr_dtype dtype = spec->dtype;
+    tr_pass *pass = tr_begin_pass(program, spec, purpose, finalizer);
     pass->kernel = KERNEL_BY_SIZE(ends, tr_dtype_size(dtype));
     pass->args.key =
         tr_is_float(dtype) ? tr_float_key(dtype, true) : (tr_key){.flip = tr_integer_key(dtype, true).flip};
+    return pass;
+}
+
+void tr_write_minmax(tr_program *program, tr_spec spec)
+{
+    tr_pass *pass = add_span(program, &spec, "minmax", finalize_low_end);
+    tr_add_outlet(pass, finalize_high_end, TR_TO_SECOND_OUTPUT, spec.stored);
+    if (spec.partial)
+        tr_keep_keys(program);
+}
+
+void tr_write_ptp(tr_program *program, tr_spec spec)
+{
+    add_span(program, &spec, "ptp", finalize_extent);
     if (spec.partial)
         tr_keep_keys(program);
 }

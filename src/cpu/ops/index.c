@@ -16,8 +16,9 @@ static tr_dtype finalize_index(tr_chain *chain, const tr_pass *pass, const tr_ou
 {
     static const tr_map of_located[TR_KERNEL_END] = {
         [K(top_32)] = M(index_32), [K(top_64)] = M(index_64), [K(top_128)] = M(index_128)};
-    (void)pass, (void)outlet;
     tr_chain_add(chain, has_rows(accumulator) ? MAP_BY_SIZE(row, tr_lane_bytes(accumulator)) : of_located[accumulator]);
+    if (outlet->destination == TR_TO_OUTPUT && pass->args.positions.fill_index != -1)
+        tr_chain_add(chain, M(fill_index));
     return TR_INT64;
 }
 
@@ -117,7 +118,10 @@ static void keep_index(tr_program *program, const tr_spec *spec)
     tr_add_outlet(pass, summarize_key, TR_TO_SUMMARY, tr_integer_dtype(TR_SIGNED, size))->plane = 1;
     program->format->last_plane_bytes = (int)size;
     program->format->holds_indices = true;
-    program->ending->outlets[program->ending->outlet_count++] = (tr_outlet){.dtype = TR_INT64, .divisor = 1};
+    tr_outlet *result = &program->ending->outlets[program->ending->outlet_count++];
+    *result = (tr_outlet){.dtype = TR_INT64, .divisor = 1};
+    if (pass->args.positions.fill_index != -1)
+        tr_chain_add(result->chains, M(fill_index));
 }
 
 static void write_index(tr_program *program, const tr_spec *spec, const char *purpose, bool larger)
@@ -128,6 +132,7 @@ static void write_index(tr_program *program, const tr_spec *spec, const char *pu
         tr_stage_cast(pass, TR_FLOAT64);
     (tr_is_float(pass->staged) ? compare_floats : compare_integers)(pass, spec, larger);
     pass->args.positions.lowest_is_absent = spec->skips_nan || tr_kernels[pass->kernel].traits & TR_MASKED;
+    pass->args.positions.fill_index = spec->fill_index ? *spec->fill_index : -1;
     plan_locating(pass, spec->count);
     pass->search_kernel = search_kernel_for(pass->staged, spec->masked);
 

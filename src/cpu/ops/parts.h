@@ -22,6 +22,9 @@ typedef struct tr_spec {
     double ddof;
     tr_norm norm;
     const void *initial; /* It has the type `result`. */
+    const int64_t *fill_index;
+    tr_dtype weight_dtype; /* This is TR_NO_DTYPE if there are no weights. */
+    bool gives_weight_sums;
     bool means_given;
     bool masked;
     bool skips_nan;  /* This is set only for floats. */

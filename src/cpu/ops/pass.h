@@ -6,6 +6,7 @@
 #include <tilereduce/tilereduce.h>
 
 #include "cpu/kernels/chain.h"
+#include "cpu/kernels/weighted/loops.h"
 
 enum {
     TR_MAX_PASSES = 3,
@@ -14,7 +15,7 @@ enum {
 };
 
 /* The arrays of the input's shape that a pass can read. */
-typedef enum tr_operand { TR_DATA, TR_MASK, TR_OPERAND_END } tr_operand;
+typedef enum tr_operand { TR_DATA, TR_MASK, TR_WEIGHTS, TR_OPERAND_END } tr_operand;
 
 /* Where a pass can put one value for each result. */
 typedef enum tr_destination {
@@ -48,6 +49,21 @@ struct tr_outlet {
     tr_chain chains[TR_MAX_TIERS];
 };
 
+/* How a pass multiplies its elements by weights. The last map of its staging makes states of the two, so its kernel is
+ * an accumulator's own. */
+typedef struct tr_weighing {
+    tr_chain casts; /* These make the weights the type `staged`. */
+
+    /* In a rescue, these replace that map and that kernel. They are set only if the pass has weights. */
+    tr_map rescue_map;
+    tr_kernel rescue_kernel;
+
+    /* If `element` is set, the weighted loops for that and these terms, if any, give the same states without staging.
+     */
+    tr_weighted_element element;
+    tr_weighted_terms terms;
+} tr_weighing;
+
 /* One read of the input. */
 struct tr_pass {
     const char *purpose; /* A few words for tr_explain. */
@@ -70,6 +86,8 @@ struct tr_pass {
 
     /* If this is set, this TR_SEARCHES kernel gives the same results. The planner prefers it along long rows. */
     tr_kernel search_kernel;
+
+    tr_weighing weighing;
 
     bool samples;     /* The pass reads only the sample of each result's elements that plan/sample.h defines. */
     bool shifted;     /* The kernel or a staging map subtracts the shifts. */
@@ -110,6 +128,7 @@ typedef struct tr_state_format {
     int planes, plane_bytes, last_plane_bytes;
     tr_map merge;
     bool needs_counts;  /* Merging or finalizing it takes the number of elements behind each result. */
+    bool holds_weights; /* It is that of a weighted mean. */
     bool holds_indices; /* Plane 0 holds an index into the chunk, or -1. The engine makes that an index into the whole.
                          */
     int64_t most_elements;
@@ -138,6 +157,10 @@ typedef struct tr_program {
     tr_pass *passes[TR_MAX_PASSES];
     int pass_count;
     int64_t sample_count; /* The caller sets this to the elements in each result's sample, or to 0 if it has none. */
+
+    /* The caller may set this if every result has the same weights. An operator that then needs only one sum of them
+     * writes the pass for that here, and sets `has_total` in the arguments of its own. */
+    tr_pass *total;
 
     /* If `format` is set, the last pass writes a summary and not the output. */
     tr_state_format *format;

@@ -6,6 +6,7 @@
 
 #include "cpu/ops/count.h"
 #include "cpu/ops/extreme.h"
+#include "cpu/ops/weighted.h"
 #include "runtime/fp_state.h"
 
 /* Finalizing */
@@ -32,14 +33,6 @@ static tr_dtype finalize_floats(tr_chain *chain, const tr_pass *pass, const tr_o
     tr_chain_add(chain,
                  tr_is_rescue(accumulator) ? MAP_BY_PRECISION(unscale, size) : tr_dividing_map(pass, outlet, size));
     return tr_float_lanes(accumulator);
-}
-
-static tr_dtype finalize_term_count(tr_chain *chain, const tr_pass *pass, const tr_outlet *outlet,
-                                    tr_kernel accumulator)
-{
-    (void)pass, (void)outlet;
-    tr_chain_add(chain, MAP_BY_PRECISION(count, tr_lane_bytes(accumulator)));
-    return TR_FLOAT64;
 }
 
 tr_dtype tr_finalize_integers(tr_chain *chain, const tr_pass *pass, const tr_outlet *outlet, tr_kernel accumulator)
@@ -185,7 +178,7 @@ tr_outlet *tr_add_integer_mean(tr_pass *pass, const tr_spec *spec)
 tr_outlet *tr_add_mean(tr_program *program, tr_spec spec)
 {
     /* A mean that leaves out NaNs counts its terms as it adds them, unless there are too many for its lanes. */
-    const bool counts_itself = spec.skips_nan && (spec.result == TR_FLOAT64 || spec.count <= UINT32_MAX);
+    const bool counts_itself = spec.skips_nan && tr_can_count_terms(spec.result, spec.count);
     if (!counts_itself)
         tr_add_counts(program, spec);
     tr_pass *pass = add_sum(program, &spec, true);
@@ -194,7 +187,7 @@ tr_outlet *tr_add_mean(tr_program *program, tr_spec spec)
 
     pass->outlet_count = 0;
     if (counts_itself)
-        tr_add_outlet(pass, finalize_term_count, TR_TO_COUNTS, TR_FLOAT64);
+        tr_add_outlet(pass, tr_finalize_term_count, TR_TO_COUNTS, TR_FLOAT64);
     tr_outlet *mean = tr_add_integer_mean(pass, &spec);
     if (of_floats)
         mean->finalizer = finalize_floats;
@@ -240,6 +233,10 @@ static void keep_sum(tr_program *program, const tr_spec *spec, bool averages)
 
 void tr_write_sum(tr_program *program, tr_spec spec)
 {
+    if (spec.weight_dtype) {
+        tr_write_weighted(program, &spec, false);
+        return;
+    }
     add_sum(program, &spec, false);
     if (spec.partial)
         keep_sum(program, &spec, false);
@@ -247,6 +244,10 @@ void tr_write_sum(tr_program *program, tr_spec spec)
 
 void tr_write_mean(tr_program *program, tr_spec spec)
 {
+    if (spec.weight_dtype) {
+        tr_write_weighted(program, &spec, true);
+        return;
+    }
     tr_add_mean(program, spec);
     if (spec.partial)
         keep_sum(program, &spec, true);

@@ -69,6 +69,12 @@ static void plan_result_tasks(const tr_plan *plan, tr_planned_pass *planned, tr_
     }
 }
 
+static tr_kernel rescue_of(const tr_pass *pass, tr_kernel kernel)
+{
+    return kernel == pass->kernel && pass->weighing.rescue_kernel ? pass->weighing.rescue_kernel
+                                                                  : tr_rescue_kernel(kernel);
+}
+
 /* Lists the kernels that rescue the pass, and has the operator give the maps of each outlet in each tier. */
 static bool plan_tiers(tr_planned_pass *planned)
 {
@@ -76,7 +82,7 @@ static bool plan_tiers(tr_planned_pass *planned)
     bool complete = true;
     planned->tiers = 0;
     planned->planes = tr_kernels[last].planes;
-    for (tr_kernel kernel = planned->pass.kernel; kernel; kernel = tr_rescue_kernel(kernel)) {
+    for (tr_kernel kernel = planned->pass.kernel; kernel; kernel = rescue_of(&planned->pass, kernel)) {
         const int tier = planned->tiers++;
         assert(tier < TR_MAX_TIERS);
         planned->first_kernel[tier] = kernel;
@@ -107,6 +113,23 @@ static void plan_sampling_pass(tr_plan *plan, tr_planned_pass *planned, const tr
     demand.enough = demand.wanted = tr_min(demand.wanted, demand.enough);
     demand.threads = tr_max(1, tr_min(demand.threads, demand.wanted));
     plan_pass(plan, planned, &walk, demand);
+}
+
+/* The calling thread adds the weights of one result by itself, in the same order as the main pass would. */
+static void plan_total(tr_plan *plan, tr_walk one, tr_demand demand)
+{
+    tr_planned_pass *total = &plan->weights.total;
+    tr_walk *walk = &one;
+    for (int axis = 0; axis < walk->request->rank; axis++)
+        walk->shape[axis] = tr_has_axis(walk->reduced, axis) ? walk->shape[axis] : 1;
+    walk->results = demand.threads = 1;
+    demand.enough = demand.wanted = 0;
+    tr_walk_weights(walk, &total->input);
+    total->mask_follows_data = false;
+    plan_pass(plan, total, walk, demand);
+    total->tiers = total->planes = 1;
+    total->first_kernel[0] = total->pass.kernel;
+    plan->worker_bytes = tr_place_buffers(total, demand);
 }
 
 /* Estimates the work as the bytes of state that the kernels make. Packing, and each staging map, adds one plane more.
@@ -245,7 +268,7 @@ static bool is_one_tile(const tr_planned_pass *planned, int64_t results)
 static void plan_shortcuts(tr_plan *plan)
 {
     if (plan->goal != TR_RESULTS || !plan->output.dense || plan->results > plan->batch || plan->repeats.repeated ||
-        plan->masked || plan->shifts_given)
+        plan->masked || plan->weighted || plan->shifts_given)
         return;
     plan->probed = tr_plan_probe(plan->passes, plan->results, plan->threads);
     plan->is_direct = plan->threads == 1 && !plan->group && plan->results <= TR_MAP_LENGTH;
@@ -278,13 +301,16 @@ static void lay_out_tensors(tr_plan *plan, const tr_walk *walk, const tr_problem
     }
 }
 
-static tr_status write_passes(tr_plan *plan, const tr_request *request, const tr_problem *problem, int64_t sample_count)
+static tr_status write_passes(tr_plan *plan, const tr_request *request, const tr_problem *problem, int64_t sample_count,
+                              int threads)
 {
     tr_state_ending ending;
     tr_program program = {
         .format = plan->goal == TR_SUMMARY ? &plan->format : NULL, .ending = &ending, .sample_count = sample_count};
     for (int i = 0; i < TR_MAX_PASSES; i++)
         program.passes[i] = &plan->passes[i].pass;
+    if (tr_results_share_weights(request, problem, threads))
+        program.total = &plan->weights.total.pass;
     TR_TRY(tr_write_program(&program, request, problem));
     plan->pass_count = program.pass_count;
     return TR_OK;
@@ -296,12 +322,13 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     plan->isa = machine->isa;
     plan->schedule = machine->schedule;
     plan->masked = request->mask_strides != NULL;
+    plan->weighted = request->weight_dtype != TR_NO_DTYPE;
     plan->shifts_given = request->means_given;
     plan->results = problem->kept_count;
-    plan->reduced_count = problem->reduced_count;
+    plan->reduced_count = plan->elements_shown = problem->reduced_count;
     plan->goal = goal;
     plan->result_dtype = problem->result_dtype;
-    plan->outputs = tr_output_count(request->op);
+    plan->outputs = tr_outputs_of(request);
     plan->pass_count = 0;
     plan->group = plan->is_direct = false;
     plan->threads = 1;
@@ -311,7 +338,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
         return TR_OK;
 
     tr_sample sample;
-    TR_TRY(write_passes(plan, request, problem, tr_find_sample(&sample, request, problem)));
+    TR_TRY(write_passes(plan, request, problem, tr_find_sample(&sample, request, problem), machine->threads));
     tr_planned_pass *last = &plan->passes[plan->pass_count - 1];
     tr_walk walk;
     tr_walk_init(&walk, request, problem, tr_kernels[last->pass.kernel].traits,
@@ -335,7 +362,12 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
     if (plan->group && last->shared_level < 0 && last->pass.reshifter)
         tr_layout_read_exactly(&last->shifts);
     plan->batch = choose_batch(plan, demand);
+    if (plan->weighted && last->pass.args.weights.has_total)
+        plan_total(plan, walk, demand);
     plan_workspace(plan, demand);
+    if (plan->weighted)
+        tr_plan_weights(&plan->weights, last, &walk, plan->isa, plan->threads, &plan->shared_bytes,
+                        &plan->worker_bytes);
     plan_shortcuts(plan);
     return TR_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "cpu/plan/crossing.h"
 #include "cpu/plan/planned_pass.h"
-#include "cpu/plan/walk.h"
+#include "cpu/plan/weights.h"
 
 /* What a plan may use. */
 typedef struct tr_machine {
@@ -21,7 +21,7 @@ typedef enum tr_goal { TR_RESULTS, TR_SUMMARY } tr_goal;
 typedef struct tr_staging {
     char chain[TR_CHAIN_SCRATCH_BYTES];
     char elements[TR_MAP_BYTES];
-    char arguments[TR_MAP_BYTES]; /* The shift or the divisor of each element. */
+    char arguments[TR_MAP_BYTES]; /* The shift, the divisor or the weight of each element. */
     char mask[TR_MAP_LENGTH + TR_MAX_VECTOR_BYTES];
 } tr_staging;
 
@@ -30,11 +30,12 @@ struct tr_plan {
     int threads;
     tr_schedule schedule;
     bool worth_waking;
-    bool masked;
+    bool masked, weighted;
     bool shifts_given; /* The caller supplies the shifts of the last pass. */
 
     /* The results that are computed, and the elements that are read for each. Broadcasting may make both fewer. */
     int64_t results, reduced_count;
+    int64_t elements_shown; /* The elements behind each result, broadcast or not. */
 
     tr_goal goal;
     tr_dtype result_dtype;
@@ -69,6 +70,7 @@ struct tr_plan {
     tr_planned_pass passes[TR_MAX_PASSES];
     tr_layout mask;
     tr_repeats repeats;
+    tr_planned_weights weights;
 };
 
 tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem *problem, const tr_machine *machine,

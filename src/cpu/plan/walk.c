@@ -17,7 +17,8 @@ static void dense_strides(const tr_request *request, tr_axis_set absent, int64_t
 static bool is_broadcast(const tr_walk *walk, int axis)
 {
     const int64_t *mask_strides = walk->request->mask_strides;
-    return walk->shape[axis] > 1 && walk->strides[axis] == 0 && (!mask_strides || mask_strides[axis] == 0);
+    return walk->shape[axis] > 1 && walk->strides[axis] == 0 && (!mask_strides || mask_strides[axis] == 0) &&
+           (!walk->request->weight_dtype || walk->weight_strides[axis] == 0);
 }
 
 /* Gives size 1 to each broadcast axis that need be read only once. It keeps its place in the order, because a kept axis
@@ -65,6 +66,10 @@ void tr_walk_init(tr_walk *walk, const tr_request *request, const tr_problem *pr
         memcpy(walk->strides, request->strides, (size_t)request->rank * sizeof *walk->strides);
     else
         dense_strides(request, 0, size, walk->strides);
+    if (request->weight_strides)
+        memcpy(walk->weight_strides, request->weight_strides, (size_t)request->rank * sizeof *walk->weight_strides);
+    else if (request->weight_dtype)
+        dense_strides(request, 0, (int64_t)tr_dtype_size(request->weight_dtype), walk->weight_strides);
     walk->count = tr_axes_in_memory_order(request->rank, request->shape, request->strides, walk->order);
     shrink_broadcast_axes(walk, traits & TR_IDEMPOTENT, every_result);
     take_repeats_first(walk, traits & TR_ORDERED);
@@ -109,6 +114,12 @@ void tr_walk_mask(const tr_walk *walk, tr_layout *layout)
 {
     tr_layout_start(layout, 1, false);
     lay_out(walk, walk->request->mask_strides, 0, layout);
+}
+
+void tr_walk_weights(const tr_walk *walk, tr_layout *layout)
+{
+    tr_layout_start(layout, (int)tr_dtype_size(walk->request->weight_dtype), walk->request->weights_byte_swapped);
+    lay_out(walk, walk->weight_strides, 0, layout);
 }
 
 static void output_strides(const tr_walk *walk, int result_bytes, int64_t *strides)

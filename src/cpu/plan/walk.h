@@ -7,8 +7,9 @@
 
 typedef struct tr_walk {
     const tr_request *request;
-    int64_t strides[TR_MAX_RANK]; /* The input's, even if the request leaves them out. */
-    int64_t shape[TR_MAX_RANK];   /* The request's, but 1 along a broadcast axis that need be read only once. */
+    int64_t strides[TR_MAX_RANK];        /* The input's, even if the request leaves them out. */
+    int64_t weight_strides[TR_MAX_RANK]; /* The same for the weights, if there are any. */
+    int64_t shape[TR_MAX_RANK];          /* The request's, but 1 along a broadcast axis that need be read only once. */
     int64_t results, reduced_count;
     int order[TR_MAX_RANK]; /* The first `count` are the axes to visit, outermost first. */
     int count;
@@ -35,6 +36,7 @@ void tr_walk_pattern(const tr_walk *walk, bool ordered, tr_pattern *pattern);
 
 void tr_walk_input(const tr_walk *walk, tr_layout *layout);
 void tr_walk_mask(const tr_walk *walk, tr_layout *layout);
+void tr_walk_weights(const tr_walk *walk, tr_layout *layout);
 void tr_walk_output(const tr_walk *walk, int result_bytes, tr_layout *layout);
 void tr_walk_repeats(const tr_walk *walk, int result_bytes, tr_repeats *repeats);
 

@@ -6,6 +6,7 @@
 #include "cpu/ops/casts.h"
 #include "cpu/run/crossing.h"
 #include "cpu/run/produce.h"
+#include "cpu/run/weights.h"
 
 static void include_initial(const tr_worker *worker, tr_states states, int64_t count)
 {
@@ -69,6 +70,14 @@ static bool run_outlet(const tr_worker *worker, const tr_outlet *outlet, tr_rang
     tr_map_args args = pass->args;
     args.inaccurate = &inaccurate;
     args.plane_stride = args.target_plane_stride = states.plane_stride;
+    bool weightless = false;
+    if (plan->weighted) {
+        const tr_weight_notes *notes = tr_weight_notes_of(worker);
+        args.weights.total = notes->total;
+        args.weights.rescued = worker->tier > 0;
+        args.weights.underflowed = atomic_load_explicit(&notes->underflowed, memory_order_relaxed);
+        args.weights.weightless = &weightless;
+    }
     if (outlet->destination == TR_TO_SECOND_OUTPUT)
         output += plan->pair_stride;
     char *dense = dense_target(worker, outlet, batch.first, output);
@@ -89,6 +98,8 @@ static bool run_outlet(const tr_worker *worker, const tr_outlet *outlet, tr_rang
         else if (chain->length == 0)
             memcpy(target, source, (size_t)(count * size));
     }
+    if (weightless)
+        atomic_store_explicit(&tr_weight_notes_of(worker)->weightless, true, memory_order_relaxed);
     return !inaccurate;
 }
 

@@ -154,14 +154,17 @@ static void set_divisors(const tr_isa *isa, const tr_outlet *outlet, int64_t len
     args->divisors = args->counts ? room : NULL;
 }
 
-/* Takes at most TR_MAP_LENGTH results. */
-static void run_outlet(const finalizing *f, const tr_outlet *outlet, tr_range results)
+/* Takes at most TR_MAP_LENGTH results. Returns whether the weights of some mean add up to 0. */
+static bool run_outlet(const finalizing *f, const tr_outlet *outlet, tr_range results)
 {
     _Alignas(TR_MAX_VECTOR_BYTES) char scratch[TR_CHAIN_SCRATCH_BYTES];
     double divisors[TR_MAP_LENGTH];
     bool inaccurate = false;
     tr_map_args args = f->ending->args;
     args.inaccurate = &inaccurate;
+    bool weightless = false;
+    if (f->format->holds_weights)
+        args.weights.weightless = &weightless;
     args.plane_stride = f->held.planes.plane_stride;
     args.count = (double)f->held.elements;
     args.counts = f->held.counts ? (const tr_count *)f->held.counts + results.first : NULL;
@@ -173,6 +176,7 @@ static void run_outlet(const finalizing *f, const tr_outlet *outlet, tr_range re
     tr_chain_run(outlet->chains, f->isa, target, source, results.count, &args, scratch);
     if (outlet->chains->length == 0)
         memcpy(target, source, (size_t)(results.count * size));
+    return weightless;
 }
 
 static void finalize_share(void *context, tr_range results)
@@ -182,14 +186,15 @@ static void finalize_share(void *context, tr_range results)
     for (int64_t done = 0; done < results.count; done += TR_MAP_LENGTH) {
         const tr_range part = {results.first + done, tr_min(results.count - done, TR_MAP_LENGTH)};
         for (int i = 0; i < f->ending->outlet_count; i++)
-            run_outlet(f, &f->ending->outlets[i], part);
+            least = run_outlet(f, &f->ending->outlets[i], part) ? 0 : least;
         if (f->held.counts)
             f->isa->maps[TR_MAP_fewest]((char *)&least, f->held.counts + part.first * COUNT_BYTES, part.count,
                                         &f->ending->args);
     }
     const int64_t fewest = least > 0 ? (int64_t)least : 0; /* A damaged state may hold any bits as a count. */
     int64_t now = atomic_load_explicit(&f->fewest, memory_order_relaxed);
-    while (f->held.counts && fewest < now && !atomic_compare_exchange_weak(&f->fewest, &now, fewest))
+    while ((f->held.counts || f->format->holds_weights) && fewest < now &&
+           !atomic_compare_exchange_weak(&f->fewest, &now, fewest))
         continue;
 }
 

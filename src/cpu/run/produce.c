@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/run/crossing.h"
+#include "cpu/run/fused.h"
 #include "cpu/run/positions.h"
 #include "cpu/run/stage.h"
 
@@ -256,6 +257,10 @@ static bool run_tile(tr_worker *worker, int index, bounds at, tr_states target)
 
 void tr_produce(tr_worker *worker, int level, int64_t first, int64_t count, tr_states target)
 {
+    if (tr_is_fused(worker, level)) {
+        tr_produce_fused(worker, first, count, target);
+        return;
+    }
     const tr_planned_pass *planned = worker->planned;
     const tr_level *own = &planned->levels[level];
     const bool locates = level == 0 && planned->positions.locates;
