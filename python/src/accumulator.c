@@ -78,13 +78,15 @@ static PyObject *walk_states(accumulator *self, state_walk *walk, arguments call
         return NULL;
     const bool is_first = PyList_Size(self->states) == 0;
     walk->states = self->states;
+    walk->weight_dtype = walk->action == UPDATE_STATES ? TR_NO_DTYPE : self->form.weight_dtype;
     call.of[ARG_A] = input;
     call.walk = walk;
     PyObject *result = reduce_or_compose(self->info, &call, always_array);
     if (result == Py_NotImplemented) {
         Py_CLEAR(result);
-        PyErr_Format(PyExc_TypeError, "an Accumulator has no %s of %S with the keywords %R", self->info->name,
-                     PyArray_DESCR((PyArrayObject *)input), self->keywords);
+        PyErr_Format(PyExc_TypeError, "an Accumulator has no %s%s of %S with the keywords %R",
+                     call.of[ARG_WEIGHTS] ? "weighted " : "", self->info->name, PyArray_DESCR((PyArrayObject *)input),
+                     self->keywords);
     }
     if (!result && changes_states(walk)) {
         self->is_spoiled = !is_first && walk->done > 0;
@@ -134,34 +136,38 @@ static PyObject *add_array(accumulator *self, const arguments *call, PyObject *o
     return none;
 }
 
-/* update(chunk, where, origin, whole_shape) returns NotImplemented if the class of the chunk or of `where` has a say.
- */
+/* update(chunk, where, origin, whole_shape, weights) returns NotImplemented if the class of an operand has a say. */
 static PyObject *update(accumulator *self, PyObject *args)
 {
-    PyObject *chunk = NULL;
-    PyObject *where = Py_True;
+    static const parameter roles[] = {ARG_A, ARG_WHERE, ARG_WEIGHTS};
+    PyObject *operands[] = {NULL, Py_True, Py_None};
     PyObject *origin = Py_None;
     PyObject *whole_shape = Py_None;
-    if (!PyArg_ParseTuple(args, "O|OOO", &chunk, &where, &origin, &whole_shape))
+    if (!PyArg_ParseTuple(args, "O|OOOO", &operands[0], &operands[1], &origin, &whole_shape, &operands[2]))
         return NULL;
-    if (where != Py_True && !(self->info->traits & TR_TAKES_MASK))
+    operands[1] = operands[1] == Py_True ? NULL : operands[1];
+    operands[2] = operands[2] == Py_None ? NULL : operands[2];
+    if (operands[1] && !(self->info->traits & TR_TAKES_MASK))
         return PyErr_Format(PyExc_TypeError, "%s takes no where", self->info->name);
+    if (operands[2] && !(self->info->traits & TR_TAKES_WEIGHTS))
+        return PyErr_Format(PyExc_TypeError, "%s takes no weights", self->info->name);
     if ((origin == Py_None) != (whole_shape == Py_None))
         return PyErr_Format(PyExc_TypeError, "origin and whole_shape must be given together");
 
-    bool is_tensor = false;
     arguments call = self->given;
-    PyObject *array = call.of[ARG_A] = as_array(self->info->name, ARG_A, chunk, &is_tensor);
-    PyObject *mask = call.of[ARG_WHERE] =
-        array && where != Py_True ? as_array(self->info->name, ARG_WHERE, where, &is_tensor) : NULL;
-    PyObject *none = NULL;
-    if (array == Py_NotImplemented || mask == Py_NotImplemented)
-        PyErr_SetString(PyExc_TypeError, "an Accumulator runs on the CPU, and this array is on a GPU");
-    else if (array && (mask || where == Py_True))
-        none = array == Py_None || mask == Py_None ? Py_NewRef(Py_NotImplemented)
-                                                   : add_array(self, &call, origin, whole_shape);
-    Py_XDECREF(array);
-    Py_XDECREF(mask);
+    bool ok = true;
+    bool is_plain = true;
+    for (size_t i = 0; ok && i < sizeof roles / sizeof *roles; i++) {
+        PyObject *array = call.of[roles[i]] =
+            operands[i] ? as_array(self->info->name, roles[i], operands[i], &(bool){false}) : NULL;
+        ok = (array || !operands[i]) &&
+             (array != Py_NotImplemented ||
+              FAIL(PyExc_TypeError, "an Accumulator runs on the CPU, and this array is on a GPU"));
+        is_plain &= array != Py_None;
+    }
+    PyObject *none = !ok ? NULL : is_plain ? add_array(self, &call, origin, whole_shape) : Py_NewRef(Py_NotImplemented);
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
+        Py_XDECREF(call.of[roles[i]]);
     return none;
 }
 
@@ -195,9 +201,10 @@ static bool check_mergeable(const accumulator *self, const accumulator *later)
     /* An accumulator with no chunk yet must still agree on the axes. */
     PyObject *like = later->form.descr ? stand_in(&later->form, 1) : NULL;
     chunk_form form = {0};
-    const bool ok = like ? read_form(self->info, &self->given, (PyArrayObject *)like, &form, &(int64_t){0}) &&
-                               check_forms_agree(&form, &later->form, "the later accumulator")
-                         : !PyErr_Occurred();
+    bool ok =
+        like ? read_form(self->info, &self->given, (PyArrayObject *)like, &form, &(int64_t){0}) : !PyErr_Occurred();
+    form.weight_dtype = later->form.weight_dtype;
+    ok = ok && check_forms_agree(&form, &later->form, "the later accumulator");
     Py_XDECREF((PyObject *)form.descr);
     Py_XDECREF(like);
     return ok && check_sound(self) && check_sound(later) &&
@@ -230,14 +237,18 @@ static PyObject *merge(accumulator *self, PyObject *args)
     Py_RETURN_NONE;
 }
 
-/* finalize(is_quiet) gives the result. A quiet one draws no warning, and is always an array. */
-static PyObject *finalize(accumulator *self, PyObject *is_quiet)
+/* finalize(is_quiet, returned) gives the result. A quiet one draws no warning, and is always an array. `returned` is
+ * that of average, for a mean whose chunks had weights. */
+static PyObject *finalize(accumulator *self, PyObject *args)
 {
-    if (!check_sound(self))
+    PyObject *is_quiet = NULL;
+    PyObject *returned = NULL;
+    if (!PyArg_ParseTuple(args, "O|O", &is_quiet, &returned) || !check_sound(self))
         return NULL;
     if (PyList_Size(self->states) == 0)
         return PyErr_Format(PyExc_ValueError, "the accumulator has had no chunk, so its result has no type or shape");
     arguments call = self->given;
+    call.of[ARG_RETURNED] = returned;
     call.is_quiet = is_quiet == Py_True;
     return walk_states(self, &(state_walk){.action = FINALIZE_STATES}, call, call.is_quiet);
 }
@@ -262,6 +273,11 @@ static PyObject *get_count(accumulator *self, void *Py_UNUSED(closure))
     return PyLong_FromLongLong(self->count);
 }
 
+static PyObject *get_has_weights(accumulator *self, void *Py_UNUSED(closure))
+{
+    return PyBool_FromLong(self->form.descr && self->form.weight_dtype);
+}
+
 static PyObject *get_new_arguments(accumulator *self, PyObject *Py_UNUSED(args))
 {
     return Py_BuildValue("(s)O", self->info->name, self->keywords);
@@ -272,8 +288,9 @@ static PyObject *get_state(accumulator *self, PyObject *Py_UNUSED(args))
     if (!check_sound(self))
         return NULL;
     const chunk_form *form = &self->form;
-    return Py_BuildValue("s(ONLO)", TR_VERSION, form->descr ? (PyObject *)form->descr : Py_None,
-                         PyArray_IntTupleFromIntp(form->rank, form->shape), (long long)self->count, self->states);
+    return Py_BuildValue("s(ONLOi)", TR_VERSION, form->descr ? (PyObject *)form->descr : Py_None,
+                         PyArray_IntTupleFromIntp(form->rank, form->shape), (long long)self->count, self->states,
+                         (int)form->weight_dtype);
 }
 
 static bool restore_form(accumulator *self, PyObject *descr, PyObject *shape)
@@ -302,8 +319,10 @@ static PyObject *set_state(accumulator *self, PyObject *state)
     PyObject *shape = NULL;
     PyObject *states = NULL;
     long long count = 0;
-    PyObject *copies =
-        PyArg_Parse(contents, "(OOLO!)", &descr, &shape, &count, &PyList_Type, &states) ? copy_states(states) : NULL;
+    int weight_dtype = 0;
+    PyObject *copies = PyArg_Parse(contents, "(OOLO!i)", &descr, &shape, &count, &PyList_Type, &states, &weight_dtype)
+                           ? copy_states(states)
+                           : NULL;
     if (!copies || !restore_form(self, descr, shape) || !self->form.descr) {
         Py_XDECREF(copies);
         return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
@@ -311,6 +330,7 @@ static PyObject *set_state(accumulator *self, PyObject *state)
     Py_DECREF(self->states);
     self->states = copies;
     self->count = count;
+    self->form.weight_dtype = tr_dtype_name((tr_dtype)weight_dtype) ? (tr_dtype)weight_dtype : TR_NO_DTYPE;
     Py_RETURN_NONE;
 }
 
@@ -325,7 +345,7 @@ static PyMethodDef methods[] = {
     {"update", METHOD(update), METH_VARARGS, NULL},
     {"merge", METHOD(merge), METH_VARARGS, NULL},
     {"admit", METHOD(admit), METH_VARARGS, NULL},
-    {"finalize", METHOD(finalize), METH_O, NULL},
+    {"finalize", METHOD(finalize), METH_VARARGS, NULL},
     {"__getnewargs_ex__", METHOD(get_new_arguments), METH_NOARGS, NULL},
     {"__getstate__", METHOD(get_state), METH_NOARGS, NULL},
     {"__setstate__", METHOD(set_state), METH_O, NULL},
@@ -339,6 +359,7 @@ static PyGetSetDef attributes[] = {
     {.name = "keywords", .get = (getter)get_keywords},
     {.name = "zeros", .get = (getter)get_zeros},
     {.name = "count", .get = (getter)get_count},
+    {.name = "has_weights", .get = (getter)get_has_weights},
     {0},
 };
 

@@ -15,15 +15,20 @@ void describe_array(PyArrayObject *array, int64_t *shape, int64_t *strides, tr_r
     request->byte_swapped = PyArray_ISBYTESWAPPED(array);
 }
 
-bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected)
+bool fail_on_shapes(PyObject *exception, const char *format, PyArrayObject *array, int rank, const npy_intp *expected)
 {
     PyObject *has = PyArray_IntTupleFromIntp(PyArray_NDIM(array), PyArray_DIMS(array));
     PyObject *needs = has ? PyArray_IntTupleFromIntp(rank, expected) : NULL;
     if (needs)
-        PyErr_Format(PyExc_ValueError, format, has, needs);
+        PyErr_Format(exception, format, has, needs);
     Py_XDECREF(has);
     Py_XDECREF(needs);
     return false;
+}
+
+bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected)
+{
+    return fail_on_shapes(PyExc_ValueError, format, array, rank, expected);
 }
 
 bool broadcast(PyArrayObject *array, PyArrayObject *input, int64_t *strides)

@@ -38,6 +38,9 @@ bool check_where(PyObject *where, PyObject *array);
 /* Raises ValueError. `format` has a %R for the array's shape and one for the expected shape. */
 bool fail_on_shape(const char *format, PyArrayObject *array, int rank, const npy_intp *expected);
 
+/* The same, with another exception. */
+bool fail_on_shapes(PyObject *exception, const char *format, PyArrayObject *array, int rank, const npy_intp *expected);
+
 /* In each result, before any mask. In floating point, which cannot overflow. */
 double reduced_count(const array_call *call);
 

@@ -19,6 +19,11 @@ bool read_form(const operator_info *info, const arguments *given, PyArrayObject 
     form->rank = PyArray_NDIM(chunk);
     if (!element_type_of(PyArray_DESCR(chunk)).part && PyArray_TYPE(chunk) != NPY_TIMEDELTA)
         return FAIL(PyExc_TypeError, "an Accumulator cannot reduce elements of %S", PyArray_DESCR(chunk));
+    PyObject *weights = given->of[ARG_WEIGHTS];
+    form->weight_dtype = weights ? real_type_of(weights) : TR_NO_DTYPE;
+    if (weights && !form->weight_dtype)
+        return FAIL(PyExc_TypeError, "an Accumulator cannot take weights of %S",
+                    PyArray_DESCR((PyArrayObject *)weights));
     if (!parse_axes(info, given->of[ARG_AXIS], form->rank, &form->reduced))
         return false;
     *count = 1;
@@ -42,6 +47,10 @@ bool check_forms_agree(const chunk_form *form, const chunk_form *other, const ch
     if (!PyArray_EquivTypes(form->descr, other->descr))
         return FAIL(PyExc_TypeError, "%s has elements of %S, but the earlier chunks have %S", what, other->descr,
                     form->descr);
+    if (form->weight_dtype != other->weight_dtype)
+        return FAIL(PyExc_TypeError, "%s has %s weights, but the earlier chunks have %s weights", what,
+                    other->weight_dtype ? tr_dtype_name(other->weight_dtype) : "no",
+                    form->weight_dtype ? tr_dtype_name(form->weight_dtype) : "no");
     if (form->rank != other->rank)
         return FAIL(PyExc_ValueError, "%s has rank %d, but the earlier chunks have rank %d", what, other->rank,
                     form->rank);

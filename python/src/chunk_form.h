@@ -1,11 +1,13 @@
-/* What all the chunks of an accumulator have in common: a type, reduced axes, and the sizes of the kept axes. */
+/* What all the chunks of an accumulator have in common: a type, that of their weights, reduced axes, and the sizes of
+ * the kept axes. */
 #ifndef TILEREDUCE_PYTHON_CHUNK_FORM_H
 #define TILEREDUCE_PYTHON_CHUNK_FORM_H
 
 #include "arguments.h"
 
 typedef struct chunk_form {
-    PyArray_Descr *descr; /* owned, in the machine's byte order; NULL before the first chunk */
+    PyArray_Descr *descr;  /* owned, in the machine's byte order; NULL before the first chunk */
+    tr_dtype weight_dtype; /* TR_NO_DTYPE if the chunks have no weights */
     int rank;
     npy_intp shape[TR_MAX_RANK]; /* 1 along the reduced axes */
     axis_list reduced;

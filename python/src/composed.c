@@ -91,6 +91,11 @@ static PyObject *compose(composition *c, const operator_info *info, const argume
     if (gives_bool(info) || info->op == TR_COUNT_NONZERO)
         return reduce_with(c, info->op, cast(c, array, hold_descr(c, TR_BOOL, false)), &call);
 
+    if (info->op == TR_NANCOUNT) /* The mask leaves out the NaNs, so any other elements would do. */
+        return leave_out_nans(c, &call)
+                   ? reduce_with(c, TR_NANCOUNT, cast(c, array, hold_descr(c, TR_BOOL, false)), &call)
+                   : NULL;
+
     element_type working = input;
     if (!find_working_type(given->of[ARG_DTYPE], given->of[ARG_OUT], given->of[ARG_MEAN], &working))
         return NULL;
@@ -142,7 +147,7 @@ static PyObject *compose_and_deliver(composition *c, const operator_info *info, 
 PyObject *reduce_or_compose(const operator_info *info, const arguments *given, bool always_array)
 {
     PyObject *result = reduce_array(info, given, always_array);
-    if (result != Py_NotImplemented)
+    if (result != Py_NotImplemented || given->of[ARG_WEIGHTS])
         return result;
     Py_DECREF(result);
     composition c;

@@ -119,13 +119,22 @@ static const operator_text texts[] = {
                    ">>> tilereduce.nanstd([1, np.nan, 5])\n"
                    "np.float64(2.0)\n"},
     [TR_NANARGMAX] = {"As `argmax`, leaving out NaNs, like numpy.nanargmax.\n\n"
-                      "A slice of NaNs raises ValueError.",
-                      ">>> tilereduce.nanargmax([np.nan, -np.inf])\n"
-                      "np.int64(1)\n"},
+                      "A slice of NaNs gives the integer `fill_value`, or else raises ValueError.",
+                      ">>> tilereduce.nanargmax([[np.nan, -np.inf], [np.nan, np.nan]], 1, fill_value=-1)\n"
+                      "array([ 1, -1])\n"},
     [TR_NANARGMIN] = {"As `argmin`, leaving out NaNs, like numpy.nanargmin.\n\n"
-                      "A slice of NaNs raises ValueError.",
+                      "A slice of NaNs gives the integer `fill_value`, or else raises ValueError.",
                       ">>> tilereduce.nanargmin([np.nan, 4, 2])\n"
                       "np.int64(2)\n"},
+    [TR_PTP] = {"Largest element less the smallest, from one reading, like numpy.ptp.\n\n"
+                "Signed integers give the unsigned type of their size, so the result never wraps.",
+                ">>> tilereduce.ptp([[1.0, 5.0], [3.0, 4.0]], axis=0)\n"
+                "array([2., 1.])\n"
+                ">>> tilereduce.ptp(np.array([-100, 100], np.int8))\n"
+                "np.uint8(200)\n"},
+    [TR_NANCOUNT] = {"Number of elements that are not NaN.",
+                     ">>> tilereduce.nancount([[0, np.nan], [np.inf, 4]], axis=0)\n"
+                     "array([2, 1])\n"},
 };
 
 #endif

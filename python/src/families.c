@@ -9,6 +9,7 @@ static const struct family {
     const char *name;
     const family_function *functions;
 } families[] = {
+    {"weights", weight_functions},
     {0},
 };
 

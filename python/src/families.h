@@ -18,6 +18,7 @@ typedef struct family_function {
 } family_function;
 
 /* Each list ends at a function with no name. */
+extern const family_function weight_functions[];
 
 /* A function with its signature parsed. */
 typedef struct family_member {

@@ -7,6 +7,7 @@
 #include "slices.h"
 #include "states.h"
 #include "tensors.h"
+#include "weights.h"
 #include "working_type.h"
 
 /* NumPy subtracts whatever broadcasts against the input, but the library takes one mean a result. Cannot fail. */
@@ -84,8 +85,13 @@ static bool call_library(reduction *r, const char *input, char *output, size_t s
 {
     const void *mask = mask_data(&r->call);
     int64_t *fewest = needs_counting(r) ? &r->fewest : NULL;
-    return r->walk ? act_on_state(r->walk, &r->call.request, input, mask, output, step_bytes, fewest)
-                   : run(&r->call.request, input, mask, output, fewest);
+    const void *weights = r->weights ? PyArray_DATA(r->weights) : NULL;
+    if (r->walk) {
+        r->walk->weights = weights;
+        return act_on_state(r->walk, &r->call.request, input, mask, output, step_bytes, fewest);
+    }
+    PyThreadState *saved = release_gil(&r->call.request);
+    return take_gil(saved, tr_reduce_weighted(&r->call.request, input, weights, mask, output, fewest));
 }
 
 /* `output_strides` must be set, unless the call is on states. */
@@ -129,12 +135,17 @@ static PyObject *checked_pair(const reduction *r, PyObject *first, PyObject *sec
     return pair;
 }
 
+static bool has_two_outputs(const reduction *r)
+{
+    return gives_pair(r->info) || r->call.request.gives_weight_sums;
+}
+
 static PyObject *deliver_scalars(reduction *r, PyArray_Descr *descr)
 {
     scalar values[2];
-    r->call.request.pair_stride = gives_pair(r->info) ? sizeof *values : 0;
+    r->call.request.pair_stride = has_two_outputs(r) ? sizeof *values : 0;
     PyObject *first = compute(r, values[0].bytes) ? PyArray_Scalar(values[0].bytes, descr, NULL) : NULL;
-    if (!first || !gives_pair(r->info))
+    if (!first || !has_two_outputs(r))
         return checked(r, first);
     return checked_pair(r, first, PyArray_Scalar(values[1].bytes, descr, NULL));
 }
@@ -199,7 +210,7 @@ static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
     } else if (layout.rank == 0 && !always_array && !r->mean) {
         return deliver_scalars(r, descr);
     }
-    if (gives_pair(r->info))
+    if (has_two_outputs(r))
         return deliver_pair(r, descr, &layout);
     return hand_over(fill(r, new_result(descr, &layout, in_torch(r))), (PyObject *)r->out, always_array);
 }
@@ -207,8 +218,10 @@ static PyObject *deliver(reduction *r, PyArray_Descr *descr, bool always_array)
 /* The library says what type the result has; the keywords that it would insist on come later. */
 static PyArray_Descr *find_result_type(reduction *r)
 {
-    const tr_request bare = {
-        .op = r->call.request.op, .dtype = r->call.request.dtype, .cast_to = r->call.request.cast_to};
+    const tr_request bare = {.op = r->call.request.op,
+                             .dtype = r->call.request.dtype,
+                             .cast_to = r->call.request.cast_to,
+                             .weight_dtype = r->call.request.weight_dtype};
     tr_result_info result;
     if (!check_status(tr_describe_result(&bare, &result)))
         return NULL;
@@ -225,6 +238,8 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     r->call.input = (PyArrayObject *)given->of[ARG_A];
     r->out = (PyArrayObject *)given->of[ARG_OUT];
     r->mean = given->of[ARG_MEAN];
+    r->weights = (PyArrayObject *)given->of[ARG_WEIGHTS];
+    r->weights_are_implied = given->weights_are_implied;
     r->is_quiet = given->is_quiet;
     r->walk = given->walk;
     r->for_torch = given->for_torch;
@@ -237,6 +252,19 @@ static PyObject *prepare(reduction *r, const operator_info *info, const argument
     if (!describe_call(info, given, &r->call) ||
         ((r->traits & TR_TAKES_DDOF) && !parse_ddof(given, &r->call.request.ddof)))
         return NULL;
+    if (given->of[ARG_FILL_VALUE]) {
+        r->call.request.fill_index = &r->fill_index;
+        if (!parse_integer(given, ARG_FILL_VALUE, &r->fill_index))
+            return NULL;
+    }
+    if (r->weights || (r->walk && r->walk->weight_dtype)) {
+        r->call.request.weight_dtype = r->weights ? real_type_of((PyObject *)r->weights) : r->walk->weight_dtype;
+        if (!r->call.request.weight_dtype || r->input_type.is_complex)
+            return Py_NewRef(Py_NotImplemented);
+        if (!parse_flag(given, ARG_RETURNED, &r->call.request.gives_weight_sums) ||
+            (r->weights && !describe_weights(given, &r->call, r->weight_strides)))
+            return NULL;
+    }
     if (r->mean && (has_long_integer_means(r) || (PyArray_Check(r->mean) && !has_one_mean_a_result(r))))
         return Py_NewRef(Py_NotImplemented);
 

@@ -10,17 +10,20 @@ typedef struct reduction {
     PyArrayObject *out;
     unsigned traits; /* the operator's, but integers have no NaN to skip */
     element_type input_type, result_type;
-    PyObject *mean; /* an array or a Python number */
-    bool is_quiet, for_torch;
+    PyObject *mean;         /* an array or a Python number */
+    PyArrayObject *weights; /* NULL for an accumulator's stand-in, whose request still has their type */
+    bool is_quiet, for_torch, weights_are_implied;
     struct state_walk *walk;
     int64_t fewest; /* the least count of elements behind a mean or variance, if the library was asked for it */
     scalar initial;
+    int64_t fill_index;
     array_call call;
+    int64_t weight_strides[TR_MAX_RANK];
 } reduction;
 
-/* `a`, `out` and `where` must be arrays, and `mean` an array or a Python number. Returns NotImplemented if the library
- * has no kernel for the call. A result with no axes is a scalar, unless `always_array`. states.h describes a call
- * that has a `walk`. */
+/* `a`, `out`, `where` and `weights` must be arrays, and `mean` an array or a Python number. Returns NotImplemented if
+ * the library has no kernel for the call. A result with no axes is a scalar, unless `always_array`. states.h describes
+ * a call that has a `walk`. */
 PyObject *reduce_array(const operator_info *info, const arguments *given, bool always_array);
 
 /* Takes the same arguments, and returns what explain_request says of the call. Reads and writes no element. */

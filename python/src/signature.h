@@ -53,9 +53,10 @@ typedef struct signature {
  * `default_axis`, which is filled in, so that a NULL axis always stands for None. */
 typedef struct arguments {
     PyObject *of[PARAMETER_END];
-    struct state_walk *walk; /* set if the call acts on an accumulator's states instead of reducing */
-    bool is_quiet;           /* a slice with too few elements draws no warning or error */
-    bool for_torch;          /* the result is to become a PyTorch tensor */
+    struct state_walk *walk;  /* set if the call acts on an accumulator's states instead of reducing */
+    bool is_quiet;            /* a slice with too few elements draws no warning or error */
+    bool weights_are_implied; /* the caller gave none, and those here are all 1 */
+    bool for_torch;           /* the result is to become a PyTorch tensor */
 } arguments;
 
 bool init_signatures(void);

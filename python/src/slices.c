@@ -64,12 +64,13 @@ bool check_slices_before(const reduction *r)
 
 bool needs_counting(const reduction *r)
 {
-    return (r->traits & TR_AVERAGES) && !r->is_quiet && (r->call.mask || r->walk || (r->traits & TR_SKIPS_NAN));
+    return (r->traits & TR_AVERAGES) && !r->is_quiet &&
+           (r->call.mask || r->walk || r->weights || (r->traits & TR_SKIPS_NAN));
 }
 
 bool may_choose_nothing(const reduction *r)
 {
-    if (r->is_quiet)
+    if (r->is_quiet || r->call.request.fill_index)
         return false;
     if (r->traits & TR_INDEXES)
         return r->call.mask || r->walk || (r->traits & TR_SKIPS_NAN);
@@ -100,6 +101,11 @@ static bool find_extreme(const reduction *r, tr_op op, PyObject *result, double 
 
 bool check_slices_after(const reduction *r, PyObject *result)
 {
+    if (needs_counting(r) && r->fewest == 0 && r->call.request.weight_dtype && !r->weights_are_implied)
+        return r->info->traits & TR_SKIPS_NAN
+                   ? warn(r, "Mean of empty slice, or of weights that sum to zero")
+                   : FAIL(PyExc_ZeroDivisionError,
+                          "Weights sum to zero, can't be normalized; nanaverage would give NaN for such a slice");
     if (needs_counting(r))
         return warn_if_too_few(r, (double)r->fewest);
     if (!may_choose_nothing(r))

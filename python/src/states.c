@@ -148,7 +148,8 @@ bool act_on_state(state_walk *walk, const tr_request *request, const void *input
     switch (walk->action) {
     case UPDATE_STATES:
         ok = update(walk, &dense,
-                    &(tr_chunk){input, mask, dense.means_given ? output : NULL, walk->whole_shape, walk->origin});
+                    &(tr_chunk){input, mask, dense.means_given ? output : NULL, walk->whole_shape, walk->origin,
+                                walk->weights});
         break;
     case MERGE_STATES:
         ok = find_state(walk, walk->later, &later) && find_state_to_change(walk, &dense, later.takes_masks, &state) &&

@@ -17,6 +17,8 @@ typedef struct state_walk {
     PyObject *states; /* a list of pairs: an array of bytes, and whether that state can take chunks with a mask */
     PyObject *later;  /* for a merge, another such list */
     const int64_t *whole_shape, *origin; /* for an update, as in tr_chunk */
+    const void *weights;                 /* the same */
+    tr_dtype weight_dtype;               /* that of every chunk's weights, if they have any */
     bool has_elements;                   /* whether the states will have any after an update or merge */
     Py_ssize_t done;                     /* how many states have been acted on */
 } state_walk;

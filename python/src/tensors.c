@@ -166,7 +166,8 @@ PyObject *view_tensor(PyObject *value)
 
 tr_dtype torch_result_type(const tr_request *request, tr_dtype numpys)
 {
-    return numpys == TR_UINT64 && request->dtype != TR_UINT64 && !request->cast_to ? TR_INT64 : numpys;
+    return numpys == TR_UINT64 && request->dtype != TR_UINT64 && !request->cast_to && request->op != TR_PTP ? TR_INT64
+                                                                                                            : numpys;
 }
 
 bool torch_can_allocate(PyArrayObject *input)

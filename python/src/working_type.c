@@ -67,7 +67,7 @@ static bool choose_cast(reduction *r, PyObject *dtype, bool has_initial)
     /* Widening keeps the order of the elements, so it can follow a selection; but `initial` may need it first. */
     if (gives_element(r->info) && has_initial && working.part != input.part)
         return true;
-    if (!gives_element(r->info) && !exact)
+    if ((r->traits & TR_TAKES_CAST) && !exact)
         r->call.request.cast_to = working.part;
     r->call.request.dtype = input.part;
     return true;

@@ -16,13 +16,17 @@ from tilereduce._accumulator import Accumulator as Accumulator
 # The extension has a function for each operator of the library.
 from tilereduce._core import *  # noqa: F403
 from tilereduce._core import __version__ as __version__
+from tilereduce._core import max as _max
+from tilereduce._core import min as _min
 from tilereduce._insight import Event as Event
 from tilereduce._insight import Explanation as Explanation
 from tilereduce._insight import Trace as Trace
 from tilereduce._insight import explain as explain
 
+amax, amin = _max, _min
+
 _threadpoolctl.connect()
 
 if not _typing.TYPE_CHECKING:  # A type checker cannot read this list, and would hide what it missed.
-    __all__ = ["Accumulator", "Event", "Explanation", "Trace", "__version__", "ascend", "explain"]
+    __all__ = ["Accumulator", "Event", "Explanation", "Trace", "__version__", "amax", "amin", "ascend", "explain"]
     __all__ += [name for name in dir(_core) if not name.startswith("_")]

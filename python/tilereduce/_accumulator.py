@@ -15,12 +15,18 @@ from numpy.lib.array_utils import normalize_axis_tuple
 from tilereduce import _subclasses
 from tilereduce._core import _ArrayAccumulator
 from tilereduce._fallback import adapter_for
-from tilereduce._glue import numpy_dtype, takes_over_numpy, view_tensor
+from tilereduce._family_call import Call
+from tilereduce._glue import as_numpy, convert_operand, numpy_dtype, takes_over_numpy, view_tensor
+from tilereduce._masked import extent
 from tilereduce._masked_chunks import Masks
 from tilereduce._tables import OPERATORS, Operator
 
 # For each kept axis of a pandas or xarray chunk: its name, and the pandas Index of its labels. Either may be None.
 Labels = dict[int, tuple[Any, Any]]
+State = tuple[_ArrayAccumulator, Masks | None, Labels, str, bool]
+
+# The functions that are accumulated as another operator. Masked chunks need the two ends of a ptp apart.
+_KEPT_AS = {"average": "mean", "nanaverage": "nanmean", "amax": "max", "amin": "min", "ptp": "minmax"}
 
 
 def _frozen(keywords: dict[str, Any]) -> dict[str, Any]:
@@ -83,19 +89,36 @@ def _unwrap(op: Operator, chunk: Any, where: Any) -> tuple[Any, Any, bool]:
         if _subclasses.is_plain(op, chunk.data) and not _subclasses.overrides(op, type(chunk), np.ma.MaskedArray):
             data = chunk
     elif _subclasses.is_plain(op, chunk) if adapter else not takes_over_numpy(chunk):
-        data = np.asarray(chunk)
+        data = np.asarray(chunk) if adapter else as_numpy(chunk)
     if data is None:
         raise TypeError(f"a chunk is a {type(chunk).__name__} with operations or elements of its own")
     if not isinstance(data, np.ndarray):
         raise TypeError(f"a chunk must be in memory: compute this one, or pass it to tilereduce.{op.name}")
-    return data, where if where is True else np.asarray(where), skips_nan
+    return data, where if where is True else np.asarray(convert_operand(where)), skips_nan
+
+
+def _unwrap_weights(op: Operator, chunk: Any, data: Any, weights: Any, axis: Any) -> tuple[Any, Any]:
+    """Return plain weights, and their mask in a shape that broadcasts to the chunk's data."""
+    if adapter_for(chunk) == adapter_for(weights) == "_xarray":
+        weights = np.broadcast_to(
+            importlib.import_module("tilereduce._xarray").line_up(weights, chunk, "weights"), data.shape
+        )
+    weights = as_numpy(weights)
+    mask = np.ma.getmask(weights)
+    return np.asarray(weights), mask if mask is np.ma.nomask else Call(op.name, data, {"axis": axis}).spread(mask)
+
+
+def _masked_means(means: Any, sums: Any) -> tuple[Any, Any]:
+    """As in np.ma, a mean whose weights add up to 0 is masked."""
+    return np.ma.array(means, mask=sums == 0)[()], np.ma.array(sums, mask=sums == 0)[()]
 
 
 class Accumulator:
     """Reduces data that comes in chunks, as accurately as one call would.
 
-    `op` is an operator or its name, and `keywords` are that operator's, without `out` and `where`. Threads may share
-    an accumulator. It can be pickled, for the same version of tilereduce to merge or continue in another process.
+    `op` is an operator or its name, and `keywords` are that operator's, without `out` and `where`. It may also be
+    `average` or `nanaverage`, whose weights come with each chunk. Threads may share an accumulator. It can be pickled,
+    for the same version of tilereduce to merge or continue in another process.
 
     >>> accumulator = tilereduce.Accumulator("nanvar", axis=0, ddof=1)
     >>> accumulator.update([[1.0, 2.0], [np.nan, 4.0]])
@@ -108,11 +131,17 @@ class Accumulator:
     _arrays: _ArrayAccumulator
     _masks: Masks | None
     _labels: Labels
+    _name: str
+    _returned: bool
     _lock: threading.RLock
 
     def __init__(self, op: str | Callable[..., object], /, **keywords: object) -> None:
         name: Any = getattr(op, "__name__", op)
-        self.__setstate__((_ArrayAccumulator(name, **_frozen(keywords)), None, {}))
+        if "weights" in keywords:
+            raise TypeError("weights belong to one chunk, so pass them to update()")
+        returned = name in ("average", "nanaverage") and bool(keywords.pop("returned", False))
+        arrays = _ArrayAccumulator(_KEPT_AS.get(name, name) if isinstance(name, str) else name, **_frozen(keywords))
+        self.__setstate__((arrays, None, {}, name, returned))
 
     def update(
         self,
@@ -120,31 +149,41 @@ class Accumulator:
         /,
         *,
         where: object = True,
+        weights: object = None,
         origin: Sequence[int] | None = None,
         whole_shape: Sequence[int] | None = None,
     ) -> None:
         """Add a chunk, which has the type and kept axes of the earlier ones. `where` selects among its elements.
 
+        Sums, means and averages take `weights`, shaped as for `average`: of one type for every chunk, or for none.
+
         An index counts through the chunks in turn, unless each comes with `origin`, the indices of its first element
         in an array of `whole_shape`. Chunks may then come in any order.
         """
+        if weights is None and self._returned:
+            weights = np.broadcast_to(True, np.shape(chunk))  # type: ignore[arg-type]
         with self._lock:
-            if self._arrays.update(chunk, where, origin, whole_shape) is NotImplemented:
-                self._add_container(chunk, where, origin, whole_shape)
+            if self._arrays.update(chunk, where, origin, whole_shape, weights) is NotImplemented:
+                self._add_container(chunk, where, origin, whole_shape, weights)
 
-    def _add_container(self, chunk: Any, where: Any, origin: Any, whole_shape: Any) -> None:
-        data, where, skips_nan = _unwrap(OPERATORS[self._arrays.name], chunk, where)
-        labels = _kept_labels(chunk, self._arrays.keywords.get("axis"))
+    def _add_container(self, chunk: Any, where: Any, origin: Any, whole_shape: Any, weights: Any) -> None:
+        op, axis = OPERATORS.get(self._name, OPERATORS[self._arrays.name]), self._arrays.keywords.get("axis")
+        data, where, skips_nan = _unwrap(op, chunk, where)
+        labels = _kept_labels(chunk, axis)
         _check_same_labels(self._labels, labels)
         is_masked = isinstance(data, np.ma.MaskedArray)
         hidden = np.asarray(data != data) if skips_nan and data.dtype.kind not in "biu" else np.ma.getmask(data)
+        if weights is not None:
+            weights, weightless = _unwrap_weights(op, chunk, data, weights, axis)
+            if weightless.any():
+                where = where & ~weightless
         if is_masked or hidden.any():
             masks = self._masks or Masks(self._arrays, data.dtype)
-            masks.update(self._arrays, np.asarray(data), hidden, where, origin, whole_shape)
+            masks.update(self._arrays, np.asarray(data), hidden, where, origin, whole_shape, weights)
             masks.gives_masked |= is_masked
             self._masks = masks
         else:
-            self._arrays.update(np.asarray(data), where, origin, whole_shape)
+            self._arrays.update(np.asarray(data), where, origin, whole_shape, weights)
         self._labels = labels | self._labels
 
     def merge(self, later: Accumulator, /) -> None:
@@ -168,15 +207,29 @@ class Accumulator:
     def result(self) -> Any:
         """The result for all the chunks so far, as NumPy arrays or scalars. More chunks may follow."""
         with self._lock:
-            return self._masks.result(self._arrays) if self._masks else self._arrays.finalize(False)
+            if not self._masks:
+                result = self._arrays.finalize(False, self._returned)
+            elif self._arrays.has_weights and OPERATORS[self._arrays.name].averages:
+                means, sums = self._arrays.finalize(True, True)
+                pair = _masked_means(means, sums) if self._masks.gives_masked else (means[()], sums[()])
+                result = pair if self._returned else pair[0]
+            else:
+                result = self._masks.result(self._arrays)
+        return extent(*result) if self._name == "ptp" else result
 
-    def __getstate__(self) -> tuple[_ArrayAccumulator, Masks | None, Labels]:
+    def __getstate__(self) -> State:
         """A copy, as pickle reads it after the lock is released."""
         with self._lock:
-            return copy.copy(self._arrays), self._masks and copy.deepcopy(self._masks), self._labels
+            return (
+                copy.copy(self._arrays),
+                self._masks and copy.deepcopy(self._masks),
+                self._labels,
+                self._name,
+                self._returned,
+            )
 
-    def __setstate__(self, state: tuple[_ArrayAccumulator, Masks | None, Labels]) -> None:
-        self._arrays, self._masks, self._labels = state
+    def __setstate__(self, state: State) -> None:
+        self._arrays, self._masks, self._labels, self._name, self._returned = state
         self._lock = threading.RLock()
 
     def __deepcopy__(self, _: object) -> Self:

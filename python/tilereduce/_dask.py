@@ -69,28 +69,29 @@ def _varies_within_slices(mean: Any, a: da.Array, axes: tuple[int, ...]) -> bool
     )
 
 
-def _lazy_results(
-    op: Operator, a: da.Array, keywords: dict[str, Any], axes: tuple[int, ...], metas: list[Any]
+def lazy_results(
+    function: str, a: da.Array, keywords: dict[str, Any], axes: tuple[int, ...], metas: dict[str, Any]
 ) -> list[da.Array]:
-    dtypes = tuple(meta.dtype for meta in metas)
-    name = f"{op.name}-{tokenize(a, keywords, dtypes)}"
+    """`metas` has one for each output, by its name. Any `weights` are chunked as _dask_graph.tasks needs them."""
+    dtypes = tuple(meta.dtype for meta in metas.values())
+    name = f"{function}-{tokenize(a, keywords, dtypes)}"
     kept = [(1,) if axis in axes else sizes for axis, sizes in enumerate(a.chunks)]
     where = _chunked_like(keywords.pop("where"), a) if "where" in keywords else None
+    weights = keywords.pop("weights", None)
     is_lazy = isinstance(keywords.get("mean"), da.Array)
     mean = _broadcast(keywords.pop("mean"), tuple(map(sum, kept)), tuple(kept)) if is_lazy else None
-    whole_shape = (
-        tuple(size if axis in axes else 1 for axis, size in enumerate(a.shape)) if op.indexes and axes else None
-    )
-    layer = tasks(Call(op.name, keywords, axes, a.dtype, dtypes, whole_shape), name, a, where, mean)
+    indexes = axes and function in OPERATORS and OPERATORS[function].indexes
+    whole_shape = tuple(size if axis in axes else 1 for axis, size in enumerate(a.shape)) if indexes else None
+    layer = tasks(Call(function, keywords, axes, a.dtype, dtypes, whole_shape), name, a, where, weights, mean)
 
     chunks = [sizes for axis, sizes in enumerate(kept) if keywords.get("keepdims") or axis not in axes]
-    graph = HighLevelGraph.from_collections(name, layer, [x for x in (a, where, mean) if x is not None])
-    whole = da.Array(graph, name, chunks, meta=metas[0])
-    if not op.is_pair:
+    graph = HighLevelGraph.from_collections(name, layer, [x for x in (a, where, weights, mean) if x is not None])
+    whole = da.Array(graph, name, chunks, meta=next(iter(metas.values())))
+    if len(metas) == 1:
         return [whole]
     return [
-        whole.map_blocks(operator.getitem, index, meta=metas[index], token=each)
-        for index, each in enumerate(op.outputs)
+        whole.map_blocks(operator.getitem, index, meta=meta, token=each)
+        for index, (each, meta) in enumerate(metas.items())
     ]
 
 
@@ -115,6 +116,7 @@ def reduce(op: Operator, a: da.Array, keywords: dict[str, Any]) -> Any:
     empty = np.empty if op.indexes or type(a._meta) is np.ndarray else np.ma.empty
     if _varies_within_slices(keywords.get("mean"), a, axes):
         op, a, keywords = _centre(op, a, keywords)
-    metas = [empty((0,) * each.ndim, each.dtype) for each in (sample if op.is_pair else [sample])]
-    results = _lazy_results(op, a, keywords, axes, metas)
+    samples = zip(op.outputs, sample if op.is_pair else [sample], strict=True)
+    metas = {name: empty((0,) * each.ndim, each.dtype) for name, each in samples}
+    results = lazy_results(op.name, a, keywords, axes, metas)
     return tuple(results) if op.is_pair else handle_out(out, results[0])

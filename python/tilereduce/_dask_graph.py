@@ -90,12 +90,16 @@ def _is_in_memory(a: Any) -> bool:
     return isinstance(layer, MaterializedLayer) and isinstance(layer.get((a.name, *[0] * a.ndim)), np.ndarray)
 
 
-def tasks(call: Call, name: str, a: Any, where: Any, mean: Any) -> dict[Key, Task]:
+def tasks(call: Call, name: str, a: Any, where: Any, weights: Any, mean: Any) -> dict[Key, Task]:
     """The key `(name, *block)` gives a chunk of the result, or a pair of them.
 
-    `where` is None, or chunked like `a`. `mean` is None, or chunked like a result that keeps the reduced axes.
+    `where` is None, or chunked like `a`. So are `weights`, but for any axes along which they have size 1. `mean` is
+    None, or chunked like a result that keeps the reduced axes.
     """
     starts = [[0, *itertools.accumulate(sizes)] for sizes in a.chunks]
+
+    def weights_of(block: Block) -> Key:
+        return (weights.name, *(at if count > 1 else 0 for at, count in zip(block, weights.numblocks, strict=True)))
 
     def leaf_task(function: Any, number: int, blocks: list[Block], corner: Block) -> Task:
         origins = [
@@ -106,11 +110,12 @@ def tasks(call: Call, name: str, a: Any, where: Any, mean: Any) -> dict[Key, Tas
             functools.partial(function, Leaf(call, number, origins)),
             [(a.name, *block) for block in blocks],
             [True if where is None else (where.name, *block) for block in blocks],
+            [None if weights is None else weights_of(block) for block in blocks],
             None if mean is None else (mean.name, *corner),
         )
 
     graph: dict[Key, Task] = {}
-    in_memory = where is None and _is_in_memory(a)
+    in_memory = where is None and _is_in_memory(a) and (weights is None or _is_in_memory(weights))
     # Only one call at a time has the library's threads. A few large chunks are therefore quickest one after another.
     takes_turns = a.npartitions <= RUN_LENGTH and _core.get_num_threads() > 1
     bytes_per_result = math.prod(a.shape[axis] for axis in call.axes) * a.dtype.itemsize

@@ -84,16 +84,30 @@ def _are_worth_joining(call: Call, span: Span, chunks: list[Any], wheres: list[A
     return all(type(x) is np.ndarray and x.dtype == call.input_dtype and x.nbytes <= most_bytes for x in chunks)
 
 
-def accumulate(leaf: Leaf, chunks: list[Any], wheres: list[Any], mean: Any) -> Span:
+def _spread(weights: Any, chunk: Any) -> Any:
+    """A chunk of weights has size 1 along the axes that they are the same along."""
+    if weights is None or weights.shape == chunk.shape:
+        return weights
+    spread = np.broadcast_to(weights, chunk.shape)
+    return np.ma.array(spread, mask=np.broadcast_to(weights.mask, chunk.shape)) if np.ma.is_masked(weights) else spread
+
+
+def accumulate(leaf: Leaf, chunks: list[Any], wheres: list[Any], weights: list[Any], mean: Any) -> Span:
     call = leaf.call
     span = Span(call.name, **_keywords(call, mean))
     span.last = leaf.number
-    for at, (chunk, where, origin) in enumerate(zip(chunks, wheres, leaf.origins, strict=True)):
+    for at, (chunk, where, weight, origin) in enumerate(zip(chunks, wheres, weights, leaf.origins, strict=True)):
         # The first chunk shows how large the state is.
-        if at == 1 and _are_worth_joining(call, span, chunks[1:], wheres[1:]):
+        if at == 1 and weight is None and _are_worth_joining(call, span, chunks[1:], wheres[1:]):
             span.update(np.concatenate(chunks[1:], call.axes[0]), origin=origin, whole_shape=call.whole_shape)
             break
-        span.update(_normalized(call, chunk), where=where, origin=origin, whole_shape=call.whole_shape)
+        span.update(
+            _normalized(call, chunk),
+            where=where,
+            weights=_spread(weight, chunk),
+            origin=origin,
+            whole_shape=call.whole_shape,
+        )
     return span
 
 
@@ -120,10 +134,12 @@ def finalize(call: Call, span: Span) -> Any:
     return _as_promised(call, span.result())
 
 
-def reduce_one(leaf: Leaf, chunks: list[Any], wheres: list[Any], mean: Any) -> Any:
+def reduce_one(leaf: Leaf, chunks: list[Any], wheres: list[Any], weights: list[Any], mean: Any) -> Any:
     """A chunk that holds whole slices needs no state. Any chunk may be masked, whatever the array's meta says."""
     call = leaf.call
     if type(chunks[0]) is not np.ndarray:
-        return finalize(call, accumulate(leaf, chunks, wheres, mean))
+        return finalize(call, accumulate(leaf, chunks, wheres, weights, mean))
     keywords = _keywords(call, mean) | ({} if wheres[0] is True else {"where": wheres[0]})
+    if weights[0] is not None:
+        keywords["weights"] = _spread(weights[0], chunks[0])
     return _as_promised(call, getattr(_core, call.name)(_normalized(call, chunks[0]), **keywords))

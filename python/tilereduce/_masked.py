@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tilereduce import _core, _subclasses
-from tilereduce._glue import convert_operand
-from tilereduce._tables import Operator
+from tilereduce._glue import convert_operand, store
+from tilereduce._tables import OPERATORS, Operator
 
 Array = NDArray[Any]
 
@@ -37,8 +37,23 @@ def _report_short_slices(op: Operator, data: Array, lacking: Array, result: Arra
         getattr(_core, op.name)(filled, **keywords | {"where": keywords["where"] | lacking})
 
 
+def extent(low: Any, high: Any) -> Any:
+    """The ptp of slices with these ends, which may be masked."""
+    if low is np.ma.masked:
+        return low
+    distance = _core.ptp(np.stack([np.asarray(low), np.asarray(high)]), axis=0)
+    return np.ma.array(distance, mask=low.mask) if isinstance(low, np.ma.MaskedArray) else distance
+
+
 def reduce_unmasked(op: Operator, data: Array, mask: Array, keywords: dict[str, Any]) -> Any:
     """Return the results and which of them lack elements, or NotImplemented if the engine has no kernel."""
+    if op.gives == "distance":  # which takes no mask, as no element could stand in for those left out
+        slices = {key: keywords[key] for key in keywords.keys() & {"axis", "keepdims"}}
+        low, high = (reduce_unmasked(OPERATORS[end], data, mask, slices) for end in ("min", "max"))
+        if low is NotImplemented:
+            return NotImplemented
+        distance = np.asarray(extent(low[0], high[0]))
+        return store(distance, keywords["out"]) if "out" in keywords else distance, low[1]
     unmasked = ~mask
     if "where" in keywords:
         call = keywords | {"where": unmasked & convert_operand(keywords["where"])}

@@ -38,18 +38,25 @@ class Masks:
         return sum(map(sys.getsizeof, (self.hidden, *self.extremes)))
 
     def update(
-        self, arrays: _ArrayAccumulator, data: Array, hidden: Any, where: Any, origin: Any, whole_shape: Any
+        self,
+        arrays: _ArrayAccumulator,
+        data: Array,
+        hidden: Any,
+        where: Any,
+        origin: Any,
+        whole_shape: Any,
+        weights: Any,
     ) -> None:
         """`hidden` marks the elements to leave out, and may be np.ma.nomask."""
         if hidden is np.ma.nomask:
-            arrays.update(data, where, origin, whole_shape)
-        elif self.extremes and where is True:
+            arrays.update(data, where, origin, whole_shape, weights)
+        elif self.extremes and where is True and weights is None:
             count, shown = arrays.admit(data), ~hidden
             for extreme in self.extremes:
                 extreme.update(data, shown)
             self.count += count
         else:
-            arrays.update(data, ~hidden if where is True else ~hidden & where, origin, whole_shape)
+            arrays.update(data, ~hidden if where is True else ~hidden & where, origin, whole_shape, weights)
         self.hidden.update(np.broadcast_to(hidden, data.shape))
         self.whole_shape = whole_shape
 

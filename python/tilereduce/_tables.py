@@ -12,7 +12,7 @@ class Operator(NamedTuple):
     name: str
     plain: str  # the name itself, or for a nan form that of the operator that lets NaN spread
     outputs: tuple[str, ...]  # the name alone, or for a pair those of the two operators that it stands for
-    gives: str  # the rule for the result's type: "element", "total", "float", "bool" or "int64"
+    gives: str  # the rule for the result's type: "element", "total", "float", "bool", "int64" or "distance"
     skips_nan: bool
     averages: bool
     indexes: bool
@@ -52,4 +52,4 @@ class ElementType(NamedTuple):
 OPERATORS = {row["name"]: Operator(**row) for row in _core._operators}
 ELEMENT_TYPES = {row["name"]: ElementType(**row) for row in _core._dtypes}
 # By the name of the plain form.
-NAN_FORMS = {op.plain: op for op in OPERATORS.values() if op.skips_nan}
+NAN_FORMS = {op.plain: op for op in OPERATORS.values() if op.plain != op.name}

@@ -20,6 +20,7 @@
 #define TR_LIKE_ANY "a, axis, out, keepdims, *, where"
 #define TR_LIKE_VAR "a, axis, dtype, out, ddof, keepdims, *, where, mean, correction"
 #define TR_LIKE_ARGMAX "a, axis, out, *, keepdims, where"
+#define TR_LIKE_NANARGMAX TR_LIKE_ARGMAX ", fill_value"
 #define TR_LIKE_COUNT "a, axis, *, keepdims, where"
 
 #define TR_ONE_OUTPUT (NULL, NULL)
@@ -74,9 +75,9 @@
     X(NANSTD, "nanstd", STD, std, TR_GIVES_FLOAT, TR_VARIANCE_TRAITS | TR_ROOTS,                                       \
       TR_LIKE_VAR, TR_ONE_OUTPUT, "Standard deviation of the elements that are not NaN")                               \
     X(NANARGMAX, "nanargmax", ARGMAX, argmax, TR_GIVES_INT64, TR_INDEX_TRAITS | TR_TAKES_FILL_INDEX,                   \
-      TR_LIKE_ARGMAX, TR_ONE_OUTPUT, "Index of the largest element that is not NaN")                                   \
+      TR_LIKE_NANARGMAX, TR_ONE_OUTPUT, "Index of the largest element that is not NaN")                                \
     X(NANARGMIN, "nanargmin", ARGMIN, argmin, TR_GIVES_INT64, TR_INDEX_TRAITS | TR_TAKES_FILL_INDEX,                   \
-      TR_LIKE_ARGMAX, TR_ONE_OUTPUT, "Index of the smallest element that is not NaN")                                  \
+      TR_LIKE_NANARGMAX, TR_ONE_OUTPUT, "Index of the smallest element that is not NaN")                               \
     X(PTP, "ptp", PTP, ptp, TR_GIVES_DISTANCE, TR_NEEDS_ELEMENTS,                                                      \
       "a, axis, out, keepdims", TR_ONE_OUTPUT, "Largest element less the smallest")                                    \
     X(NANCOUNT, "nancount", NANCOUNT, nancount, TR_GIVES_INT64, TR_TAKES_MASK | TR_SKIPS_NAN,                          \

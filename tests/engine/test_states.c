@@ -227,13 +227,14 @@ static void a_refused_call_leaves_the_state_alone(void **unused)
         const tr_request *request;
         tr_chunk chunk;
         const char *words;
-    } cases[] = {{&request, {0}, "the input is NULL"},
-                 {&request, {.input = x, .mask = x}, "the request has no mask strides"},
-                 {&masked, {.input = x, .mask = x}, "started without mask strides"},
-                 {&request, {.input = x, .means = x}, "means were given"},
-                 {&request, {.input = x, .whole_shape = whole}, "no origin"},
-                 {&request, {x, NULL, NULL, whole, (const int64_t[]){4, 0}}, "size 2 at 4 does not fit in axis 0"},
-                 {&request, {x, NULL, NULL, whole, (const int64_t[]){2, 0}}, "some chunks have an origin"}};
+    } cases[] = {
+        {&request, {0}, "the input is NULL"},
+        {&request, {.input = x, .mask = x}, "the request has no mask strides"},
+        {&masked, {.input = x, .mask = x}, "started without mask strides"},
+        {&request, {.input = x, .means = x}, "means were given"},
+        {&request, {.input = x, .whole_shape = whole}, "no origin"},
+        {&request, {x, NULL, NULL, whole, (const int64_t[]){4, 0}, NULL}, "size 2 at 4 does not fit in axis 0"},
+        {&request, {x, NULL, NULL, whole, (const int64_t[]){2, 0}, NULL}, "some chunks have an origin"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         assert_refused(tr_partial_update(cases[i].request, &cases[i].chunk, state.data, state.bytes),
                        TR_INVALID_ARGUMENT, cases[i].words);

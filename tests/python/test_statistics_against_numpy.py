@@ -45,8 +45,10 @@ def calls(draw, op):
 
 
 def result_dtype(op, dtype, keywords):
-    if "arg" in op or op == "count_nonzero":
+    if "arg" in op or "count" in op:
         return np.dtype(np.int64)
+    if op == "ptp":
+        return np.dtype(f"u{dtype.itemsize}") if dtype.kind == "i" else dtype
     if dtype in FLOATS or op.endswith(("max", "min")):
         return keywords.get("dtype", dtype)
     return keywords.get("dtype", np.ones(1, dtype).sum().dtype if op.endswith(("sum", "prod")) else np.dtype(float))
@@ -69,6 +71,10 @@ def of_slice(op, values, included, keywords, dtype):
         return [getattr(np, op)(values, **initial)], None
     if op == "minmax":
         return [values.min(), values.max()], None
+    if op == "ptp":
+        return [abs(values.max().item() - values.min().item())], None
+    if op == "count":
+        return [values.size], None
     values = values.astype(float)
     if op == "vector_norm":
         return [np.linalg.vector_norm(values, ord=keywords.get("ord", 2)) if values.size else 0], None
@@ -88,7 +94,7 @@ def expect(op, x, keywords):
     slices = (math.prod(x.shape[a] for a in kept), math.prod(x.shape[a] for a in axes))
     mask = np.broadcast_to(keywords.get("where", True), x.shape).transpose(kept + axes).reshape(slices)
     takes_least = keywords.get("ord") == -np.inf
-    if op.endswith(("max", "min")) or takes_least:
+    if op.endswith(("max", "min", "ptp")) or takes_least:
         needs_initial = not slices[1] or ("where" in keywords and op in ("nanmax", "nanmin"))
         if (needs_initial and "initial" not in keywords) or (takes_least and not mask.any(1).all()):
             raise ValueError

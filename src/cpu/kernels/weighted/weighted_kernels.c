@@ -28,8 +28,9 @@ LOAD(I32, plain(vec_load_integers_as_f64(p, 4, true)))
 #endif
 
 #define DEFINE_WEIGHTED(element, bytes, sums, terms)                                                                   \
-    static const weigher weigher_##element##_##terms = {{&accumulator_##sums, load_##element, bytes, 1, 0},            \
-                                                        TR_##terms == TR_PAIRS_OF_NUMBERS};                            \
+    static const weigher weigher_##element##_##terms = {                                                               \
+        {.accumulator = &accumulator_##sums, .load = load_##element, .input_bytes = (bytes)},                          \
+        TR_##terms == TR_PAIRS_OF_NUMBERS};                                                                            \
     static void weigh_columns_##element##_##terms(const tr_weighted_tile *tile)                                        \
     {                                                                                                                  \
         weigh_columns(&weigher_##element##_##terms, tile);                                                             \
