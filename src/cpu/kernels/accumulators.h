@@ -2,7 +2,7 @@
 #ifndef TR_CPU_KERNELS_ACCUMULATORS_H
 #define TR_CPU_KERNELS_ACCUMULATORS_H
 
-#include "cpu/kernels/kernel_list.h"
+#include "cpu/kernels/accumulator_list.h"
 #include "cpu/kernels/loops.h"
 #include "cpu/simd/simd.h"
 

@@ -1,4 +1,6 @@
 /* The kernels that find maxima and minima, and with them any and all. */
+#include "cpu/kernels/extreme_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 /* Floats compare as integers once the negative ones are mirrored. NaNs then lie beyond both infinities, and a key's

@@ -1,4 +1,6 @@
 /* The kernels that find the row of a maximum or minimum. */
+#include "cpu/kernels/index_kernels.h"
+
 #include "cpu/kernels/contenders.h"
 #include "cpu/kernels/instantiate.h"
 

@@ -1,5 +1,7 @@
 /* The kernels that add and count integers. A narrow sum starts in lanes twice as wide as its elements, and the
  * planner moves it to wider lanes before they can overflow. */
+#include "cpu/kernels/integer_sum_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 WIDENING_LOADS(8, 16)

@@ -1,4 +1,6 @@
 /* The kernels that add integers and their squares exactly. */
+#include "cpu/kernels/integer_variance_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 /* An integer and its square, as the add_powers accumulators hold them. */

@@ -1,4 +1,6 @@
 /* The kernels that add the exponentials of a logsumexp. */
+#include "cpu/kernels/logsumexp_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 /* Plane 0 takes the terms that are below the largest. Plane 1 takes those that equal it, which would drown the rest. */

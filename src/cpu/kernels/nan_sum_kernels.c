@@ -1,4 +1,6 @@
 /* The kernels that add floats but leave out their NaNs or their signs, and that count the terms for a nanmean. */
+#include "cpu/kernels/nan_sum_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 #define NAN_SUM_LOADS(type, v, bytes)                                                                                  \

@@ -1,4 +1,6 @@
 /* The kernels that add squares for the 2-norm. */
+#include "cpu/kernels/norm_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 /* Few instruction sets convert 64-bit integers, but below 2^51 they fit in the low bits of this number. */

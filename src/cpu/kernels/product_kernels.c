@@ -1,4 +1,6 @@
 /* The kernels that multiply. */
+#include "cpu/kernels/product_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 WIDENING_LOADS(8, 64)

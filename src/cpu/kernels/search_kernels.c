@@ -3,6 +3,8 @@
  * Keeping a position in every lane, as index_kernels.c does, takes three times the work of a maximum. A search takes
  * only the maximum of each stretch of a row, and then looks through the best stretch again, which is still in cache.
  * It stops at a key that nothing can beat. Whatever the type, its states are those of first_64. */
+#include "cpu/kernels/search_kernels.h"
+
 #include "core/arithmetic.h"
 #include "cpu/kernels/contenders.h"
 #include "cpu/simd/search.h"

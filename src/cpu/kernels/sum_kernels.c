@@ -1,4 +1,6 @@
 /* The kernels that add floats. No sum of float16 values can leave the range of float32, so those have no rescue. */
+#include "cpu/kernels/sum_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 /* The state of a rescue: the term, 1 if it is a number, and the term times 2^-64. */

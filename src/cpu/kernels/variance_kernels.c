@@ -1,4 +1,6 @@
 /* The kernels that add the deviations of floats from their shifts, and the squares of those deviations. */
+#include "cpu/kernels/variance_kernels.h"
+
 #include "cpu/kernels/instantiate.h"
 
 /* The square of a deviation from the shift, and the deviation. */
