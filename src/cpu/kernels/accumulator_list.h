@@ -19,6 +19,7 @@ enum {
     /* Traits of a load. */
     TR_SHIFTED = 128, /* It subtracts its result's shift from each element. */
     TR_MASKED = 256,  /* It reads the mask as well as the data. */
+    TR_COMMON = 512,  /* It is quick and much used, so it gets more variants of the loops. */
 
     /* The kernel has only the loop of search_kernels.c, which takes blocks that are one element wide. */
     TR_SEARCHES = 1024

@@ -27,6 +27,8 @@ typedef struct key {
     const char *mask;       /* For a TR_MASKED kernel: the mask bytes of the elements being loaded. */
 } key;
 
+struct leaf;
+
 /* Loops take one of these as a constant, and compile to code for that kernel alone. */
 typedef struct kernel {
     const accumulator *accumulator;
@@ -34,6 +36,10 @@ typedef struct kernel {
     int input_bytes;
     int input_planes; /* how many planes `load` reads */
     int traits;
+
+    /* For the loops of instantiate.h: read_row, made for this kernel. They call it in a hundred places, and gcc would
+     * expand it at each for any kernel, and only then learn which. That would add a third to the time to compile. */
+    state (*load_row)(const struct leaf *at, int64_t row);
 } kernel;
 
 /* Returns the address of the mask byte of the element at `p`. */

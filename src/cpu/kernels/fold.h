@@ -80,10 +80,18 @@ INLINE state fold_eight(const kernel *f, folder *w)
     return halve(f, a, fold_four(f, w), 2);
 }
 
-INLINE state fold_sixteen(const kernel *f, folder *w)
+/* Does three halvings or four. */
+INLINE state fold_eights(const kernel *f, folder *w, int halvings)
 {
-    const state a = fold_eight(f, w);
-    return halve(f, a, fold_eight(f, w), 3);
+    const bool sixteen = lanes_of(f) >= 16 && halvings == 4;
+    state before = identity(f);
+    state s = before;
+    NOT_UNROLLED
+    for (int i = 0; i <= sixteen; i++) {
+        before = s;
+        s = fold_eight(f, w);
+    }
+    return sixteen ? halve(f, before, s, 3) : s;
 }
 
 INLINE void fold_vectors(const kernel *f, const tr_fold *fold, const tr_source *source, int64_t vectors, tr_states to)
@@ -109,10 +117,8 @@ INLINE void fold_vectors(const kernel *f, const tr_fold *fold, const tr_source *
     }
     for (; lanes_of(f) >= 4 && halvings == 2 && to.data < end; to.data += stored)
         store_state(f, to.data, to.plane_stride, permuted(f, fold_four(f, &w), collect));
-    for (; lanes_of(f) >= 8 && halvings == 3 && to.data < end; to.data += stored)
-        store_state(f, to.data, to.plane_stride, permuted(f, fold_eight(f, &w), collect));
-    for (; lanes_of(f) >= 16 && to.data < end; to.data += stored)
-        store_state(f, to.data, to.plane_stride, permuted(f, fold_sixteen(f, &w), collect));
+    for (; lanes_of(f) >= 8 && to.data < end; to.data += stored)
+        store_state(f, to.data, to.plane_stride, permuted(f, fold_eights(f, &w, halvings), collect));
 }
 
 typedef void fold_vectors_fn(const tr_fold *fold, const tr_source *from, int64_t vectors, tr_states to);

@@ -5,79 +5,115 @@
 
 #include "cpu/kernels/leaf.h"
 
-typedef struct leaf_copies {
-    _Alignas(VEC_BYTES) char joined[TR_STREAM_LEAF_BYTES];
-    char repeated[TR_STREAM_LEAF_BYTES]; /* If each run repeats one element: any leaf within the present run. */
-    const char *element;
-} leaf_copies;
+enum { JOINED_BYTES = 2 * TR_STREAM_LEAF_BYTES };
 
-/* Returns the address of a leaf of `bytes`: the `left` that lie at `p`, and then those that follow a gap. */
-static __attribute__((noinline, unused)) const char *join_leaf(leaf_copies *copies, const char *p, ptrdiff_t bytes,
-                                                               ptrdiff_t left, ptrdiff_t gap)
-{
-    if (left == 0)
-        return p + gap;
-    const ptrdiff_t seam = left & -VEC_BYTES;
-    for (ptrdiff_t i = 0; i < seam; i += VEC_BYTES)
-        vec_store(copies->joined + i, vec_load(p + i));
-    vec_store(copies->joined + seam,
-              vec_select(vec_first_bytes(left - seam), vec_load(p + seam), vec_load(p + gap + seam)));
-    for (ptrdiff_t i = seam + VEC_BYTES; i < bytes; i += VEC_BYTES)
-        vec_store(copies->joined + i, vec_load(p + gap + i));
-    return copies->joined;
-}
+/* Leaves that lie `step` bytes apart, and are prefetched `ahead`. The first is number `index` of its block. */
+typedef struct stretch {
+    const char *first;
+    int64_t index, leaves;
+    ptrdiff_t step, ahead;
+} stretch;
 
-/* Does the same if each run repeats one element, and moves on to the element that lies `gap` bytes further. */
-static __attribute__((noinline, unused)) const char *join_repeats(leaf_copies *copies, int element_bytes,
-                                                                  ptrdiff_t bytes, ptrdiff_t left, ptrdiff_t gap)
-{
-    const vec before = vec_load_repeated(copies->element, element_bytes);
-    copies->element += gap;
-    const vec after = vec_load_repeated(copies->element, element_bytes);
-    const ptrdiff_t seam = left & -VEC_BYTES;
-    for (ptrdiff_t i = 0; i < bytes; i += VEC_BYTES) {
-        vec_store(copies->joined + i, i < seam ? before : after);
-        vec_store(copies->repeated + i, after);
-    }
-    vec_store(copies->joined + seam, vec_select(vec_first_bytes(left - seam), before, after));
-    return copies->joined;
-}
+/* Takes into the cache tree a stretch of a block that is a row of the tensor. The block's target is `to`. */
+typedef void take_along_fn(const tr_tile *tile, const stretch *s, char *to);
 
 INLINE bool may_have_gaps(const kernel *f)
 {
     return f->accumulator->traits & TR_ORDERED && !(f->traits & TR_MASKED);
 }
 
-/* Prepares to read the tile's first leaf, which is at `first`. */
-INLINE void start_leaves(const kernel *f, const leaf *first, const tr_gaps *gaps, leaf_copies *copies)
+/* Copies a leaf of `bytes`: the `left` that lie at `p`, and then those that follow a gap. It takes two vectors at a
+ * time, each from one side of the gap, and then mends the one in which the sides meet. */
+INLINE void join_leaf(char *copy, const char *p, ptrdiff_t bytes, ptrdiff_t left, ptrdiff_t gap, ptrdiff_t ahead)
 {
-    copies->element = first->from.at;
-    if (may_have_gaps(f) && gaps->run > 0 && gaps->repeats)
-        join_repeats(copies, f->input_bytes, TR_LEAF_ROWS * first->row_stride, 0, 0);
+    const ptrdiff_t seam = left & -VEC_BYTES;
+    for (ptrdiff_t i = 0; i < bytes; i += (ptrdiff_t)2 * VEC_BYTES) {
+        const char *side = i < seam ? p : p + gap;
+        for (int line = 0; line < 2 * VEC_BYTES; line += TR_CACHE_LINE_BYTES)
+            __builtin_prefetch(side + i + ahead + line);
+        vec_store(copy + i, vec_load(side + i));
+        vec_store(copy + i + VEC_BYTES, vec_load(side + i + VEC_BYTES));
+    }
+    vec_store(copy + seam, vec_select(vec_first_bytes(left - seam), vec_load(p + seam), vec_load(p + gap + seam)));
 }
 
-/* Returns the leaf at `next`, or a copy of it, and moves `next` and `gaps` on to the leaf after. */
-INLINE leaf step_over_leaf(const kernel *f, leaf *next, tr_gaps *gaps, leaf_copies *copies)
+/* Writes a leaf of `bytes`, whose first `left` repeat the element `before`, and the others the element `after`. */
+INLINE void join_repeats(char *copy, vec before, vec after, ptrdiff_t bytes, ptrdiff_t left)
 {
-    const ptrdiff_t bytes = TR_LEAF_ROWS * next->row_stride;
-    leaf at = *next;
-    if (!may_have_gaps(f) || gaps->run == 0) {
-        next->from.at += bytes;
-        return at;
+    const ptrdiff_t seam = left & -VEC_BYTES;
+    for (ptrdiff_t i = 0; i < bytes; i += VEC_BYTES)
+        vec_store(copy + i, i < seam ? before : after);
+    vec_store(copy + seam, vec_select(vec_first_bytes(left - seam), before, after));
+}
+
+typedef struct gap_walk {
+    tr_gaps gaps;
+    const char *next; /* The next leaf; or with repeats, the element of the present run. */
+    ptrdiff_t leaf_bytes, ahead;
+    int element_bytes;
+} gap_walk;
+
+/* Returns the next leaves, up to `most`: those that lie within one run, or else copies of those that span two. */
+INLINE stretch next_stretch(gap_walk *w, int64_t most, char *copy)
+{
+    tr_gaps *gaps = &w->gaps;
+    const ptrdiff_t bytes = w->leaf_bytes;
+    const ptrdiff_t step = gaps->repeats ? 0 : bytes;
+    if (gaps->left == 0) {
+        w->next += gaps->gap;
+        gaps->left = gaps->run;
     }
-    const bool spans_runs = gaps->left < bytes;
-    if (gaps->repeats) {
-        at.from.at = spans_runs ? join_repeats(copies, f->input_bytes, bytes, gaps->left, gaps->gap) : copies->repeated;
-        at.from.ahead = 0;
-    } else if (UNLIKELY(spans_runs)) {
-        at.from.at = join_leaf(copies, next->from.at, bytes, gaps->left, gaps->gap);
-        at.from.ahead += (ptrdiff_t)((uintptr_t)next->from.at - (uintptr_t)at.from.at);
-        next->from.at += bytes + gaps->gap;
-    } else {
-        next->from.at += bytes;
+    stretch s = {.first = copy, .step = step};
+    if (gaps->left >= bytes) {
+        s.leaves = gaps->left < 2 * bytes ? 1 : tr_min(gaps->left / bytes, most);
+        if (gaps->repeats) {
+            const vec element = vec_load_repeated(w->next, w->element_bytes);
+            join_repeats(copy, element, element, bytes, 0);
+        } else {
+            s.first = w->next;
+            s.ahead = w->ahead;
+        }
+        w->next += s.leaves * step;
+        gaps->left -= s.leaves * bytes;
+        return s;
     }
-    gaps->left += (spans_runs ? gaps->run : 0) - bytes;
-    return at;
+    s.step = bytes;
+    for (; gaps->left < bytes && s.leaves < most && (s.leaves + 1) * bytes <= JOINED_BYTES; s.leaves++) {
+        if (gaps->repeats)
+            join_repeats(copy + s.leaves * bytes, vec_load_repeated(w->next, w->element_bytes),
+                         vec_load_repeated(w->next + gaps->gap, w->element_bytes), bytes, gaps->left);
+        else
+            join_leaf(copy + s.leaves * bytes, w->next, bytes, gaps->left, gaps->gap, w->ahead);
+        w->next += step + gaps->gap;
+        gaps->left += gaps->run - bytes;
+    }
+    return s;
+}
+
+/* Takes in a tile that has gaps. If `along` is NULL, `columns` gets each stretch as a tile without gaps; or where the
+ * leaves of a stretch are all one copy, each leaf. */
+static __attribute__((noinline, unused)) void take_over_gaps(const tr_tile *tile, int element_bytes,
+                                                             take_along_fn *along, bool (*columns)(const tr_tile *))
+{
+    _Alignas(VEC_BYTES) char copy[JOINED_BYTES];
+    gap_walk w = {tile->gaps, tile->source.data, TR_LEAF_ROWS * tile->row_stride, tile->source.ahead, element_bytes};
+    tr_tile part = *tile;
+    part.gaps.run = 0;
+    const int64_t end = tile->leaves_before + tile->rows / TR_LEAF_ROWS;
+    for (int64_t index = tile->leaves_before; index < end;) {
+        stretch s = next_stretch(&w, end - index, copy);
+        s.index = index;
+        index += s.leaves;
+        if (along) {
+            along(tile, &s, tile->target.data);
+            continue;
+        }
+        part.source.data = s.first;
+        part.source.ahead = s.ahead;
+        part.rows = (s.step > 0 ? s.leaves : 1) * TR_LEAF_ROWS;
+        for (part.leaves_before = s.index; part.leaves_before < index; part.leaves_before += part.rows / TR_LEAF_ROWS)
+            columns(&part);
+    }
 }
 
 #endif

@@ -10,6 +10,7 @@
 #include "cpu/kernels/short_blocks.h"
 
 #define DESCRIBE_ACCUMULATOR(name, lane_bytes, planes, identity, traits)                                               \
+    enum { TRAITS_##name = (traits) };                                                                                 \
     _Static_assert((planes) * (VEC_BYTES / (lane_bytes)) <= MERGED_VECTORS, "too many planes for the rows loop");      \
     __attribute__((unused)) static const accumulator accumulator_##name = {lane_bytes, planes,       identity,         \
                                                                            traits,     merge_##name, settle_##name};
@@ -17,21 +18,33 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
 
 #define load_own NULL
 
+/* Unlike the fields of a kernel, these are known before anything is inlined, so the loops that they rule out take no
+ * time to compile. */
+#define IS_COMPACT(accumulator) (!VEC_NATIVE || TRAITS_##accumulator & TR_RARE)
+#define GOES_ALONG(accumulator) (!IS_COMPACT(accumulator) && TRAITS_##accumulator & TR_ORDERED)
+
 #define DEFINE_KERNEL(name, accumulator_name, load, input_bytes, input_planes, traits)                                 \
-    static const kernel kernel_##name = {&accumulator_##accumulator_name, load_##load, input_bytes, input_planes,      \
-                                         traits};                                                                      \
+    INLINE state row_##name(const leaf *at, int64_t row);                                                              \
+    static const kernel kernel_##name = {                                                                              \
+        &accumulator_##accumulator_name, load_##load, input_bytes, input_planes, traits, row_##name};                  \
+    INLINE state row_##name(const leaf *at, int64_t row)                                                               \
+    {                                                                                                                  \
+        return read_row(&kernel_##name, at, row);                                                                      \
+    }                                                                                                                  \
     static void short_##name(const tr_tile *tile, ptrdiff_t prefetched)                                                \
     {                                                                                                                  \
         short_blocks(&kernel_##name, tile, prefetched);                                                                \
     }                                                                                                                  \
+    static __attribute__((noinline)) void along_##name(const tr_tile *tile, const stretch *s, char *to)                \
+    {                                                                                                                  \
+        take_along(&kernel_##name, tile, s, to);                                                                       \
+    }                                                                                                                  \
     static bool long_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \
-        return any_long_blocks(&kernel_##name, tile);                                                                  \
+        return long_blocks(&kernel_##name, tile, GOES_ALONG(accumulator_name) ? along_##name : NULL, long_##name);     \
     }                                                                                                                  \
     static bool columns_##name(const tr_tile *tile)                                                                    \
     {                                                                                                                  \
-        if (is_compact(&kernel_##name))                                                                                \
-            return long_##name(tile);                                                                                  \
         return share_tile(&kernel_##name, short_##name, long_##name, tile);                                            \
     }                                                                                                                  \
     static void rows_##name(const tr_tile *tile)                                                                       \
@@ -50,7 +63,9 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
     {                                                                                                                  \
         include(&kernel_##name, values, states, count);                                                                \
     }                                                                                                                  \
-    const tr_kernel_loops ISA_NAME(tr_loops_##name) = {columns_##name, VEC_NATIVE ? rows_##name : NULL,                \
-                                                       VEC_NATIVE ? fold_##name : NULL, include_##name};
+    const tr_kernel_loops ISA_NAME(tr_loops_##name) = {                                                                \
+        IS_COMPACT(accumulator_name) ? long_##name : columns_##name,                                                   \
+        VEC_NATIVE && !(TRAITS_##accumulator_name & TR_POSITIONS) ? rows_##name : NULL,                                \
+        VEC_NATIVE ? fold_##name : NULL, include_##name};
 
 #endif

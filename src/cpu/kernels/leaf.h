@@ -21,14 +21,17 @@ INLINE bool is_row(const kernel *f, const tr_tile *tile)
     return tile->width == row_width(f) && tile->row_stride == row_width(f) * f->input_bytes && tile->trees == 1;
 }
 
-INLINE state load_row(const kernel *f, const leaf *at, int64_t row)
+INLINE state read_row(const kernel *f, const leaf *at, int64_t row)
 {
     /* With the offset as a count of elements, one index register serves both the data and the mask. */
-    if (f->traits & TR_MASKED) {
-        const ptrdiff_t elements = row * (at->row_stride >> __builtin_ctz((unsigned)f->input_bytes));
-        return numbered(f, load_input(f, &at->from, elements * f->input_bytes), row);
-    }
-    return numbered(f, load_input(f, &at->from, row * at->row_stride), row);
+    const ptrdiff_t elements = row * (at->row_stride >> __builtin_ctz((unsigned)f->input_bytes));
+    const ptrdiff_t offset = f->traits & TR_MASKED ? elements * f->input_bytes : row * at->row_stride;
+    return numbered(f, load_input(f, &at->from, offset), row);
+}
+
+INLINE state load_row(const kernel *f, const leaf *at, int64_t row)
+{
+    return f->load_row(at, row);
 }
 
 /* Prefetches so many adjacent loads. If their number is not a constant, it is rounded up to four cache lines, to save
@@ -72,49 +75,57 @@ INLINE state merge_in_one_tree(const kernel *f, const leaf *at, int rows, state 
     return last;
 }
 
-/* Merges the even rows in one tree, the odd rows in another, and then the two. Merging commutes, so this can start from
- * the last row, whichever tree it is in. */
-INLINE state merge_in_two_trees(const kernel *f, const leaf *at, int rows, state last)
+/* The order in which an ordered accumulator merges a leaf whose rows are dealt in turn to 1, 2 or 4 trees. Each is a
+ * complete tree of eight places, of which some may be empty. With four trees and six rows:
+ *
+ *     ((0 4) (2 -)) ((1 5) (3 -))
+ *
+ * Merging commutes, so it can start from the last row, here 5. That takes in its neighbour, then the pair beside those
+ * two, and then the other four. `others` lists the rows of those seven places, here 1, 3 7, 0 4 2 6. */
+typedef struct leaf_order {
+    int rows;
+    int others[TR_LEAF_ROWS - 1];
+    int filled; /* Bit i is set if the leaf has the row others[i]. */
+} leaf_order;
+
+INLINE leaf_order order_of(int rows, int trees)
 {
-    const int before = rows - 1;
-    const int own = before & 1;
-    const int other = own ^ 1;
-    if (before & 2)
-        last = merge(f, load_row(f, at, before - 2), last);
-    if (before & 4)
-        last = merge(f, merge_two(f, at, own, own + 2), last);
-    if (other >= before)
+    static const uint8_t row_at[3][TR_LEAF_ROWS] = {
+        {0, 1, 2, 3, 4, 5, 6, 7}, {0, 2, 4, 6, 1, 3, 5, 7}, {0, 4, 2, 6, 1, 5, 3, 7}};
+    static const uint8_t place_of[3][TR_LEAF_ROWS] = {
+        {0, 1, 2, 3, 4, 5, 6, 7}, {0, 4, 1, 5, 2, 6, 3, 7}, {0, 4, 2, 6, 1, 5, 3, 7}};
+    const int way = trees >> 1;
+    const int last = place_of[way][rows - 1];
+    const int pair = (last ^ 2) & 6;
+    const int four = (last ^ 4) & 4;
+    const int r[] = {row_at[way][last ^ 1], row_at[way][pair],     row_at[way][pair + 1], row_at[way][four],
+                     row_at[way][four + 1], row_at[way][four + 2], row_at[way][four + 3]};
+    return (leaf_order){rows,
+                        {r[0], r[1], r[2], r[3], r[4], r[5], r[6]},
+                        (r[0] < rows) | (r[1] < rows) << 1 | (r[2] < rows) << 2 | (r[3] < rows) << 3 |
+                            (r[4] < rows) << 4 | (r[5] < rows) << 5 | (r[6] < rows) << 6};
+}
+
+/* Merges the row others[i] with the next, if the leaf has that. */
+INLINE state merge_pair(const kernel *f, const leaf *at, const leaf_order *order, int i)
+{
+    const state s = load_row(f, at, order->others[i]);
+    return order->filled & 2 << i ? merge(f, s, load_row(f, at, order->others[i + 1])) : s;
+}
+
+/* The caller has loaded the last row, which may be incomplete. */
+INLINE state merge_rows(const kernel *f, const leaf *at, const leaf_order *order, state last)
+{
+    if (!(f->accumulator->traits & TR_ORDERED))
+        return merge_in_one_tree(f, at, order->rows, last);
+    if (order->filled & 1)
+        last = merge(f, load_row(f, at, order->others[0]), last);
+    if (order->filled & 1 << 1)
+        last = merge(f, merge_pair(f, at, order, 1), last);
+    if (!(order->filled & 1 << 3))
         return last;
-    state rest = load_row(f, at, other);
-    if (other + 2 < before)
-        rest = merge(f, rest, load_row(f, at, other + 2));
-    if (other + 6 < before)
-        rest = merge(f, rest, merge_two(f, at, other + 4, other + 6));
-    else if (other + 4 < before)
-        rest = merge(f, rest, load_row(f, at, other + 4));
-    return merge(f, rest, last);
-}
-
-INLINE state tree_of_four(const kernel *f, const leaf *at, int tree, int before)
-{
-    const state first = load_row(f, at, tree);
-    return tree + 4 < before ? merge(f, first, load_row(f, at, tree + 4)) : first;
-}
-
-/* Row r goes to tree r mod 4. This needs five rows or more; with fewer, two trees give the same order. */
-INLINE state merge_in_four_trees(const kernel *f, const leaf *at, int rows, state last)
-{
-    const int before = rows - 1;
-    const int own = before & 3;
-    last = merge(f, merge(f, load_row(f, at, own), last), tree_of_four(f, at, own ^ 2, before));
-    return merge(f, merge(f, tree_of_four(f, at, own ^ 1, before), tree_of_four(f, at, own ^ 3, before)), last);
-}
-
-INLINE state merge_rows(const kernel *f, const leaf *at, int rows, int trees, state last)
-{
-    if (!(f->accumulator->traits & TR_ORDERED) || trees == 1)
-        return merge_in_one_tree(f, at, rows, last);
-    return trees == 2 || rows <= 4 ? merge_in_two_trees(f, at, rows, last) : merge_in_four_trees(f, at, rows, last);
+    const state s = merge_pair(f, at, order, 3);
+    return merge(f, order->filled & 1 << 5 ? merge(f, s, merge_pair(f, at, order, 5)) : s, last);
 }
 
 /* Returns all ones in the lanes that no further input can change. */
@@ -164,32 +175,31 @@ static __attribute__((noinline, unused)) uintptr_t pad_mask(padded_leaf *copy, c
     return tr_mask_base(copy->rows[0], (uintptr_t)copy->mask, element_bytes);
 }
 
-/* Points `at` to one column of vectors in a leaf, or to a copy if loading that would pass `end`. Returns the state of
- * the last row, which has only `last_width` columns. */
-INLINE state open_leaf(const kernel *f, leaf *at, int rows, int64_t column, int64_t last_width, const char *end,
-                       padded_leaf *copy)
+/* Points `at` to a copy of one column of vectors in a leaf, and returns the address of its last row, which was `last`.
+ */
+INLINE const char *pad(const kernel *f, leaf *at, int rows, const char *last, const char *end, padded_leaf *copy)
 {
-    if (column + lanes_of(f) <= last_width) {
-        at->from.at += column * f->input_bytes;
-        return load_row(f, at, rows - 1);
-    }
-    const bool absent = column >= last_width;
-    at->from.at += column * f->input_bytes;
-    const char *last = absent ? at->from.at : at->from.at + (rows - 1) * at->row_stride;
-    if (absent && rows == 1)
+    pad_leaf(copy, at->from.at, at->row_stride, rows, last, end);
+    if (f->traits & TR_MASKED)
+        at->from.key.mask_base =
+            pad_mask(copy, at->from.at, at->row_stride, rows, last, end, at->from.key.mask_base, f->input_bytes);
+    at->from.at = copy->rows[0];
+    at->row_stride = VEC_BYTES;
+    return copy->rows[rows - 1];
+}
+
+/* Returns the state of a leaf's last row, which has only `left` more columns. If loading the leaf would pass `end`,
+ * this first points `at` to a copy. */
+INLINE state open_leaf(const kernel *f, leaf *at, int rows, int64_t left, const char *end, padded_leaf *copy)
+{
+    if (left <= 0 && rows == 1)
         return identity(f);
+    const char *last = left <= 0 ? at->from.at : at->from.at + (rows - 1) * at->row_stride;
     const char *highest = at->from.at + tr_max(0, (rows - 2) * at->row_stride);
-    if (UNLIKELY(end - last < load_bytes(f) || (rows > 1 && end - highest < load_bytes(f)))) {
-        pad_leaf(copy, at->from.at, at->row_stride, rows, last, end);
-        if (f->traits & TR_MASKED)
-            at->from.key.mask_base =
-                pad_mask(copy, at->from.at, at->row_stride, rows, last, end, at->from.key.mask_base, f->input_bytes);
-        at->from.at = copy->rows[0];
-        at->row_stride = VEC_BYTES;
-        last = copy->rows[rows - 1];
-    }
-    const vec present = vec_first_bytes(absent ? 0 : (last_width - column) * f->accumulator->lane_bytes);
-    return only(f, present, numbered(f, load_input(f, &at->from, last - at->from.at), rows - 1));
+    if (left < lanes_of(f) && UNLIKELY(end - last < load_bytes(f) || end - highest < load_bytes(f)))
+        last = pad(f, at, rows, last, end, copy);
+    const state s = numbered(f, load_input(f, &at->from, last - at->from.at), rows - 1);
+    return left < lanes_of(f) ? only(f, vec_first_bytes(tr_max(left, 0) * f->accumulator->lane_bytes), s) : s;
 }
 
 #endif

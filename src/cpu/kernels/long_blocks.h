@@ -8,21 +8,20 @@
 
 /* Takes in leaf number `index` at byte `offset` of the row. Ordered accumulators use the cache tree; the others need
  * only one running row, which is the target. */
-INLINE state push_leaf(const kernel *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
+INLINE void push_leaf(const kernel *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
 {
     if (!(f->accumulator->traits & TR_ORDERED)) {
         s = numbered(f, s, index * TR_LEAF_ROWS);
         if (index > 0)
             s = merge(f, load_state(f, to + offset, t->target.plane_stride), s);
         store_state(f, to + offset, t->target.plane_stride, s);
-        return s;
+        return;
     }
     char *row = t->cache_tree + offset;
     for (int level = tr_cache_tree_level(index); level > 0;
          level--, row += f->accumulator->planes * t->cache_tree_stride)
         s = merge(f, load_state(f, row, t->cache_tree_stride), s);
     store_state(f, row, t->cache_tree_stride, s);
-    return s;
 }
 
 /* Merges the `leaves` taken in so far with the last one. */
@@ -108,64 +107,79 @@ INLINE int64_t take_twos(const kernel *f, const tr_tile *t, int64_t width, leaf 
     const char *ahead = at.from.at + at.from.ahead;
     for (char *bottom = t->cache_tree; bottom < end; bottom += (ptrdiff_t)2 * VEC_BYTES) {
         if (one_stream)
-            prefetch(f, ahead + (bottom - t->cache_tree) * TR_LEAF_ROWS, 2 * (int64_t)TR_LEAF_ROWS);
+            prefetch(f, ahead, 2 * (int64_t)TR_LEAF_ROWS);
+        ahead += (ptrdiff_t)2 * TR_LEAF_ROWS * load_bytes(f);
         state first = merge_eight(f, &at);
         at.from.at += load_bytes(f);
         state second = merge_eight(f, &at);
         at.from.at += load_bytes(f);
         char *row = bottom;
         for (int i = 0; i < level; i++, row += stride) {
-            first = merge(f, load_state(f, row, 0), first);
-            second = merge(f, load_state(f, row + VEC_BYTES, 0), second);
+            first = merge(f, plain(vec_load(row)), first);
+            second = merge(f, plain(vec_load(row + VEC_BYTES)), second);
         }
-        store_state(f, row, 0, first);
-        store_state(f, row + VEC_BYTES, 0, second);
+        vec_store(row, first.plane[0]);
+        vec_store(row + VEC_BYTES, second.plane[0]);
     }
     return columns;
 }
 
-/* Takes in a whole leaf across `width`, and returns whether the block's results are now final. */
-INLINE bool take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to, vec limit)
+/* Takes in a whole leaf across `width`. If `rows_follow`, that and the row stride are constants. */
+INLINE void take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to,
+                      bool rows_follow)
 {
     const int lane_bytes = f->accumulator->lane_bytes;
-    const char *first = at.from.at;
+    const char *ahead = at.from.at + at.from.ahead;
     const bool one_stream =
         at.row_stride == width * f->input_bytes && at.row_stride * TR_LEAF_ROWS <= TR_STREAM_LEAF_BYTES;
-    vec some_final = {0};
-    vec all_final = ~some_final;
+    const char *highest = at.from.at + tr_max(0, (TR_LEAF_ROWS - 1) * at.row_stride);
+    const int64_t whole = width & -(int64_t)lanes_of(f);
+    const bool in_bounds = whole == width || t->source.end - highest >= (whole + lanes_of(f)) * f->input_bytes;
     int64_t column = 0;
 #ifdef VEC_PAIRS_MASKS
     if (f->traits & TR_MASKED && f->accumulator->traits & TR_ORDERED && !is_compact(f))
         column = take_pairs(f, t, width, at, index, to, one_stream);
 #endif
-    if (is_bare(f) && f->accumulator->traits & TR_ORDERED)
+    if (is_light(f) && f->accumulator->traits & TR_ORDERED)
         column = take_twos(f, t, width, at, index, one_stream);
     at.from.at += column * f->input_bytes;
-    for (; column + lanes_of(f) <= width; column += lanes_of(f), at.from.at += load_bytes(f)) {
-        if (one_stream)
-            prefetch(f, first + at.from.ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
-        shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
-        const vec final = final_lanes(f, push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at)), limit);
-        some_final |= final;
-        all_final &= final;
+
+    /* If the last vectors would pass the end of the source, a second round takes them from a copy. */
+    padded_leaf copy;
+    for (int64_t stop = in_bounds ? width : whole;; stop = width) {
+        for (; column < stop; column += lanes_of(f), at.from.at += load_bytes(f)) {
+            if (one_stream)
+                prefetch(f, ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
+            shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
+            push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at));
+        }
+        if (rows_follow || !UNLIKELY(column < width))
+            return;
+        pad(f, &at, TR_LEAF_ROWS, at.from.at + (TR_LEAF_ROWS - 1) * at.row_stride, t->source.end, &copy);
     }
-    if (column < width) {
-        padded_leaf copy;
-        at.from.at = first;
-        shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
-        state s = open_leaf(f, &at, TR_LEAF_ROWS, column, width, t->source.end, &copy);
-        s = push_leaf(f, t, index, to, column * lane_bytes, merge_in_one_tree(f, &at, TR_LEAF_ROWS, s));
-        all_final &= final_lanes(f, s, limit) | ~vec_first_bytes((width - column) * lane_bytes);
-    }
-    if (!(f->accumulator->traits & TR_CAN_END_EARLY))
-        return false;
-    return t->one_result ? one_result_is_final(t, some_final) : !vec_any(~all_final);
 }
 
-/* Does take_leaf for each of `leaves`, if the block is one vector wide and the accumulator does not round. The running
- * state can then stay in a register. */
-INLINE bool take_row(const kernel *f, const tr_tile *t, leaf at, int64_t leaves, char *to, vec limit)
+/* Returns whether no further row can change the results of a block, whose running states are at `to`. */
+INLINE bool is_final(const kernel *f, const tr_tile *t, const char *to, vec limit)
 {
+    if (!(f->accumulator->traits & TR_CAN_END_EARLY))
+        return false;
+    vec some_final = {0};
+    for (ptrdiff_t left = t->width * f->accumulator->lane_bytes; left > 0; left -= VEC_BYTES, to += VEC_BYTES) {
+        const vec present = vec_first_bytes(tr_min(left, VEC_BYTES));
+        const vec final = final_lanes(f, plain(vec_load(to)), limit);
+        if (!t->one_result && vec_any(~final & present))
+            return false;
+        some_final |= final & present;
+    }
+    return !t->one_result || one_result_is_final(t, some_final);
+}
+
+/* Takes in the `leaves` of a block that is one vector wide, if the accumulator does not round. The running state can
+ * then stay in a register. Returns whether it is final. */
+INLINE bool take_row(const kernel *f, const tr_tile *t, reader from, int64_t leaves, char *to, vec limit)
+{
+    leaf at = {from, load_bytes(f)};
     state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
     bool final = false;
     for (int64_t i = 0; i < leaves && !final; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
@@ -178,59 +192,126 @@ INLINE bool take_row(const kernel *f, const tr_tile *t, leaf at, int64_t leaves,
     return final;
 }
 
-/* `rows_follow` is the constant outcome of is_row. If it is true, the width and the row stride are constants too. */
-INLINE bool long_blocks(const kernel *f, const tr_tile *tile, bool rows_follow)
+/* Takes in the leaves of a row for a light, ordered kernel. Row 0 of the cache tree stays in registers. */
+INLINE void take_light_row(const kernel *f, const tr_tile *t, reader from, const stretch *s)
 {
-    const tr_tile t = *tile;
-    const int lane_bytes = f->accumulator->lane_bytes;
-    const int64_t width = rows_follow ? row_width(f) : t.width;
-    const int64_t whole_leaves = (t.rows - !t.unfinished) / TR_LEAF_ROWS;
-    const int last_rows = (int)(t.rows - whole_leaves * TR_LEAF_ROWS);
-    const int64_t leaves = t.leaves_before + whole_leaves;
-    const vec limit = limit_of(f, &t);
-    leaf row = {reader_of(f, &t.source), rows_follow ? width * f->input_bytes : t.row_stride};
-    tr_gaps gaps = t.gaps;
-    leaf_copies copies;
-    start_leaves(f, &row, &gaps, &copies);
-    bool final = false;
-
-    /* Along a broadcast axis all the leaves are alike. Leaves 0, 1, 3, 7 ... are then enough to fill the cache tree. */
-    const bool repeats = f->accumulator->traits & TR_ORDERED && row.row_stride == 0;
-
-    for (int64_t b = 0; b < t.blocks; b++) {
-        const char *block = t.source.data + b * t.block_stride;
-        char *to = t.target.data + b * width * lane_bytes;
-        row.from.at = block;
-        final = false;
-        if (rows_follow && !(f->accumulator->traits & TR_ORDERED))
-            final = take_row(f, &t, row, whole_leaves, to, limit);
-        else if (rows_follow && (!may_have_gaps(f) || gaps.run == 0))
-            for (int64_t i = t.leaves_before; i < leaves; i++, row.from.at += TR_LEAF_ROWS * row.row_stride)
-                take_leaf(f, &t, width, row, i, to, limit);
-        else
-            for (int64_t i = t.leaves_before; i < leaves && !final; i += repeats ? i + 1 : 1)
-                final = take_leaf(f, &t, width, step_over_leaf(f, &row, &gaps, &copies), i, to, limit);
-        if (final || t.unfinished)
+    int64_t index = s->index;
+    const int vectors = (int)row_width(f) / lanes_of(f);
+    const ptrdiff_t stride = t->cache_tree_stride;
+    const ptrdiff_t step = s->step;
+    char *tree = t->cache_tree;
+    vec held[TR_ORDER_LANES * 8 / VEC_BYTES];
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        held[v] = index & 1 ? vec_load(tree + (ptrdiff_t)v * VEC_BYTES) : (vec){0};
+    for (const int64_t end = index + s->leaves; index < end; index++, from.at += step) {
+        vec sums[TR_ORDER_LANES * 8 / VEC_BYTES];
+        leaf at = {from, row_width(f) * f->input_bytes};
+        prefetch(f, from.at + from.ahead, (int64_t)vectors * TR_LEAF_ROWS);
+        UNROLLED
+        for (int v = 0; v < vectors; v++, at.from.at += load_bytes(f))
+            sums[v] = merge_eight(f, &at).plane[0];
+        if (!(index & 1)) {
+            UNROLLED
+            for (int v = 0; v < vectors; v++)
+                held[v] = sums[v];
             continue;
-        row.from.at = block + whole_leaves * TR_LEAF_ROWS * row.row_stride;
-        if (rows_follow)
-            prefetch(f, row.from.at + row.from.ahead, last_rows * width / lanes_of(f));
-        for (int64_t column = 0; column < width; column += lanes_of(f)) {
-            padded_leaf copy;
-            leaf at = row;
-            shift_on(f, &at.from, t.source.shifts, to - t.target.data + column * lane_bytes);
-            state s = open_leaf(f, &at, last_rows, column, t.last_width, t.source.end, &copy);
-            s = merge_rows(f, &at, last_rows, rows_follow ? 1 : t.trees, s);
-            store_state(f, to + column * lane_bytes, t.target.plane_stride,
-                        close_tree(f, &t, leaves, to, column * lane_bytes, s));
         }
+        char *row = tree + stride;
+        for (int64_t higher = index >> 1;; higher >>= 1, row += stride) {
+            UNROLLED
+            for (int v = 0; v < vectors; v++)
+                sums[v] = merge(f, plain(held[v]), plain(sums[v])).plane[0];
+            if (!(higher & 1))
+                break;
+            UNROLLED
+            for (int v = 0; v < vectors; v++)
+                held[v] = vec_load(row + (ptrdiff_t)v * VEC_BYTES);
+        }
+        UNROLLED
+        for (int v = 0; v < vectors; v++)
+            vec_store(row + (ptrdiff_t)v * VEC_BYTES, sums[v]);
     }
-    return final;
+    UNROLLED
+    for (int v = 0; v < vectors; v++)
+        vec_store(tree + (ptrdiff_t)v * VEC_BYTES, held[v]);
 }
 
-INLINE bool any_long_blocks(const kernel *f, const tr_tile *tile)
+/* See take_along_fn. The width and the row stride are constants here. */
+INLINE void take_along(const kernel *f, const tr_tile *tile, const stretch *s, char *to)
 {
-    return is_row(f, tile) && !is_compact(f) ? long_blocks(f, tile, true) : long_blocks(f, tile, false);
+    const tr_tile t = *tile;
+    const ptrdiff_t step = s->step;
+    reader from = reader_of(f, &t.source);
+    from.at = s->first;
+    from.ahead = s->ahead;
+    if (is_light(f))
+        take_light_row(f, &t, from, s);
+    else
+        for (int64_t index = s->index, end = index + s->leaves; index < end; index++, from.at += step)
+            take_leaf(f, &t, row_width(f), (leaf){from, row_width(f) * f->input_bytes}, index, to, true);
+}
+
+/* Takes in the `leaves` of any other block. Returns whether its results are final. */
+INLINE bool take_down(const kernel *f, const tr_tile *t, reader from, int64_t leaves, char *to, vec limit)
+{
+    /* Along a broadcast axis all the leaves are alike. Leaves 0, 1, 3, 7 ... are then enough to fill the cache tree. */
+    const bool repeats = f->accumulator->traits & TR_ORDERED && t->row_stride == 0;
+    const int64_t end = t->leaves_before + leaves;
+    for (int64_t i = t->leaves_before; i < end; i += repeats ? i + 1 : 1, from.at += TR_LEAF_ROWS * t->row_stride) {
+        take_leaf(f, t, t->width, (leaf){from, t->row_stride}, i, to, false);
+        if (is_final(f, t, to, limit))
+            return true;
+    }
+    return false;
+}
+
+/* Merges a block's last leaf, which may be incomplete, with the `leaves` before it. */
+INLINE void end_block(const kernel *f, const tr_tile *t, reader from, const leaf_order *order, int64_t leaves, char *to)
+{
+    const int lane_bytes = f->accumulator->lane_bytes;
+    if (is_row(f, t) && !is_compact(f))
+        prefetch(f, from.at + from.ahead, order->rows * row_width(f) / lanes_of(f));
+    for (int64_t column = 0; column < t->width; column += lanes_of(f), from.at += load_bytes(f)) {
+        padded_leaf copy;
+        leaf at = {from, t->row_stride};
+        shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
+        const state last = open_leaf(f, &at, order->rows, t->last_width - column, t->source.end, &copy);
+        store_state(f, to + column * lane_bytes, t->target.plane_stride,
+                    close_tree(f, t, leaves, to, column * lane_bytes, merge_rows(f, &at, order, last)));
+    }
+}
+
+/* `along` is NULL unless the kernel is ordered and not compact. It is a function of its own, since gcc would give its
+ * loop too few registers here. */
+INLINE bool long_blocks(const kernel *f, const tr_tile *tile, take_along_fn *along, bool (*itself)(const tr_tile *))
+{
+    const tr_tile t = *tile;
+    const bool goes_along = !is_compact(f) && is_row(f, &t);
+    if (may_have_gaps(f) && t.gaps.run > 0) {
+        take_over_gaps(tile, f->input_bytes, goes_along ? along : NULL, itself);
+        return false;
+    }
+    const int64_t leaves = (t.rows - !t.unfinished) / TR_LEAF_ROWS;
+    const leaf_order order = order_of((int)((t.rows - 1) & (TR_LEAF_ROWS - 1)) + 1, t.trees);
+    const vec limit = limit_of(f, &t);
+    stretch whole = {t.source.data, t.leaves_before, leaves, TR_LEAF_ROWS * t.row_stride, t.source.ahead};
+    reader from = reader_of(f, &t.source);
+    bool final = false;
+    for (int64_t b = 0; b < t.blocks; b++) {
+        char *to = t.target.data + b * t.width * f->accumulator->lane_bytes;
+        whole.first = from.at = t.source.data + b * t.block_stride;
+        if (!goes_along)
+            final = take_down(f, &t, from, leaves, to, limit);
+        else if (!(f->accumulator->traits & TR_ORDERED))
+            final = take_row(f, &t, from, leaves, to, limit);
+        else if (leaves > 0)
+            along(tile, &whole, to);
+        from.at += leaves * TR_LEAF_ROWS * t.row_stride;
+        if (!final && !t.unfinished)
+            end_block(f, &t, from, &order, t.leaves_before + leaves, to);
+    }
+    return final;
 }
 
 #endif

@@ -112,7 +112,7 @@ typedef struct tr_kernel_loops {
     /* Returns whether the last block ended early, because its result was final. */
     bool (*columns)(const tr_tile *tile);
     /* Takes a tile of one column, whose blocks each have adjacent elements: more than a vector, and up to
-     * TR_MAX_ROW_LENGTH. */
+     * TR_MAX_ROW_LENGTH. A TR_POSITIONS kernel must merge neighbours, and so lacks this loop. */
     void (*rows)(const tr_tile *tile);
     void (*fold)(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states target);
     /* Merges one vector of input into every state. */

@@ -9,7 +9,7 @@
     X(mul_i64, mul_i64, own, 8, 1, 0)                                                                                  \
     X(prod_f16, mul_f64, f16_as_f64, 2, 1, 0)                                                                          \
     X(prod_bf16, mul_f64, bf16_as_f64, 2, 1, 0)                                                                        \
-    X(prod_f32, mul_f64, f32_as_f64, 4, 1, 0)                                                                          \
+    X(prod_f32, mul_f64, f32_as_f64, 4, 1, TR_COMMON)                                                                  \
     X(factor_f16, mul_f64, factor_f16, 2, 1, 0)                                                                        \
     X(factor_bf16, mul_f64, factor_bf16, 2, 1, 0)                                                                      \
     X(factor_f32, mul_f64, factor_f32, 4, 1, 0)                                                                        \

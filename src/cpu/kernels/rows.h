@@ -51,6 +51,18 @@ INLINE bool takes_whole_lines(const kernel *f)
     return f->accumulator->planes == 1 && !(f->traits & TR_SHIFTED) && !is_compact(f);
 }
 
+/* Returns whether the last vector of a row can end with the row, and so overlap the vector before it. */
+INLINE bool overlaps(const kernel *f)
+{
+    return f->accumulator->traits & TR_IDEMPOTENT;
+}
+
+INLINE state last_vector(const kernel *f, const reader *last, vec present, ptrdiff_t offset)
+{
+    const state s = load_input(f, last, offset);
+    return overlaps(f) ? s : only(f, present, s);
+}
+
 /* Merges 1, 2, 4 or 8 lines, in the vector that lies `vector` vectors along each. */
 INLINE state merge_lines(const kernel *f, reader from, int vector, int lines)
 {
@@ -68,24 +80,15 @@ INLINE void prefetch_lines(const kernel *f, const reader *from, int first, int c
     prefetch(f, from->at + from->ahead + (ptrdiff_t)first * lines * load_bytes(f), (int64_t)count * lines);
 }
 
-/* Takes the whole leaves of a row into a cache tree, for `count` vectors from `first` on. An accumulator that does not
- * round has one vector, and needs only a running state. Returns the rows of the tree that are in use, as bits. */
-INLINE int64_t take_leaves(const kernel *f, reader from, int64_t leaves, int first, int count, vec limit, vec *tree)
+/* Takes the whole leaves of a row into a cache tree, for `count` vectors from `first` on. */
+INLINE void take_leaves(const kernel *f, reader from, int64_t leaves, int first, int count, vec *tree)
 {
-    const bool ordered = f->accumulator->traits & TR_ORDERED;
-    state running = identity(f);
     for (int64_t i = 0; i < leaves; i++, from.at += TR_LEAF_ROWS * row_width(f) * f->input_bytes) {
         state s[MOST_VECTORS];
         prefetch_lines(f, &from, first, count, TR_LEAF_ROWS);
         UNROLLED
         for (int v = 0; v < count; v++)
             s[v] = merge_lines(f, from, first + v, TR_LEAF_ROWS);
-        if (!ordered) {
-            running = merge(f, running, s[0]);
-            if (f->accumulator->traits & TR_CAN_END_EARLY && vec_any(final_lanes(f, running, limit)))
-                break;
-            continue;
-        }
         int level = 0;
         for (; i >> level & 1; level++) {
             UNROLLED
@@ -96,9 +99,18 @@ INLINE int64_t take_leaves(const kernel *f, reader from, int64_t leaves, int fir
         for (int v = 0; v < count; v++)
             put(f, tree, level * count + v, s[v]);
     }
-    if (!ordered)
-        put(f, tree, 0, running);
-    return ordered ? leaves : leaves > 0;
+}
+
+/* Merges the whole leaves of a row into `s`, if the accumulator does not round and so needs no tree. */
+INLINE state add_leaves(const kernel *f, reader from, int64_t leaves, vec limit, state s)
+{
+    for (; leaves > 0; leaves--, from.at += (ptrdiff_t)TR_LEAF_ROWS * load_bytes(f)) {
+        prefetch_lines(f, &from, 0, 1, TR_LEAF_ROWS);
+        s = merge(f, s, merge_lines(f, from, 0, TR_LEAF_ROWS));
+        if (f->accumulator->traits & TR_CAN_END_EARLY && vec_any(final_lanes(f, s, limit)))
+            break;
+    }
+    return s;
 }
 
 /* Merges all the lines of a row as a tree of neighbouring pairs, in `count` vectors from `first` on, and leaves them in
@@ -109,15 +121,20 @@ INLINE void merge_row(const kernel *f, const reader *from, const reader *last, c
     const int64_t before = shape->whole;
     const ptrdiff_t line_bytes = row_width(f) * f->input_bytes;
     vec tree[ROW_TREE_LEVELS * MOST_VECTORS * TR_MAX_PLANES];
-    int64_t in_tree =
-        before < TR_LEAF_ROWS ? 0 : take_leaves(f, *from, before / TR_LEAF_ROWS, first, count, limit, tree);
+    const bool ordered = f->accumulator->traits & TR_ORDERED;
+    const int64_t leaves = (int64_t)((uint64_t)before / TR_LEAF_ROWS);
+    state running = identity(f);
+    if (ordered)
+        take_leaves(f, *from, leaves, first, count, tree);
+    else
+        running = add_leaves(f, *from, leaves, limit, running);
 
     reader at = *from;
     at.at += before * line_bytes;
     prefetch_lines(f, &at, first, count, 1);
     UNROLLED
     for (int v = 0; v < count; v++)
-        s[v] = only(f, shape->present[first + v], load_input(f, last, first + v == 0 ? 0 : shape->offsets[first + v]));
+        s[v] = last_vector(f, last, shape->present[first + v], first + v == 0 ? 0 : shape->offsets[first + v]);
     UNROLLED
     for (int round = 0; round < 3; round++) {
         const int lines = 1 << round;
@@ -129,7 +146,9 @@ INLINE void merge_row(const kernel *f, const reader *from, const reader *last, c
         for (int v = 0; v < count; v++)
             s[v] = merge(f, merge_lines(f, at, first + v, lines), s[v]);
     }
-    for (; in_tree; in_tree &= in_tree - 1) {
+    if (!ordered)
+        s[0] = merge(f, running, s[0]);
+    for (int64_t in_tree = ordered ? leaves : 0; in_tree; in_tree &= in_tree - 1) {
         UNROLLED
         for (int v = 0; v < count; v++)
             s[v] = merge(f, get(f, tree, __builtin_ctzll((uint64_t)in_tree) * count + v), s[v]);
@@ -141,15 +160,15 @@ INLINE state long_row(const kernel *f, const reader *from, const reader *last, c
 {
     const int vectors = vectors_per_line(f);
     state s[MOST_VECTORS];
-    if (takes_whole_lines(f) || vectors == 1) {
-        merge_row(f, from, last, shape, 0, vectors, limit, s);
-    } else {
-        vec columns[MOST_VECTORS * TR_MAX_PLANES];
-        NOT_UNROLLED
-        for (int v = 0; v < vectors; v++) {
-            merge_row(f, from, last, shape, v, 1, limit, s);
+    const int together = takes_whole_lines(f) ? vectors : 1;
+    vec columns[MOST_VECTORS * TR_MAX_PLANES];
+    NOT_UNROLLED
+    for (int v = 0; v < vectors; v += together) {
+        merge_row(f, from, last, shape, v, together, limit, s);
+        if (together < vectors)
             put(f, columns, v, s[0]);
-        }
+    }
+    if (together < vectors) {
         UNROLLED
         for (int v = 0; v < vectors; v++)
             s[v] = get(f, columns, v);
@@ -165,11 +184,12 @@ INLINE state long_row(const kernel *f, const reader *from, const reader *last, c
 }
 
 /* Does the same for a row of up to a leaf of vectors. The vectors at one place in each line make one tree. */
-INLINE state short_row(const kernel *f, const reader *from, const reader *last, vec present, int vectors)
+INLINE state short_row(const kernel *f, const reader *from, const reader *last, vec present, const leaf_order *order)
 {
+    const int vectors = order->rows;
     const leaf at = {*from, load_bytes(f)};
     prefetch(f, from->at + from->ahead, __builtin_constant_p(vectors) ? vectors : TR_LEAF_ROWS);
-    return merge_rows(f, &at, vectors, vectors_per_line(f), only(f, present, load_input(f, last, 0)));
+    return merge_rows(f, &at, order, last_vector(f, last, present, 0));
 }
 
 /* Prepares for loads of `reach` bytes, the first of which is `offset` bytes into each block. */
@@ -199,8 +219,11 @@ INLINE void rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *
                             int64_t block, int64_t rows, vec *merged)
 {
     const int lane_bytes = f->accumulator->lane_bytes;
-    const ptrdiff_t last_offset = (is_short ? vectors - 1 : shape->whole * vectors_per_line(f)) * load_bytes(f);
-    const uintptr_t safe_limit = shape->detour->limit;
+    const ptrdiff_t last_offset = overlaps(f)
+                                      ? (t->rows - lanes_of(f)) * f->input_bytes
+                                      : (is_short ? vectors - 1 : shape->whole * vectors_per_line(f)) * load_bytes(f);
+    const leaf_order order = order_of(is_short ? vectors : 1, vectors_per_line(f));
+    const uintptr_t safe_limit = overlaps(f) ? 0 : shape->detour->limit;
     const vec limit = limit_of(f, t);
     reader from = reader_of(f, &t->source);
     from.at += block * t->block_stride;
@@ -209,13 +232,12 @@ INLINE void rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *
             from.key.shift = vec_load_repeated(t->source.shifts + (block + row) * lane_bytes, lane_bytes);
         reader last = from;
         last.at += last_offset;
-        if (UNLIKELY((uintptr_t)last.at > safe_limit)) {
+        if (!overlaps(f) && UNLIKELY((uintptr_t)last.at > safe_limit)) {
             last.at = (const char *)((uintptr_t)last.at + shape->detour->moved); // NOLINT(performance-no-int-to-ptr)
             last.key.mask_base = shape->detour->mask_base;
         }
         put(f, merged, row,
-            is_short ? short_row(f, &from, &last, shape->present[0], vectors)
-                     : long_row(f, &from, &last, shape, limit));
+            is_short ? short_row(f, &from, &last, shape->present[0], &order) : long_row(f, &from, &last, shape, limit));
     }
 }
 
@@ -223,8 +245,7 @@ INLINE void rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *
 INLINE void short_rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *shape, int64_t block,
                                   int64_t rows, vec *merged)
 {
-    const bool widens_floats = f->accumulator->traits & TR_ORDERED && f->input_bytes < f->accumulator->lane_bytes;
-    if (!is_bare(f) && !(takes_whole_lines(f) && widens_floats)) {
+    if (!is_light(f)) {
         rows_to_vectors(f, t, shape, true, (int)shape->whole + 1, block, rows, merged);
         return;
     }
@@ -274,15 +295,14 @@ INLINE state fold_lanes(const kernel *f, vec *merged)
 
 INLINE void reduce_rows(const kernel *f, const tr_tile *tile)
 {
-    if (f->accumulator->traits & TR_POSITIONS) /* These must merge neighbours, so the planner keeps them from here. */
-        return;
     const tr_tile t = *tile;
     const int lanes = lanes_of(f);
     const bool is_short = !is_compact(f) && t.rows <= (int64_t)TR_LEAF_ROWS * lanes;
     const int64_t last_width = ((t.rows - 1) & ((is_short ? lanes : row_width(f)) - 1)) + 1;
     detour around_end;
-    plan_detour(&around_end, f, tile, (t.rows - last_width) * f->input_bytes,
-                ((last_width + lanes - 1) & -lanes) * f->input_bytes);
+    if (!overlaps(f))
+        plan_detour(&around_end, f, tile, (t.rows - last_width) * f->input_bytes,
+                    ((last_width + lanes - 1) & -lanes) * f->input_bytes);
     row_shape shape;
     shape.whole = is_short ? (t.rows - 1) / lanes : (t.rows - 1) / row_width(f);
     shape.detour = &around_end;

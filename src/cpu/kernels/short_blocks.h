@@ -4,16 +4,20 @@
 
 #include "cpu/kernels/leaf.h"
 
-/* The rows of a block may lie far apart, and the hardware prefetches only so many streams. */
-enum { MOST_SHORT_ROWS = 2 * TR_LEAF_ROWS };
+/* The rows of a block may lie far apart, and the hardware prefetches only so many streams. A kernel of several planes
+ * that does not round would gain too little from a second leaf to pay for its code. */
+INLINE int most_short_rows(const kernel *f)
+{
+    return f->accumulator->planes == 1 || f->accumulator->traits & TR_ORDERED ? 2 * TR_LEAF_ROWS : TR_LEAF_ROWS;
+}
 
 /* Loads the last of `rows` rows, which has only `left` more columns. */
 INLINE state load_last_row(const kernel *f, const leaf *at, int rows, int64_t left)
 {
-    if (left >= lanes_of(f))
-        return load_row(f, at, rows - 1);
-    return left > 0 ? only(f, vec_first_bytes(left * f->accumulator->lane_bytes), load_row(f, at, rows - 1))
-                    : identity(f);
+    if (left <= 0)
+        return identity(f);
+    const state s = load_row(f, at, rows - 1);
+    return UNLIKELY(left < lanes_of(f)) ? only(f, vec_first_bytes(left * f->accumulator->lane_bytes), s) : s;
 }
 
 /* Reduces blocks of one leaf that are at most a vector wide. */
@@ -22,12 +26,13 @@ INLINE void narrow_blocks(const kernel *f, const tr_tile *tile, int rows, int tr
     const tr_tile t = *tile;
     const vec present = vec_first_bytes(t.last_width * f->accumulator->lane_bytes);
     leaf at = {reader_of(f, &t.source), t.row_stride};
+    const leaf_order order = order_of(rows, trees);
     char *to = t.target.data;
     for (int64_t b = 0; b < t.blocks; b++, at.from.at += t.block_stride, to += t.width * f->accumulator->lane_bytes) {
         prefetch(f, at.from.at + at.from.ahead, rows);
         shift_on(f, &at.from, t.source.shifts, to - t.target.data);
         const state last = only(f, present, load_row(f, &at, rows - 1));
-        store_state(f, to, t.target.plane_stride, merge_rows(f, &at, rows, trees, last));
+        store_state(f, to, t.target.plane_stride, merge_rows(f, &at, &order, last));
     }
 }
 
@@ -37,6 +42,7 @@ INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int leaves, int ro
     const tr_tile t = *tile;
     const int lane_bytes = f->accumulator->lane_bytes;
     const ptrdiff_t leaf_bytes = (ptrdiff_t)leaves * TR_LEAF_ROWS * t.row_stride;
+    const leaf_order order = order_of(rows, trees);
 
     leaf at = {reader_of(f, &t.source), t.row_stride};
     for (int64_t b = 0; b < t.blocks; b++) {
@@ -51,58 +57,61 @@ INLINE void wide_blocks(const kernel *f, const tr_tile *tile, int leaves, int ro
             shift_on(f, &at.from, t.source.shifts, to - t.target.data);
             leaf rest = at;
             rest.from.at += leaf_bytes;
-            const state s = merge_rows(f, &rest, rows, trees, load_last_row(f, &rest, rows, left));
+            const state s = merge_rows(f, &rest, &order, load_last_row(f, &rest, rows, left));
             store_state(f, to, t.target.plane_stride, leaves ? merge(f, merge_eight(f, &at), s) : s);
         }
     }
 }
 
-/* A bare kernel gets a loop for each height from `lowest` on. */
-INLINE void wide_blocks_from(const kernel *f, const tr_tile *tile, int lowest, int leaves, int rows, int trees,
-                             ptrdiff_t prefetched)
+/* Has a loop for each height from `lowest` to `highest`. Returns whether `rows` is one of those. */
+INLINE bool wide_blocks_between(const kernel *f, const tr_tile *tile, int lowest, int highest, int leaves, int rows,
+                                int trees, ptrdiff_t prefetched)
 {
-    if (!is_bare(f)) {
-        wide_blocks(f, tile, leaves, rows, trees, prefetched);
-        return;
-    }
     UNROLLED
-    for (int height = lowest; height <= TR_LEAF_ROWS; height++)
+    for (int height = lowest; height <= highest; height++)
         if (height == rows)
             wide_blocks(f, tile, leaves, height, trees, prefetched);
+    return rows >= lowest && rows <= highest;
+}
+
+INLINE bool narrow_blocks_between(const kernel *f, const tr_tile *tile, int lowest, int highest, int rows, int trees)
+{
+    UNROLLED
+    for (int height = lowest; height <= highest; height++)
+        if (height == rows)
+            narrow_blocks(f, tile, height, trees);
+    return rows >= lowest && rows <= highest;
 }
 
 /* The caller has checked that every load is in bounds. A wide block is prefetched as one stream of `prefetched` bytes.
- * The fewer the rows, the more it pays to make them a constant. */
+ *
+ * The fewer the rows, and the less a kernel does with each, the more it pays to make their number a constant. Up to
+ * two rows merge alike in any number of trees, and up to four alike in two trees or four. */
 INLINE void short_blocks(const kernel *f, const tr_tile *tile, ptrdiff_t prefetched)
 {
     const int rows = (int)tile->rows;
     const bool ordered = f->accumulator->traits & TR_ORDERED;
-    const int trees = ordered && rows > 2 ? tile->trees : 1;
-    if (ordered && rows > TR_LEAF_ROWS) {
-        wide_blocks_from(f, tile, 1, 1, rows - TR_LEAF_ROWS, 1, prefetched);
-    } else if (tile->width <= lanes_of(f)) {
-        if (rows == 2)
-            narrow_blocks(f, tile, 2, 1);
-        else if (rows == 3)
-            narrow_blocks(f, tile, 3, trees == 1 ? 1 : 2);
-        else if (rows == 4)
-            narrow_blocks(f, tile, 4, trees == 1 ? 1 : 2);
+    const bool bare = is_bare(f);
+    const bool simple = f->accumulator->planes == 1;
+    const int trees = !ordered || rows <= 2 ? 1 : rows <= 4 ? (int)tr_min(tile->trees, 2) : tile->trees;
+    if (most_short_rows(f) > TR_LEAF_ROWS && rows > TR_LEAF_ROWS) {
+        if (bare && ordered)
+            wide_blocks_between(f, tile, 1, TR_LEAF_ROWS, 1, rows - TR_LEAF_ROWS, 1, prefetched);
         else
+            wide_blocks(f, tile, 1, rows - TR_LEAF_ROWS, 1, prefetched);
+    } else if (tile->width <= lanes_of(f)) {
+        if (!simple || trees != (ordered && rows > 2 ? 2 : 1) ||
+            !narrow_blocks_between(f, tile, 2, 4, rows, ordered ? 2 : 1))
             narrow_blocks(f, tile, rows, trees);
-    } else if (rows == 1) {
-        wide_blocks(f, tile, 0, 1, 1, prefetched);
-    } else if (rows == 2) {
-        wide_blocks(f, tile, 0, 2, 1, prefetched);
-    } else if (rows == 3 && trees == 1) {
-        wide_blocks(f, tile, 0, 3, 1, prefetched);
-    } else if (trees == 1) {
-        wide_blocks_from(f, tile, 4, 0, rows, 1, prefetched);
-    } else if (!is_bare(f)) {
+    } else if (bare && trees == 4) {
+        wide_blocks_between(f, tile, 5, TR_LEAF_ROWS, 0, rows, 4, prefetched);
+    } else if (bare && trees == 2) {
+        wide_blocks_between(f, tile, 3, TR_LEAF_ROWS, 0, rows, 2, prefetched);
+    } else if (bare) {
+        wide_blocks_between(f, tile, 1, TR_LEAF_ROWS, 0, rows, 1, prefetched);
+    } else if (trees > 1 ||
+               !wide_blocks_between(f, tile, simple ? 1 : 2, simple && !ordered ? 3 : 2, 0, rows, 1, prefetched)) {
         wide_blocks(f, tile, 0, rows, trees, prefetched);
-    } else if (trees == 2 || rows <= 4) {
-        wide_blocks_from(f, tile, 3, 0, rows, 2, prefetched);
-    } else {
-        wide_blocks_from(f, tile, 5, 0, rows, 4, prefetched);
     }
 }
 
@@ -111,8 +120,7 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile, ptrdiff_t prefetc
 static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *, ptrdiff_t),
                                                          bool (*run_long)(const tr_tile *), const tr_tile *tile)
 {
-    const int64_t most_rows = f->accumulator->traits & TR_ORDERED ? MOST_SHORT_ROWS : TR_LEAF_ROWS;
-    if (tile->rows > most_rows || tile->leaves_before > 0 || tile->unfinished)
+    if (tile->rows > most_short_rows(f) || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
     const int64_t spare = load_bytes(f) - 1; /* Rows are read in whole loads, and even an empty last row takes one. */
     const int64_t last_row_reach =

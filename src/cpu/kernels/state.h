@@ -22,6 +22,12 @@ INLINE bool is_bare(const kernel *f)
     return !f->load && f->accumulator->planes == 1 && !is_compact(f);
 }
 
+/* Returns whether a kernel is bare, or nearly so and worth some of the same variants. */
+INLINE bool is_light(const kernel *f)
+{
+    return is_bare(f) || (f->traits & TR_COMMON && !is_compact(f));
+}
+
 /* Returns the bytes of input that one load reads. */
 INLINE int load_bytes(const kernel *f)
 {
