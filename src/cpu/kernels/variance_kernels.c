@@ -1,18 +1,8 @@
 /* The kernels that add the deviations of floats from their shifts, and the squares of those deviations. */
 #include "cpu/kernels/variance_kernels.h"
 
+#include "cpu/kernels/deviations.h"
 #include "cpu/kernels/instantiate.h"
-
-/* The square of a deviation from the shift, and the deviation. */
-INLINE state moments(vec deviation, int bytes)
-{
-    return (state){{square(deviation, bytes), deviation}};
-}
-
-INLINE state nanmoments(vec v, key k, int bytes)
-{
-    return moments(unless_left_out(v, VEC_FLOAT(v, -, k.shift, bytes), (vec){0}, k, bytes), bytes);
-}
 
 /* The square, the deviation, and -1 for a number. That is the outcome of the comparison itself, where 1 would take
  * another instruction. */
