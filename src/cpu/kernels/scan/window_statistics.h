@@ -1,0 +1,116 @@
+/* What each kind of moving statistic supplies to the loops of window_kernels.c: an accumulator of the plain reductions,
+ * the state of one element, and the result of a state.
+ *
+ * A window is added one element after another, not as a tree. So sums and variances of float32 are taken in float64,
+ * which also leaves them nothing to overflow. */
+#ifndef TR_CPU_KERNELS_SCAN_WINDOW_STATISTICS_H
+#define TR_CPU_KERNELS_SCAN_WINDOW_STATISTICS_H
+
+#include "cpu/kernels/scan/scan_table.h"
+
+/* A tr_window_options, in every lane. */
+typedef struct options {
+    vec least_count, ddof;
+    vec flip; /* the sign bit, or 0 */
+    bool divides, roots;
+} options;
+
+/* A variance measures its deviations from the point that is `offset` beyond the element `shift`. Both come from within
+ * the window, so a large mean costs no digits, and a constant window has deviations of exactly 0. */
+typedef struct centre {
+    vec shift, offset;
+} centre;
+
+typedef struct statistic statistic;
+struct statistic {
+    const accumulator *accumulator;
+    state (*term)(const statistic *f, vec element, centre from, const options *o);
+    vec (*finalize)(const statistic *f, state s, vec count, const options *o);
+    bool centred;
+    int element_bytes;
+    bool integers, skips_nan;
+};
+
+INLINE vec minus(vec a, vec b)
+{
+    return VEC_FLOAT(a, -, b, 8);
+}
+
+INLINE vec plus(vec a, vec b)
+{
+    return VEC_FLOAT(a, +, b, 8);
+}
+
+/* Splits 64-bit integers, which float64 would round, into the nearest multiple of 2^32 and the rest. Each is put in the
+ * low bits of a double, whose high bits are then subtracted. */
+INLINE state halves(vec integers, const options *o)
+{
+    const u64v x = (u64v)(integers ^ o->flip);
+    const u64v high = ((x >> 31) + 1) >> 1 | 0x4530000000000000;
+    const u64v low = (x & UINT32_MAX) ^ 0x4330000080000000;
+    const u64v bias = (u64v)o->flip >> 32 | 0x4530000000000000;
+    return (state){{minus((vec)high, (vec)bias), (vec)((f64v)low - (0x1p52 + 0x1p31))}};
+}
+
+/* Returns how far element `a` is beyond element `b`, rounded once. */
+INLINE vec distance(const statistic *f, vec a, vec b, const options *o)
+{
+    if (!f->integers)
+        return minus(a, b);
+    const state x = halves(a, o);
+    const state y = halves(b, o);
+    return plus(minus(x.plane[0], y.plane[0]), minus(x.plane[1], y.plane[1]));
+}
+
+/* Returns `v`, or 0 where the element is left out. */
+INLINE vec if_counted(const statistic *f, vec element, vec v)
+{
+    return f->skips_nan ? vec_blend(lanes_of_numbers(element, 8), v, (vec){0}, 8) : v;
+}
+
+INLINE state sum_term(const statistic *f, vec element, centre from, const options *o)
+{
+    (void)from;
+    return f->integers ? halves(element, o) : plain(if_counted(f, element, element));
+}
+
+INLINE vec sum_result(const statistic *f, state s, vec count, const options *o)
+{
+    const vec sum = f->integers ? plus(s.plane[0], s.plane[1]) : s.plane[0];
+    return o->divides ? VEC_FLOAT(sum, /, count, 8) : sum;
+}
+
+INLINE state variance_term(const statistic *f, vec element, centre from, const options *o)
+{
+    const vec deviation = if_counted(f, element, minus(distance(f, element, from.shift, o), from.offset));
+    return (state){{square(deviation, 8), deviation}};
+}
+
+/* Takes out the squares that are there only because the centre is not the mean. Multiplying through by the count leaves
+ * one division, and keeps the variances of small integers exact. */
+INLINE vec variance_result(const statistic *f, state s, vec count, const options *o)
+{
+    (void)f;
+    const vec freedom = vec_blend(lanes_at_least(count, o->ddof, 8), minus(count, o->ddof), (vec){0}, 8);
+    const f64v squares = (f64v)s.plane[0] * (f64v)count - (f64v)square(s.plane[1], 8);
+    const vec variance = (vec)(squares / ((f64v)count * (f64v)freedom));
+    return o->roots ? vec_root_f64(variance) : variance;
+}
+
+/* A maximum is the minimum of the negated elements. */
+INLINE state extreme_term(const statistic *f, vec element, centre from, const options *o)
+{
+    (void)from;
+    const int bytes = f->accumulator->lane_bytes;
+    const vec none = vec_splat(f->accumulator->identity, bytes);
+    const vec v = element ^ o->flip;
+    return plain(f->skips_nan ? vec_choose(lanes_of_numbers(element, bytes), v, none, bytes) : v);
+}
+
+INLINE vec extreme_result(const statistic *f, state s, vec count, const options *o)
+{
+    (void)f, (void)count;
+    return s.plane[0] ^ o->flip;
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* The numbers by which scans cut their work, measured as those of plan/tuning.h are. None changes a result. */
+#ifndef TR_CPU_SCAN_TUNING_H
+#define TR_CPU_SCAN_TUNING_H
+
+#include "cpu/plan/tuning.h"
+
+enum {
+    /* An element of a scan takes about as long as reducing this many bytes does. */
+    TR_WINDOW_WORK_BYTES = 32,
+    TR_RUNNING_WORK_BYTES = 12,
+    TR_SCAN_TASKS_PER_THREAD = 8,
+
+    /* A tile of windows that is read in place is this wide. Walking down its columns, a loop comes back to the cache
+     * line of each row, so those lines must not crowd into a few of L1's sets, which repeat every 4 KiB. If they would,
+     * the tile is copied, and is narrower so that its copies stay in L2. */
+    TR_STRIP_BYTES = 4 * KIB,
+    TR_COPIED_STRIP_BYTES = 1 * KIB,
+    TR_L1_PERIOD_BYTES = 4 * KIB,
+    TR_MOST_LINES_PER_SET = 16,
+    TR_FEWEST_TILE_ROWS = 8,
+
+    /* Series of up to this many elements share a tile with their neighbours. If they have so few that preparing a tile
+     * for each would show, they do so even if their columns alone would fill a vector. */
+    TR_LONGEST_BUNDLED_SERIES = 2 * KIB,
+    TR_ALWAYS_BUNDLED_SERIES = 256,
+    TR_SHORTEST_CUT_SERIES = 48,
+
+    /* A tile that is regrouped has about this many elements, which stay in L1 with their results. A tile of short
+     * windows that is copied has at least this many pieces, since the piece before them is copied too. */
+    TR_REGROUPED_ELEMENTS = 1 * KIB,
+    TR_COPIED_PIECES = 4,
+
+    /* What it costs to summarize a piece and merge its middle, in leaving rows. This one does set the bits. */
+    TR_ROWS_PER_MIDDLE = 32,
+
+    /* A task that starts within a series first summarizes one window of it, so it takes at least this many. */
+    TR_WINDOWS_PER_TASK = 8,
+
+    /* Running totals go down strips of this many columns, whose states stay in L1, a tile of this many elements at a
+     * time. Threads share out the columns of a block only if each gets this many bytes of a row. */
+    TR_RUNNING_COLUMNS = 512,
+    TR_RUNNING_TILE_ELEMENTS = 2 * KIB,
+    TR_SHARED_ROW_BYTES = 1 * KIB,
+
+    /* Along a series, running totals prefetch this far ahead. */
+    TR_RUNNING_AHEAD_ELEMENTS = 512
+};
+
+#endif

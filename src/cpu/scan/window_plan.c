@@ -1,0 +1,190 @@
+#include "cpu/scan/window_plan.h"
+
+#include "core/types.h"
+#include "cpu/scan/tuning.h"
+#include "runtime/fp_state.h"
+
+/* The loops that compare float32 hold their counts in the 23 low bits of one. */
+#define LONGEST_NARROW_WINDOW ((1 << 23) - 1)
+
+static tr_window_kind kind_of(tr_op op)
+{
+    const tr_op plain = tr_ops[op].plain;
+    return plain == TR_SUM || plain == TR_MEAN  ? TR_WINDOW_SUM
+           : plain == TR_VAR || plain == TR_STD ? TR_WINDOW_VARIANCE
+           : plain == TR_MAX || plain == TR_MIN ? TR_WINDOW_EXTREME
+                                                : TR_WINDOW_KINDS;
+}
+
+bool tr_moves(tr_op op)
+{
+    return kind_of(op) != TR_WINDOW_KINDS;
+}
+
+/* Returns the count below which the result is NaN. Sums and variances of too few elements come out right unaided,
+ * except that a nan form gives NaN where the plain one divides by 0. */
+static double least_count(const tr_request *request, const tr_window *window)
+{
+    const double least = (double)(window->min_count_given ? window->min_count : window->length);
+    const tr_window_kind kind = kind_of(request->op);
+    if (kind == TR_WINDOW_VARIANCE && tr_ops[request->op].traits & TR_SKIPS_NAN)
+        return isnan(request->ddof) ? (double)INFINITY : fmax(least, floor(request->ddof) + 1);
+    return kind == TR_WINDOW_EXTREME ? fmax(least, 1) : least;
+}
+
+static void choose_loops(tr_window_plan *plan, const tr_scan_call *call, const tr_window *window)
+{
+    const tr_request *request = call->request;
+    const tr_op_info *op = &tr_ops[request->op];
+    const tr_dtype dtype = request->dtype;
+    const tr_window_kind kind = kind_of(request->op);
+    const bool extreme = kind == TR_WINDOW_EXTREME;
+    const bool long_integers = !tr_is_float(dtype) && tr_dtypes[dtype].size == 8 && !extreme;
+    const bool narrow =
+        tr_is_float(dtype) && dtype != TR_FLOAT64 && !(extreme && plan->before + plan->after >= LONGEST_NARROW_WINDOW);
+    const tr_dtype computed = narrow ? TR_FLOAT32 : TR_FLOAT64;
+    tr_series_init(&plan->series, call, computed);
+    tr_series_read_as(&plan->series, dtype, long_integers ? dtype : computed);
+
+    plan->options = (tr_window_options){.least_count = least_count(request, window),
+                                        .ddof = request->ddof,
+                                        .divides = op->traits & TR_AVERAGES,
+                                        .roots = op->traits & TR_ROOTS,
+                                        .flips = long_integers ? !tr_is_unsigned(dtype) : op->plain == TR_MAX};
+
+    /* If every element is needed, one NaN makes the result NaN either way, and the plain loops are quicker. */
+    const bool skips_nan =
+        op->traits & TR_SKIPS_NAN && tr_is_float(dtype) && plan->options.least_count < (double)window->length;
+    const tr_scan_type type = long_integers ? TR_SCAN_I64 : narrow ? TR_SCAN_F32 : TR_SCAN_F64;
+    plan->loops = (*call->machine.isa->scan->windows)[kind][type][skips_nan];
+    plan->vector_lanes = call->machine.isa->vector_bytes / plan->loops->lane_bytes;
+    plan->rescue_flags = dtype != TR_FLOAT64 || extreme ? 0
+                         : kind == TR_WINDOW_SUM        ? TR_FP_OVERFLOW
+                                                        : TR_FP_OVERFLOW | TR_FP_UNDERFLOW;
+}
+
+/* Returns the length of piece that costs a long window least for each result. Every piece adds again the rows that its
+ * length leaves over, and has a middle to merge. */
+static int best_piece_rows(int64_t window)
+{
+    int best = 0;
+    int64_t best_cost = 0;
+    for (int rows = (int)tr_min(TR_MAX_PIECE_ROWS, window / 2); rows >= TR_MIN_PIECE_ROWS; rows--) {
+        const int64_t cost = window % rows + TR_ROWS_PER_MIDDLE;
+        if (!best || cost * best < best_cost * rows) {
+            best = rows;
+            best_cost = cost;
+        }
+    }
+    return best;
+}
+
+static void cut_pieces(tr_window_plan *plan)
+{
+    const int64_t window = plan->before + plan->after + 1;
+    plan->piece_rows = window <= TR_MAX_PIECE_ROWS ? (int)window : best_piece_rows(window);
+    plan->leaving_rows = plan->piece_rows - 1 + (int)(window % plan->piece_rows);
+    plan->pieces = tr_ceil_div(plan->series.length, plan->piece_rows);
+    plan->middle.pieces = window / plan->piece_rows - 1;
+}
+
+static void arrange_by_columns(tr_window_plan *plan)
+{
+    const tr_series *s = &plan->series;
+    const int64_t size = s->read.element_bytes;
+    const int64_t stride = s->columns * size;
+    const int64_t rows = tr_max(plan->piece_rows, TR_FEWEST_TILE_ROWS);
+    const int64_t lines = plan->leaving_rows + 2 * tr_min(rows, s->length);
+    plan->spreads = lines * tr_min(stride & -stride, TR_L1_PERIOD_BYTES) > TR_MOST_LINES_PER_SET * TR_L1_PERIOD_BYTES;
+    const bool copies = plan->spreads || !s->read.in_place;
+
+    int64_t strips = tr_ceil_div(stride, copies ? TR_COPIED_STRIP_BYTES : TR_STRIP_BYTES);
+    if (s->blocks * strips < plan->threads * TR_SCAN_TASKS_PER_THREAD &&
+        stride >= plan->threads * TR_COPIED_STRIP_BYTES)
+        strips = tr_round_up(strips, plan->threads);
+    plan->strip_columns = tr_strip_width(s, strips);
+    plan->strips_per_block = tr_ceil_div(s->columns, plan->strip_columns);
+    plan->strips = s->blocks * plan->strips_per_block;
+    plan->groups = 1;
+    plan->tile_pieces = tr_max(tr_ceil_div(tr_max(rows, TR_REGROUPED_ELEMENTS / plan->strip_columns), plan->piece_rows),
+                               copies ? TR_COPIED_PIECES : 1);
+}
+
+static void arrange_in_groups(tr_window_plan *plan)
+{
+    const tr_series *s = &plan->series;
+    const int64_t regrouped_at_once = s->columns == 1 ? s->isa->vector_bytes / s->read.element_bytes
+                                      : s->columns == 2 && s->read.element_bytes == 4 ? s->isa->vector_bytes / 8
+                                                                                      : plan->vector_lanes;
+    const int64_t rows = tr_max(1, TR_REGROUPED_ELEMENTS / (regrouped_at_once * s->columns));
+    plan->tile_pieces = tr_max(tr_ceil_div(rows, plan->piece_rows), TR_COPIED_PIECES);
+    const int64_t tile_rows = tr_min(s->length, (plan->middle.pieces ? 1 : plan->tile_pieces) * plan->piece_rows);
+    plan->groups = regrouped_at_once * tr_ceil_div(rows, tile_rows);
+    plan->groups = tr_min(plan->groups, plan->arrangement == TR_BY_BLOCKS ? s->blocks : plan->pieces);
+    plan->strip_columns = s->columns;
+    plan->strips_per_block = 1;
+    plan->strips = plan->arrangement == TR_BY_BLOCKS ? tr_ceil_div(s->blocks, plan->groups) : s->blocks;
+    plan->spreads = false;
+}
+
+static void arrange(tr_window_plan *plan)
+{
+    const tr_series *s = &plan->series;
+    const int64_t elements = s->length * s->columns;
+    const bool fills_vectors = s->blocks * s->columns >= plan->vector_lanes;
+    if (s->columns >= plan->vector_lanes && (elements > TR_ALWAYS_BUNDLED_SERIES || s->blocks == 1))
+        plan->arrangement = TR_BY_COLUMNS;
+    else if ((elements <= TR_LONGEST_BUNDLED_SERIES && fills_vectors) || s->length < TR_SHORTEST_CUT_SERIES)
+        plan->arrangement = TR_BY_BLOCKS;
+    else
+        plan->arrangement = TR_BY_SPANS;
+    if (plan->arrangement == TR_BY_COLUMNS)
+        arrange_by_columns(plan);
+    else
+        arrange_in_groups(plan);
+    plan->tile_pieces = plan->middle.pieces ? 1 : tr_min(plan->tile_pieces, plan->pieces);
+}
+
+/* Cuts the strips if they are too few to share out evenly. */
+static void cut_tasks(tr_window_plan *plan)
+{
+    const int64_t wanted = plan->threads == 1 ? 1 : plan->threads * TR_SCAN_TASKS_PER_THREAD;
+    const int64_t tile_pieces = plan->tile_pieces * (plan->arrangement == TR_BY_SPANS ? plan->groups : 1);
+    const int64_t cheap = plan->pieces / (TR_WINDOWS_PER_TASK * tr_max(plan->middle.pieces, tile_pieces));
+    int64_t cuts = tr_max(1, tr_min(tr_ceil_div(wanted, plan->strips), cheap));
+    if (plan->strips * cuts < wanted && plan->strips % plan->threads)
+        cuts = tr_round_up(cuts, plan->strips < plan->threads ? plan->threads / plan->strips : 1);
+    if (plan->strips * cuts < 2 * plan->threads && plan->strips * cuts % plan->threads)
+        cuts *= 2;
+    plan->cuts = tr_min(cuts, plan->pieces);
+    plan->tasks = tr_min(wanted, plan->strips * plan->cuts);
+    plan->threads = (int)tr_min(plan->threads, plan->tasks);
+}
+
+static void size_buffers(tr_window_plan *plan)
+{
+    const int64_t lanes = plan->groups * plan->strip_columns;
+    const int64_t rows = tr_min(plan->series.length, plan->leaving_rows + plan->tile_pieces * plan->piece_rows);
+    const int64_t alignment = TR_CACHE_LINE_BYTES;
+    plan->tile_bytes = tr_round_up(tr_runs_bytes(lanes, rows), alignment);
+    plan->runs_bytes = plan->arrangement == TR_BY_COLUMNS
+                           ? 0
+                           : tr_round_up(tr_runs_bytes(rows * plan->strip_columns, plan->groups), alignment);
+    plan->middle.width = plan->arrangement == TR_BY_SPANS ? plan->strip_columns : lanes;
+    plan->middle.batch = lanes;
+    plan->middles_bytes = plan->middle.pieces ? tr_middles_bytes(plan->loops, plan->middle) : 0;
+}
+
+void tr_plan_windows(tr_window_plan *plan, const tr_scan_call *call, const tr_window *window)
+{
+    /* No window reaches further than the other end of the series. */
+    const int64_t after = window->center ? (window->length - 1) / 2 : 0;
+    plan->before = tr_min(window->length - 1 - after, call->problem.reduced_count - 1);
+    plan->after = tr_min(after, call->problem.reduced_count - 1);
+    plan->threads = tr_scan_threads(call, TR_WINDOW_WORK_BYTES, &plan->worth_waking);
+    choose_loops(plan, call, window);
+    cut_pieces(plan);
+    arrange(plan);
+    cut_tasks(plan);
+    size_buffers(plan);
+}
