@@ -10,6 +10,7 @@ static const struct family {
     const family_function *functions;
 } families[] = {
     {"weights", weight_functions},
+    {"scans", scan_functions},
     {0},
 };
 

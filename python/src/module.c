@@ -6,6 +6,7 @@
 #include "elements.h"
 #include "families.h"
 #include "insight.h"
+#include "scans.h"
 #include "tables.h"
 #include "tensors.h"
 
@@ -64,6 +65,7 @@ static PyMethodDef methods[] = {
      ">>> tilereduce.get_isa() in ('portable', 'avx2', 'avx512', 'neon')\n"
      "True\n"},
     {"_reduce_quietly", (PyCFunction)(void (*)(void))reduce_quietly, METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"_cumsum_chunk", cumsum_chunk, METH_VARARGS, NULL},
     {"_deviations", call_deviations, METH_VARARGS, NULL},
     {"_view_capsule", view_capsule, METH_O, NULL},
     {"_connect_torch", connect_torch, METH_VARARGS, NULL},
