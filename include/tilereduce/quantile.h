@@ -35,6 +35,8 @@ typedef enum tr_quantile_method {
 /* NumPy's name for a method, or NULL if there is none. Counting up from 0 until NULL lists them all. */
 TR_API const char *tr_quantile_method_name(tr_quantile_method method);
 
+TR_API bool tr_quantile_method_selects(tr_quantile_method method);
+
 /* The quantiles to find. Zero the structure and set the first two fields; the others are optional. */
 typedef struct tr_quantiles {
     const double *q; /* Each is from 0 to 1. They may come in any order, and may repeat. */

@@ -20,3 +20,11 @@ set_tests_properties(engine_random engine_chunks engine_threads PROPERTIES LABEL
 if(TILEREDUCE_SANITIZE OR CMAKE_CROSSCOMPILING)
   target_compile_definitions(test_engine_threads PRIVATE FOREIGN_RUNTIME)
 endif()
+
+add_library(quantile_reference OBJECT quantile_reference.c)
+target_include_directories(quantile_reference PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(quantile_reference PRIVATE tilereduce_static)
+tilereduce_test(engine_quantiles test_quantiles.c $<TARGET_OBJECTS:engine_support> $<TARGET_OBJECTS:quantile_reference>)
+add_test(NAME engine_quantiles_long COMMAND test_engine_quantiles 20)
+set_tests_properties(engine_quantiles_long PROPERTIES LABELS slow)
+set_tests_properties(engine_quantiles PROPERTIES LABELS threads)

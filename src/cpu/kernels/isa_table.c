@@ -19,6 +19,7 @@ static tr_map_fn *const maps[TR_MAP_END] = {TR_MAPS(TR_TYPE_MAP) TR_TYPE_MAPS};
 extern const tr_copy_loops ISA_NAME(tr_copy);
 extern const tr_weighted_loops ISA_NAME(tr_weighted);
 extern const struct tr_scan_loops ISA_NAME(tr_scan);
+extern const struct tr_quantile_loops ISA_NAME(tr_quantile_loops);
 
 #define TEXT(name) #name
 #define NAME(name) TEXT(name)
@@ -31,4 +32,5 @@ const tr_isa ISA_NAME(tr_isa) = {
     .copy = &ISA_NAME(tr_copy),
     .weighted = &ISA_NAME(tr_weighted),
     .scan = &ISA_NAME(tr_scan),
+    .quantile = &ISA_NAME(tr_quantile_loops),
 };
