@@ -11,6 +11,7 @@ static const struct family {
 } families[] = {
     {"weights", weight_functions},
     {"scans", scan_functions},
+    {"quantiles", quantile_functions},
     {0},
 };
 

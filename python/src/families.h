@@ -20,6 +20,7 @@ typedef struct family_function {
 /* Each list ends at a function with no name. */
 extern const family_function weight_functions[];
 extern const family_function scan_functions[];
+extern const family_function quantile_functions[];
 
 /* A function with its signature parsed. */
 typedef struct family_member {
