@@ -138,13 +138,13 @@ static bool describe_weights(const arguments *given, const array_call *call, PyA
 /* Counts the NaNs among the results for the first quantile, up to MOST_WARNINGS. */
 static int count_undefined(const array_call *call, PyArrayObject *result, const tr_result_info *info)
 {
-    const tr_request request = {.op = TR_NANMEAN,
+    const tr_request request = {.op = TR_NANCOUNT,
                                 .dtype = info->dtype,
                                 .rank = info->rank,
                                 .shape = info->shape,
                                 .strides = call->output_strides};
     int64_t numbers = 0;
-    if (!run(&request, PyArray_DATA(result), NULL, &(double){0}, &numbers))
+    if (!run(&request, PyArray_DATA(result), NULL, &numbers, NULL))
         return -1;
     return info->count - numbers < MOST_WARNINGS ? (int)(info->count - numbers) : MOST_WARNINGS;
 }
