@@ -5,6 +5,7 @@
 
 #include "families.h"
 #include "results.h"
+#include "weights.h"
 
 /* NumPy warns of each slice that has only NaNs. Beyond this many, that would take longer than the call. */
 enum { MOST_WARNINGS = 8 };
@@ -115,26 +116,6 @@ void release_quantiles(quantile_list *list)
     PyMem_Free(list->many);
 }
 
-/* Weights have the shape of the input, or that of its reduced axes in the order given. */
-static bool describe_weights(const arguments *given, const array_call *call, PyArrayObject *weights, int64_t *strides)
-{
-    if (PyArray_SAMESHAPE(weights, call->input))
-        return broadcast(weights, call->input, strides);
-    if (!given->of[ARG_AXIS])
-        return FAIL(PyExc_TypeError, "Axis must be specified when shapes of a and weights differ.");
-    npy_intp shape[TR_MAX_RANK];
-    for (int i = 0; i < call->reduced.count; i++)
-        shape[i] = (npy_intp)call->shape[call->reduced.axes[i]];
-    if (PyArray_NDIM(weights) != call->reduced.count ||
-        !PyArray_CompareLists(PyArray_DIMS(weights), shape, call->reduced.count))
-        return fail_on_shape("Shape of weights must be consistent with shape of a along specified axis: %R is not %R",
-                             weights, call->reduced.count, shape);
-    memset(strides, 0, (size_t)call->request.rank * sizeof *strides);
-    for (int i = 0; i < call->reduced.count; i++)
-        strides[call->reduced.axes[i]] = PyArray_STRIDE(weights, i);
-    return true;
-}
-
 /* Counts the NaNs among the results for the first quantile, up to MOST_WARNINGS. */
 static int count_undefined(const array_call *call, PyArrayObject *result, const tr_result_info *info)
 {
@@ -212,15 +193,18 @@ static PyObject *find_weighted_quantiles(const arguments *given, array_call *cal
                             given->of[ARG_METHOD], "linear");
     if (!real_type_of(given->of[ARG_WEIGHTS]))
         Py_RETURN_NOTIMPLEMENTED;
-    PyArrayObject *weights = (PyArrayObject *)PyArray_FROM_OTF(given->of[ARG_WEIGHTS], NPY_DOUBLE, 0);
+    arguments converted = *given;
+    PyObject *weights = converted.of[ARG_WEIGHTS] = PyArray_FROM_OTF(given->of[ARG_WEIGHTS], NPY_DOUBLE, 0);
     int64_t strides[TR_MAX_RANK];
     PyObject *result = NULL;
-    if (weights && describe_weights(given, call, weights, strides)) {
-        list->quantiles.weights = PyArray_DATA(weights);
+    if (weights && describe_weights(&converted, call, strides)) {
+        call->request.weight_dtype = TR_NO_DTYPE; /* Those fields are for sums. */
+        call->request.weight_strides = NULL;
+        list->quantiles.weights = PyArray_DATA((PyArrayObject *)weights);
         list->quantiles.weight_strides = strides;
         result = find_quantiles(given, call, list);
     }
-    Py_XDECREF((PyObject *)weights);
+    Py_XDECREF(weights);
     return result;
 }
 

@@ -176,6 +176,6 @@ void tr_describe_job(tr_quantile_job *job, const tr_request *request, const tr_q
     slice_operand(&job->mask, &v, any ? mask : NULL, request->mask_strides, 1, false, vector_bytes);
     slice_operand(&job->weights, &v, any ? quantiles->weights : NULL, quantiles->weight_strides, 8, false,
                   vector_bytes);
-    job->columns = any && tr_spacing(&job->data.kept) < tr_spacing(&job->data.reduced);
+    job->columns = any && tr_nearest_bytes(&job->data.kept) < tr_nearest_bytes(&job->data.reduced);
     lay_out_results(job, &v, (int)tr_dtypes[problem->result_dtype].size);
 }

@@ -16,7 +16,7 @@ typedef struct tr_sliced {
 } tr_sliced;
 
 /* Returns the bytes between the nearest distinct elements of a layout, or the most there can be if it has none. */
-static inline uint64_t tr_spacing(const tr_layout *layout)
+static inline uint64_t tr_nearest_bytes(const tr_layout *layout)
 {
     return layout->rank > 0 && layout->dims[0].stride ? (uint64_t)llabs(layout->dims[0].stride) : UINT64_MAX;
 }

@@ -161,7 +161,8 @@ void tr_read_lines(const tr_line_reader *reader, const tr_isa *isa, tr_span slic
         return;
     }
     const bool in_place = outer.span.count > 1 && lies_side_by_side(outer);
-    const bool prefers_inner = is_worth_gathering(inner) && tr_spacing(inner.layout) <= tr_spacing(outer.layout);
+    const bool prefers_inner =
+        is_worth_gathering(inner) && tr_nearest_bytes(inner.layout) <= tr_nearest_bytes(outer.layout);
     if (in_place || (is_worth_gathering(outer) && !prefers_inner)) {
         *lines = transpose(reader, isa, outer, inner, in_place);
         return;
