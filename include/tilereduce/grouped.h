@@ -36,7 +36,7 @@ typedef struct tr_groups {
 
     /* A group is empty if no position has its label. It gives this value, which has the result's type. Without one it
      * gives `initial` or the operator's identity, or else NaN for a float result; failing those, the call is
-     * TR_EMPTY_REDUCTION. The value also takes the place of the index -1, where a mask or NaNs leave no element. */
+     * TR_EMPTY_REDUCTION. */
     const void *fill_value;
 } tr_groups;
 

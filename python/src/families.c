@@ -12,6 +12,7 @@ static const struct family {
     {"weights", weight_functions},
     {"scans", scan_functions},
     {"quantiles", quantile_functions},
+    {"grouped", grouped_functions},
     {0},
 };
 

@@ -21,6 +21,7 @@ typedef struct family_function {
 extern const family_function weight_functions[];
 extern const family_function scan_functions[];
 extern const family_function quantile_functions[];
+extern const family_function grouped_functions[];
 
 /* A function with its signature parsed. */
 typedef struct family_member {

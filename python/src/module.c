@@ -5,6 +5,7 @@
 #include "dispatch.h"
 #include "elements.h"
 #include "families.h"
+#include "groups.h"
 #include "insight.h"
 #include "scans.h"
 #include "tables.h"
@@ -66,6 +67,7 @@ static PyMethodDef methods[] = {
      "True\n"},
     {"_reduce_quietly", (PyCFunction)(void (*)(void))reduce_quietly, METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_cumsum_chunk", cumsum_chunk, METH_VARARGS, NULL},
+    {"_grouped_state", (PyCFunction)(void (*)(void))act_on_grouped_state, METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_deviations", call_deviations, METH_VARARGS, NULL},
     {"_view_capsule", view_capsule, METH_O, NULL},
     {"_connect_torch", connect_torch, METH_VARARGS, NULL},

@@ -1,5 +1,5 @@
 /* The entry points for partial states. */
-#include <tilereduce/partial.h>
+#include "api/partial.h"
 
 #include <inttypes.h>
 
@@ -62,8 +62,7 @@ static void record_addition(const tr_state_kind *kind, tr_state *state, int64_t 
 
 /* Updating */
 
-/* Works out how the chunk's indices become the whole tensor's, and how many elements that has for each result. */
-static tr_status place_chunk(const tr_state_kind *kind, const tr_chunk *chunk, tr_placement *placement, int64_t *whole)
+tr_status tr_place_chunk(const tr_state_kind *kind, const tr_chunk *chunk, tr_placement *placement, int64_t *whole)
 {
     if (!chunk->whole_shape || !chunk->origin)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the chunk has %s",
@@ -148,7 +147,7 @@ tr_status tr_partial_update(const tr_request *request, const tr_chunk *chunk, vo
     tr_placement placement;
     int64_t whole_elements = 0;
     if (kind.format.holds_indices && (chunk->whole_shape || chunk->origin))
-        TR_TRY(place_chunk(&kind, chunk, &placement, &whole_elements));
+        TR_TRY(tr_place_chunk(&kind, chunk, &placement, &whole_elements));
     TR_TRY(check_addition(&kind, &held, elements, whole_elements));
     TR_TRY(summarize(request, chunk, &(tr_update){held.partials, elements, whole_elements ? &placement : NULL}));
     record_addition(&kind, &held, elements, whole_elements);

@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 add_library(engine_support OBJECT values.c arithmetic.c statistics.c bounds.c reference.c trial.c draw.c)
 target_link_libraries(engine_support PRIVATE tilereduce_static PkgConfig::cmocka)
 
-foreach(name random shapes values api threads chunks states caches paths weights)
+foreach(name random shapes values api threads chunks states caches paths weights groups)
   tilereduce_test(engine_${name} test_${name}.c $<TARGET_OBJECTS:engine_support>)
 endforeach()
 target_link_libraries(test_engine_threads PRIVATE Threads::Threads)
@@ -15,7 +15,7 @@ add_test(NAME engine_layers COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_
 tilereduce_test(engine_huge test_huge.c)
 add_test(NAME engine_random_long COMMAND test_engine_random 4 100000000)
 set_tests_properties(engine_huge engine_random_long PROPERTIES LABELS slow)
-set_tests_properties(engine_random engine_chunks engine_threads PROPERTIES LABELS threads)
+set_tests_properties(engine_random engine_chunks engine_threads engine_groups PROPERTIES LABELS threads)
 
 if(TILEREDUCE_SANITIZE OR CMAKE_CROSSCOMPILING)
   target_compile_definitions(test_engine_threads PRIVATE FOREIGN_RUNTIME)

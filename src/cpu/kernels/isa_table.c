@@ -1,5 +1,6 @@
 /* Gathers the kernels and maps of one instruction set into its tr_isa. One that is listed but not defined fails the
  * link. */
+#include "cpu/kernels/grouped/loops.h"
 #include "cpu/kernels/kernels.h"
 #include "cpu/kernels/weighted/loops.h"
 #include "cpu/simd/simd.h"
@@ -20,6 +21,7 @@ extern const tr_copy_loops ISA_NAME(tr_copy);
 extern const tr_weighted_loops ISA_NAME(tr_weighted);
 extern const struct tr_scan_loops ISA_NAME(tr_scan);
 extern const struct tr_quantile_loops ISA_NAME(tr_quantile_loops);
+extern const tr_grouped_loops ISA_NAME(tr_grouped);
 
 #define TEXT(name) #name
 #define NAME(name) TEXT(name)
@@ -33,4 +35,5 @@ const tr_isa ISA_NAME(tr_isa) = {
     .weighted = &ISA_NAME(tr_weighted),
     .scan = &ISA_NAME(tr_scan),
     .quantile = &ISA_NAME(tr_quantile_loops),
+    .grouped = &ISA_NAME(tr_grouped),
 };

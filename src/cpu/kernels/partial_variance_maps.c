@@ -123,7 +123,7 @@ COUNTING_MAP(merge_moments_f64)
 
 #define UNIT unit_of(LOAD_WIDE(PLANE).scale)
 MAP(wide_variance, double, double, tidy_f64(x / DIVISOR * UNIT * UNIT))
-MAP(wide_deviation, double, double, tidy_f64(sqrt(x / DIVISOR) * UNIT))
+MAP(wide_deviation, double, double, tidy_f64(sqrt((x + 0.0) / DIVISOR) * UNIT)) /* A sum of no squares is -0. */
 MAP(mean_if_any, double, double, COUNT > 0 ? tidy_f64(x + 0.0) : (double)NAN)
 
 TR_PARTIAL_VARIANCE_MAPS(EXPORT_MAP)

@@ -8,15 +8,14 @@
 #include "cpu/run/produce.h"
 #include "cpu/run/weights.h"
 
-static void include_initial(const tr_worker *worker, tr_states states, int64_t count)
+void tr_include_initial(const tr_pass *pass, int tier, const tr_isa *isa, tr_states states, int64_t count)
 {
-    const tr_pass *pass = &worker->planned->pass;
     tr_kernel kernel = pass->initial_kernel;
-    for (int tier = 0; tier < worker->tier; tier++)
+    for (int i = 0; i < tier; i++)
         kernel = tr_rescue_kernel(kernel);
     assert(kernel);
     const tr_key *key = tr_kernels[kernel].traits & TR_KEYED ? &pass->args.key : &pass->state_key;
-    worker->plan->isa->kernels[kernel]->include(&(tr_source){.data = pass->initial, .key = key}, states, count);
+    isa->kernels[kernel]->include(&(tr_source){.data = pass->initial, .key = key}, states, count);
 }
 
 void tr_reduce_batch(tr_worker *worker, tr_range batch)
@@ -31,7 +30,7 @@ void tr_reduce_batch(tr_worker *worker, tr_range batch)
         memcpy(states.data, &final, sizeof final);
     }
     if (pass->initial_kernel)
-        include_initial(worker, states, batch.count);
+        tr_include_initial(pass, worker->tier, worker->plan->isa, states, batch.count);
 }
 
 /* Returns where an outlet's values for a batch lie side by side, or NULL if they must be scattered over `output`. */

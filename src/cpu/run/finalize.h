@@ -4,6 +4,9 @@
 
 #include "cpu/run/worker.h"
 
+/* Merges a pass's initial value into its final states. */
+void tr_include_initial(const tr_pass *pass, int tier, const tr_isa *isa, tr_states states, int64_t count);
+
 /* Computes the batch's final states, with any initial value, into tr_states_of(worker). */
 void tr_reduce_batch(tr_worker *worker, tr_range batch);
 

@@ -1,7 +1,6 @@
 #include "cpu/run/summary.h"
 
-/* An index of -1 means that no element took part, and stays as it is. */
-static void place_indices(int64_t *indices, int64_t count, const tr_placement *placement)
+void tr_place_indices(int64_t *indices, int64_t count, const tr_placement *placement)
 {
     const tr_dim *outermost = &placement->dims[placement->rank - 1];
     if (placement->rank == 1 && outermost->stride == 1) {
@@ -48,7 +47,7 @@ void tr_merge_summary(const tr_worker *worker, tr_range batch, const tr_update *
                           .later = {tr_summary_of(worker), (char *)tr_counts_of(worker, batch.first), update->elements},
                           .index_offset = update->placement ? 0 : held.elements};
     if (update->placement)
-        place_indices((int64_t *)merging.later.planes.data, batch.count, update->placement);
+        tr_place_indices((int64_t *)merging.later.planes.data, batch.count, update->placement);
     if (plan->output.dense) {
         tr_merge_range(plan->isa, &merging, batch.first, 0, batch.count);
         return;

@@ -22,4 +22,7 @@ typedef struct tr_update {
 /* The worker's last pass has just made the batch's summary. */
 void tr_merge_summary(const tr_worker *worker, tr_range batch, const tr_update *update);
 
+/* Makes indices into a chunk those into the whole. One of -1 means that no element took part, and stays as it is. */
+void tr_place_indices(int64_t *indices, int64_t count, const tr_placement *placement);
+
 #endif
