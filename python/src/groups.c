@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "families.h"
+#include "quantiles.h"
 #include "working_type.h"
 
 /* Arguments */
@@ -138,6 +139,14 @@ PyObject *check_indices(const group_call *call, const arguments *given, PyObject
                         r->info->name);
 }
 
+/* Sets the request's output strides from those of `result`, past its first `leading` axes. */
+static void describe_groups_output(array_call *call, PyArrayObject *result, int leading)
+{
+    for (int axis = leading; axis < PyArray_NDIM(result); axis++)
+        call->output_strides[axis - leading] = PyArray_STRIDE(result, axis);
+    call->request.output_strides = call->output_strides;
+}
+
 static PyObject *reduce_groups(const arguments *given, const char *op)
 {
     group_call g;
@@ -153,9 +162,7 @@ static PyObject *reduce_groups(const arguments *given, const char *op)
     PyArrayObject *second = first && g.result.outputs == 2 ? make_result(given, g.result.dtype, &layout) : NULL;
     bool ok = first && (second || g.result.outputs == 1);
     if (ok) {
-        for (int axis = 0; axis < layout.rank; axis++)
-            call->output_strides[axis] = PyArray_STRIDE(first, axis);
-        call->request.output_strides = call->output_strides;
+        describe_groups_output(call, first, 0);
         call->request.pair_stride = second ? (intptr_t)PyArray_DATA(second) - (intptr_t)PyArray_DATA(first) : 0;
         PyThreadState *saved = release_gil(&call->request);
         ok = take_gil(saved, tr_grouped(&call->request, &g.groups, PyArray_DATA(call->input), mask_data(call),
@@ -167,11 +174,86 @@ static PyObject *reduce_groups(const arguments *given, const char *op)
     return check_indices(&g, given, result);
 }
 
+/* Quantiles */
+
+/* An integer has no NaN to stand for a group that the mask empties, so such a group is looked for first. */
+static bool check_mask_leaves_elements(const group_call *g)
+{
+    const array_call *call = &g->reduction.call;
+    tr_request any = call->request;
+    any.op = TR_ANY;
+    any.dtype = TR_BOOL;
+    any.strides = call->mask_strides;
+    any.mask_strides = NULL;
+    tr_groups groups = g->groups;
+    groups.fill_value = &(bool){true};
+    char *has_elements = PyMem_Malloc((size_t)g->result.count);
+    if (!has_elements)
+        return FAIL(PyExc_MemoryError, "cannot allocate %zu bytes", (size_t)g->result.count);
+    PyThreadState *saved = release_gil(&any);
+    const bool ok = take_gil(saved, tr_grouped(&any, &groups, mask_data(call), NULL, has_elements)) &&
+                    (!memchr(has_elements, 0, (size_t)g->result.count) ||
+                     FAIL(PyExc_ValueError, "`where` leaves a group with no element, and %s has no NaN to give",
+                          tr_dtype_name(g->result.dtype)));
+    PyMem_Free(has_elements);
+    return ok;
+}
+
+static PyObject *find_quantiles(const arguments *given, group_call *g, quantile_list *list)
+{
+    array_call *call = &g->reduction.call;
+    if (!describe_call(NULL, given, call) || !read_labels(given, g) ||
+        !check_status(tr_describe_grouped_quantiles(&call->request, &g->groups, &list->quantiles, &g->result)) ||
+        !read_fill_value(given, g->result.dtype, g))
+        return NULL;
+    const bool gives_floats = tr_describe_dtype(g->result.dtype)->kind == TR_FLOATING;
+    if (call->mask && !gives_floats && !given->is_quiet && !check_mask_leaves_elements(g))
+        return NULL;
+    result_layout layout;
+    lay_out_groups(g, &layout);
+    for (int axis = list->rank - 1; axis >= 0; axis--)
+        if (!insert_axis(&layout, 0, list->shape[axis]))
+            return NULL;
+    PyArrayObject *result = make_result(given, g->result.dtype, &layout);
+    if (!result)
+        return NULL;
+    describe_groups_output(call, result, list->rank);
+    if (list->rank > 0)
+        list->quantiles.output_stride = PyArray_STRIDE(result, list->rank - 1);
+    PyThreadState *saved = release_gil(&call->request);
+    if (!take_gil(saved, tr_grouped_quantile(&call->request, &g->groups, &list->quantiles, PyArray_DATA(call->input),
+                                             mask_data(call), PyArray_DATA(result))))
+        Py_CLEAR(result);
+    return (PyObject *)result;
+}
+
+static PyObject *select_from_groups(const arguments *given, const family_member *member)
+{
+    if (!check_keywords(given, &member->signature))
+        return NULL;
+    if (takes(&member->signature, ARG_Q) && !given->of[ARG_Q])
+        return PyErr_Format(PyExc_TypeError, "grouped %s needs q", member->function->name);
+    group_call g;
+    g.reduction.call.request = (tr_request){.dtype = real_type_of(given->of[ARG_A])};
+    if (!g.reduction.call.request.dtype)
+        Py_RETURN_NOTIMPLEMENTED;
+    quantile_list list;
+    PyObject *result = NULL;
+    if (parse_quantiles(given, member->function->variant, g.reduction.call.request.dtype, &list))
+        result = list.needs_numpy ? Py_NewRef(Py_NotImplemented) : find_quantiles(given, &g, &list);
+    release_quantiles(&list);
+    return result;
+}
+
 static PyObject *compute_groups(const family_function *self, const arguments *given)
 {
     (void)self;
     const char *op = NULL;
-    return parse_name(given, ARG_OP, &op) ? reduce_groups(given, op) : NULL;
+    if (!parse_name(given, ARG_OP, &op))
+        return NULL;
+    const family_member *member = find_family_member(op);
+    const bool is_quantile = member && member->function->compute == quantile_functions->compute;
+    return is_quantile ? select_from_groups(given, member) : reduce_groups(given, op);
 }
 
 const family_function grouped_functions[] = {

@@ -30,10 +30,6 @@ def draw_labels(rng, pattern, length, groups):
     return np.sort(labels[:length]) if pattern == "runs" else labels[:length]
 
 
-def by_loop(function, x, labels, axis):
-    return np.stack([function(x.compress(labels == group, axis), axis=axis) for group in range(labels.max() + 1)], axis)
-
-
 @pytest.mark.parametrize("pattern", ["runs", "cyclic", "random"])
 @pytest.mark.parametrize("op", [*ORDERED, *(f"nan{name}" for name in ORDERED)])
 def test_bits_are_those_of_the_definition(op, pattern):
@@ -55,7 +51,7 @@ def test_bits_are_those_of_the_definition(op, pattern):
 
 @settings(max_examples=400)
 @given(
-    st.sampled_from(OPERATORS),
+    st.sampled_from([*OPERATORS, "median", "nanquantile"]),
     st.sampled_from([np.float32, np.float64]),
     st.sampled_from(["runs", "cyclic", "random"]),
     st.sampled_from([(40, 5, 1), (300, 7, 33), (5000, 2, 3), (3000, 900, 9), (64, 4, 600)]),
@@ -126,6 +122,43 @@ def test_every_operator_agrees_with_its_plain_form(op):
             expected = np.flatnonzero(labels == group)[expected] if "arg" in op else expected
             assert result.dtype == expected.dtype
             np.testing.assert_allclose(result[:, group], expected, rtol=1e-15)
+
+
+@pytest.mark.parametrize("pattern", ["runs", "cyclic", "random"])
+@pytest.mark.parametrize(
+    ("op", "keywords"),
+    [
+        ("median", {}),
+        ("nanmedian", {}),
+        ("nanquantile", {"q": [[0.1, 0.5], [1, 0.7]]}),
+        ("percentile", {"q": [30, 5], "method": "lower"}),
+    ],
+)
+def test_quantiles_are_those_of_each_group(op, keywords, pattern):
+    rng = np.random.default_rng(4)
+    labels = draw_labels(rng, pattern, 500, 9)
+    for dtype in (np.float32, np.int16):
+        x = scatter((100 * rng.standard_normal((3, 500, 20))).astype(dtype), rng)
+        x[0, 7] = np.nan if dtype == np.float32 else 0
+        function = partial(getattr(tilereduce, op), **keywords)
+        expected = np.stack([function(x[:, labels == group], axis=1) for group in range(9)], -2)
+        assert_same(grouped(op, x, labels, 1, **keywords), expected)
+        assert_same(grouped(op, x[1, :, 2], labels, **keywords), expected[..., 1, :, 2])
+
+
+def test_quantiles_of_no_elements():
+    x, labels = np.array([5, 7, 1]), [2, 2, 0]
+    assert_same(grouped("median", x, labels, where=x > 1), np.array([np.nan, np.nan, 6]))
+    assert_same(grouped("median", x[:0], [], groups=1), np.array([np.nan]))
+    assert grouped("quantile", x, labels, q=[0, 1], fill_value=-1).tolist() == [[1, -1, 5], [1, -1, 7]]
+    with pytest.raises(ValueError, match="group 1 is empty"):
+        grouped("quantile", x, labels, q=0)
+    with pytest.raises(ValueError, match="`where` leaves a group with no element"):
+        grouped("quantile", x, labels, q=0, fill_value=0, where=x > 1)
+    with pytest.raises(TypeError, match="grouped quantile needs q"):
+        grouped("quantile", x, labels)
+    with pytest.raises(ValueError, match="label 2 at position 0"):
+        grouped("median", x, labels, groups=2)
 
 
 def test_the_group_axis_takes_the_place_of_the_first_labelled_axis():

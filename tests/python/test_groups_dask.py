@@ -46,6 +46,11 @@ def test_lazy_labels_over_two_axes(op):
     assert_as_in_memory(op, X, (4, 17, 3), RNG.integers(-1, 3, (6, 7)), (2, 0), lazy_labels=True, groups=3)
 
 
+def test_quantiles():
+    assert_as_in_memory("nanmedian", X, (4, 7, 3), LABELS, 1)
+    assert_as_in_memory("quantile", X, (4, 7, 3), LABELS, 1, lazy_labels=True, q=[0.2, 0.9], groups=6)
+
+
 def test_keywords_and_empty_axes():
     assert_as_in_memory("sum", X, 5, LABELS, 1, where=X > 0, initial=3, dtype=np.float32)
     assert_as_in_memory("var", X, (3, 15, 7), LABELS, 1, mean=RNG.random((6, 5, 7)), ddof=1)
