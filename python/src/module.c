@@ -1,5 +1,6 @@
 /* tilereduce._core: the module's definition and its settings. */
 #define DEFINES_NUMPY_API
+#include "accelerate.h"
 #include "accumulator.h"
 #include "composition.h"
 #include "dispatch.h"
@@ -68,6 +69,7 @@ static PyMethodDef methods[] = {
     {"_reduce_quietly", (PyCFunction)(void (*)(void))reduce_quietly, METH_FASTCALL | METH_KEYWORDS, NULL},
     {"_cumsum_chunk", cumsum_chunk, METH_VARARGS, NULL},
     {"_grouped_state", (PyCFunction)(void (*)(void))act_on_grouped_state, METH_FASTCALL | METH_KEYWORDS, NULL},
+    {"_make_gate", make_gate, METH_VARARGS, NULL},
     {"_deviations", call_deviations, METH_VARARGS, NULL},
     {"_view_capsule", view_capsule, METH_O, NULL},
     {"_connect_torch", connect_torch, METH_VARARGS, NULL},

@@ -11,6 +11,9 @@ import typing as _typing
 
 from tilereduce import _core, _threadpoolctl
 from tilereduce import ascend as ascend
+from tilereduce._accelerate import Switch as Switch
+from tilereduce._accelerate import accelerate as accelerate
+from tilereduce._accelerate import decelerate as decelerate
 from tilereduce._accumulator import Accumulator as Accumulator
 
 # The extension has a function for each operator of the library.
@@ -29,4 +32,5 @@ _threadpoolctl.connect()
 
 if not _typing.TYPE_CHECKING:  # A type checker cannot read this list, and would hide what it missed.
     __all__ = ["Accumulator", "Event", "Explanation", "Trace", "__version__", "amax", "amin", "ascend", "explain"]
+    __all__ += ["Switch", "accelerate", "decelerate"]
     __all__ += [name for name in dir(_core) if not name.startswith("_")]

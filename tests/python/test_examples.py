@@ -21,7 +21,9 @@ def run_examples(text):
     assert not failed
 
 
-@pytest.mark.parametrize("name", [*FUNCTIONS, *SETTINGS, "Accumulator", "explain", "Trace", "ascend"])
+@pytest.mark.parametrize(
+    "name", [*FUNCTIONS, *SETTINGS, "Accumulator", "explain", "Trace", "ascend", "accelerate", "decelerate"]
+)
 def test_docstring(name):
     run_examples(getattr(tilereduce, name).__doc__)
 
