@@ -1,64 +1,54 @@
 #include "compute.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <unistd.h>
 
-#include <tilereduce/cuda.h>
-
+#include "chunks.h"
 #include "pages.h"
 #include "progress.h"
 #include "support/report.h"
 
-static bool execute(const tr_plan *plan, const tr_request *request, const cli_input *input, void *output)
+static unsigned traits_of(const cli_job *job)
 {
-    const size_t workspace_bytes = tr_plan_workspace_bytes(plan);
-    void *const workspace = malloc(workspace_bytes);
-    if (!workspace)
-        return CLI_FAIL("out of memory for a workspace of %zu bytes", workspace_bytes);
-    const int threads = request->threads ? request->threads : tr_get_num_threads();
-    if (tr_describe_op(request->op)->result != TR_GIVES_BOOL) /* A test of truth often reads only the start. */
+    return job->request.op ? tr_describe_op(job->request.op)->traits : 0;
+}
+
+static bool compute_whole(const cli_job *job, const cli_input *input, void *output)
+{
+    if (job->on_gpu)
+        return cli_job_run(job, cli_whole(&input->tensor), output, NULL, NULL);
+    const int threads = job->request.threads ? job->request.threads : tr_get_num_threads();
+    /* A test of truth often reads only the start. */
+    if (job->kind != CLI_REDUCTION || tr_describe_op(job->request.op)->result != TR_GIVES_BOOL)
         cli_map_cached_pages(input, threads);
     cli_progress progress;
     tr_progress_fn *const report = cli_progress_start(&progress, cli_tensor_bytes(&input->tensor));
-    const tr_status status = tr_plan_execute_with_progress(plan, input->tensor.data, NULL, output, workspace,
-                                                           workspace_bytes, report, &progress);
+    const bool done = cli_job_run(job, cli_whole(&input->tensor), output, report, &progress);
     cli_progress_end(&progress);
     cli_drop_pages(input, threads);
-    free(workspace);
-    return cli_check(status);
-}
-
-static bool reduce_on_cpu(const tr_request *request, const cli_input *input, void *output)
-{
-    tr_plan *plan = NULL;
-    const bool done = cli_check(tr_plan_create(request, &plan)) && execute(plan, request, input, output);
-    tr_plan_free(plan);
     return done;
 }
 
 /* The library gives such a slice the index -1, which NumPy would take for the last element. */
-static bool check_indices(tr_op op, const cli_tensor *result)
+static bool check_indices(const cli_job *job, const cli_tensor *result)
 {
-    const unsigned traits = tr_describe_op(op)->traits;
-    if (!(traits & TR_INDEXES) || !(traits & TR_SKIPS_NAN))
+    if (!(traits_of(job) & TR_TAKES_FILL_INDEX) || job->request.fill_index || job->groups.fill_value)
         return true;
     const int64_t *const indices = result->data;
     const int64_t count = cli_tensor_bytes(result) / (int64_t)sizeof *indices;
     for (int64_t i = 0; i < count; i++)
         if (indices[i] < 0)
-            return CLI_FAIL("slice %" PRId64 " holds only NaNs, so it has no %s", i, tr_op_name(op));
+            return CLI_FAIL("slice %" PRId64 " holds only NaNs, so it has no %s; --fill-value gives it one", i,
+                            tr_op_name(job->request.op));
     return true;
 }
 
 /* float16 ends at 65504, which an ordinary total passes. Like progress, this is only for a person at a terminal. */
-static void suggest_cast(const tr_request *request, const cli_tensor *result)
+static void suggest_cast(const cli_job *job, const cli_tensor *result)
 {
     enum { MAGNITUDE_BITS = 0x7fff, INFINITY_BITS = 0x7c00 };
-    tr_request widened = *request;
-    widened.cast_to = TR_FLOAT32;
-    if (result->dtype != TR_FLOAT16 || request->cast_to || !isatty(STDERR_FILENO) ||
-        tr_describe_result(&widened, &(tr_result_info){0}) != TR_OK)
+    const bool takes_cast = (traits_of(job) & TR_TAKES_CAST) && job->kind != CLI_MOVING;
+    if (result->dtype != TR_FLOAT16 || !takes_cast || job->request.cast_to || !isatty(STDERR_FILENO))
         return;
     const uint16_t *const values = result->data;
     const int64_t count = cli_tensor_bytes(result) / (int64_t)sizeof *values;
@@ -70,11 +60,12 @@ static void suggest_cast(const tr_request *request, const cli_tensor *result)
     }
 }
 
-bool cli_compute(const tr_request *request, bool on_gpu, const cli_input *input, const cli_result *result)
+bool cli_compute(const cli_job *job, cli_input *input, const cli_shape *chunk, const cli_tensor *layout,
+                 cli_result *result)
 {
-    const bool done = on_gpu ? cli_check(tr_cuda_reduce_from_host(request, input->tensor.data, result->values))
-                             : reduce_on_cpu(request, input, result->values);
+    const bool done = chunk ? cli_compute_in_chunks(job, input, chunk, layout->dtype, result)
+                            : cli_result_reserve(result, layout) && compute_whole(job, input, result->values);
     if (done)
-        suggest_cast(request, &result->tensor);
-    return done && cli_source_check_unchanged(&input->source) && check_indices(request->op, &result->tensor);
+        suggest_cast(job, &result->tensor);
+    return done && cli_source_check_unchanged(&input->source) && check_indices(job, &result->tensor);
 }

@@ -2,9 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "function.h"
+#include "help.h"
 #include "plan.h"
 #include "reduce.h"
-#include "support/parse.h"
 #include "support/report.h"
 
 typedef struct subcommand {
@@ -28,7 +29,8 @@ static void print_help(void)
 
 static int refuse(const char *word)
 {
-    cli_text choices = cli_op_names(0);
+    cli_text choices = cli_function_names();
+    cli_append(&choices, ", grouped, moving");
     for (const subcommand *command = subcommands; command->name; command++)
         cli_append(&choices, ", %s", command->name);
     if (!word)
@@ -46,9 +48,8 @@ static int dispatch(int argc, char **argv)
     for (const subcommand *command = subcommands; command->name; command++)
         if (strcmp(word, command->name) == 0)
             return command->run(argc - 1, argv + 1);
-    const tr_op op = cli_find_op(word);
-    if (op)
-        return cli_reduce(op, argc - 1, argv + 1);
+    if (cli_starts_function(word))
+        return cli_reduce(argc - 1, argv + 1);
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0)
         print_help();
     else if (strcmp(word, "--version") == 0)

@@ -60,6 +60,12 @@ bool cli_recording_check(const cli_recording *recording, const char *input, cons
     return true;
 }
 
+bool cli_recording_check_operand(const cli_recording *recording, const char *option, const char *path)
+{
+    return !recording->path || !path || !collides(recording->path, path, STDIN_FILENO) ||
+           CLI_FAIL("--trace: '%s' is the file of %s; choose another file", recording->path, option);
+}
+
 /* Finds a bad path before the work. Opening a pipe or a device has effects of its own, so those are not tried. */
 static bool can_write(const char *path)
 {

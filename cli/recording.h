@@ -13,6 +13,9 @@ typedef struct cli_recording {
 /* Refuses a trace that would overwrite the input or mix with the result. NULL stands for a standard stream. */
 bool cli_recording_check(const cli_recording *recording, const char *input, const char *output);
 
+/* Refuses a trace that would overwrite the file that `option` names. `path` may be NULL. */
+bool cli_recording_check_operand(const cli_recording *recording, const char *option, const char *path);
+
 /* After success, end with cli_recording_finish. Both do nothing unless something was asked for. */
 bool cli_recording_start(cli_recording *recording);
 

@@ -36,7 +36,7 @@ static bool allocate(cli_result *result, size_t value_bytes)
 
 static void print(const cli_result *result)
 {
-    if (!result->labels[0]) {
+    if (!result->labels) {
         cli_print_tensor(&result->tensor, result->print_all);
         return;
     }
@@ -50,22 +50,24 @@ static void print(const cli_result *result)
     }
 }
 
-bool cli_result_open(const cli_tensor *layout, tr_op op, const char *path, bool print_all, cli_result *result)
+bool cli_result_open(tr_op op, const char *path, bool print_all, cli_result *result)
+{
+    const tr_op_info *const info = tr_describe_op(op);
+    *result = (cli_result){
+        .labels = info && info->pair_names[0] ? info->pair_names : NULL, .path = path, .print_all = print_all};
+    return !path || cli_output_open(path, &result->output);
+}
+
+bool cli_result_reserve(cli_result *result, const cli_tensor *layout)
 {
     const int64_t value_bytes = cli_tensor_bytes(layout);
     if (value_bytes < 0)
         return CLI_FAIL("a result of shape %s is too large", cli_shape_text(&layout->shape).text);
-    *result =
-        (cli_result){.tensor = *layout, .labels = tr_describe_op(op)->pair_names, .path = path, .print_all = print_all};
-    if (path && !cli_output_open(path, &result->output))
+    result->tensor = *layout;
+    result->memory_is_file = result->path && value_bytes >= MAPPED_BYTES && cli_output_is_file(&result->output) &&
+                             !cli_saves_text(result->path);
+    if (!(result->memory_is_file ? map_file : allocate)(result, (size_t)value_bytes))
         return false;
-    result->memory_is_file =
-        path && value_bytes >= MAPPED_BYTES && cli_output_is_file(&result->output) && !cli_saves_text(path);
-    if (!(result->memory_is_file ? map_file : allocate)(result, (size_t)value_bytes)) {
-        if (path)
-            cli_output_finish(&result->output, false);
-        return false;
-    }
     result->tensor.data = result->values;
     return true;
 }
@@ -77,6 +79,7 @@ bool cli_result_finish(cli_result *result, bool computed)
         print(result);
     else if (sound && !result->memory_is_file)
         sound = cli_write_tensor(result->path, &result->tensor, &result->output);
-    munmap(result->memory, result->memory_bytes);
+    if (result->values)
+        munmap(result->memory, result->memory_bytes);
     return result->path ? cli_output_finish(&result->output, sound) : sound;
 }

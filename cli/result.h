@@ -5,7 +5,7 @@
 #include "support/save.h"
 
 typedef struct cli_result {
-    void *values; /* for the caller to fill */
+    void *values; /* for the caller to fill, once they are reserved */
 
     cli_tensor tensor;
     const char *const *labels; /* for the halves of a pair, or NULL */
@@ -17,9 +17,12 @@ typedef struct cli_result {
     bool memory_is_file;
 } cli_result;
 
-/* `path` is NULL to print, or has passed cli_check_save. A bad path or a lack of room shows here, before any work is
- * spent. */
-bool cli_result_open(const cli_tensor *layout, tr_op op, const char *path, bool print_all, cli_result *result);
+/* `path` is NULL to print, or has passed cli_check_save. `op` is TR_NO_OP for quantiles. A bad path shows here, before
+ * any work is spent. After success, end with cli_result_finish. */
+bool cli_result_open(tr_op op, const char *path, bool print_all, cli_result *result);
+
+/* Finds room for the values. */
+bool cli_result_reserve(cli_result *result, const cli_tensor *layout);
 
 /* Delivers the values if they were `computed`, and frees everything. Returns whether they were delivered. */
 bool cli_result_finish(cli_result *result, bool computed);

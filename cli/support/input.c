@@ -11,11 +11,15 @@
 /* What --dtype and --shape say: TR_NO_DTYPE and NO_RANK where they are absent. One size may be UNKNOWN_SIZE. */
 enum { NO_RANK = -1, UNKNOWN_SIZE = -1 };
 
-static bool refuse_foreign(const cli_source *source)
+static bool refuse_foreign(const cli_source *source, const char *npy_for)
 {
     const cli_format *const format = cli_format_of_bytes(source);
     if (source->size == 0)
         return CLI_FAIL("%s is empty, not a .npy file", source->name);
+    if (npy_for)
+        return CLI_FAIL("%s: %s is not a .npy file; %s", npy_for, source->name,
+                        cli_looks_like_text(source) ? "convert text with numpy.loadtxt and numpy.save"
+                                                    : "save the values with numpy.save");
     if (format)
         return CLI_FAIL("%s is %s, not a .npy file%s%s", source->name, format->name, format->advice ? "; " : "",
                         format->advice ? format->advice : "");
@@ -34,25 +38,8 @@ static bool check_raw(const cli_source *source)
     const cli_format *const found = cli_format_of_bytes(source);
     if (!named || named->may_be_raw || !(found || (named->is_text && cli_looks_like_text(source))))
         return true;
-    return CLI_FAIL("%s is %s, not raw data; to reduce its bytes all the same, redirect it with <", source->name,
+    return CLI_FAIL("%s is %s, not raw data; to reduce raw values inside it, give their --offset", source->name,
                     (found ? found : named)->name);
-}
-
-/* Reads one byte more than the data, so that the caller can tell whether anything follows it. */
-static bool read_data(cli_source *source, size_t offset, cli_tensor *tensor, size_t *end)
-{
-    const int64_t bytes = cli_tensor_bytes(tensor);
-    if (bytes < 0)
-        return CLI_FAIL("%s: shape %s is too large for any file", source->name, cli_shape_text(&tensor->shape).text);
-    *end = offset + (size_t)bytes;
-    if (!cli_source_fill(source, *end + 1))
-        return false;
-    if (source->size < *end)
-        return CLI_FAIL("%s is truncated: %s of shape %s needs %" PRId64 " bytes of data, but there are %zu",
-                        source->name, tr_dtype_name(tensor->dtype), cli_shape_text(&tensor->shape).text, bytes,
-                        source->size - offset);
-    tensor->data = source->bytes + offset;
-    return true;
 }
 
 static bool shape_matches(const cli_shape *given, const cli_shape *found)
@@ -82,88 +69,152 @@ static bool check_agreement(const char *name, const cli_tensor *given, cli_tenso
     return true;
 }
 
-static bool read_npy(cli_source *source, const cli_tensor *given, cli_tensor *tensor)
+static bool read_npy_header(const cli_input_options *options, const cli_tensor *given, cli_input *input)
 {
-    size_t header_bytes = 0;
-    if (!cli_npy_header_bytes(source->name, source->bytes, source->size, &header_bytes) ||
-        !cli_source_fill(source, header_bytes))
+    cli_source *const source = &input->source;
+    if (!cli_npy_header_bytes(source->name, source->bytes, source->size, &input->header_bytes) ||
+        !cli_source_fill(source, input->header_bytes))
         return false;
-    if (source->size < header_bytes)
-        return CLI_FAIL("%s is truncated: its header needs %zu bytes, but there are %zu", source->name, header_bytes,
-                        source->size);
-    size_t end = 0;
-    if (!cli_npy_parse_header(source->name, source->bytes, header_bytes, tensor) ||
-        !check_agreement(source->name, given, tensor) || !read_data(source, header_bytes, tensor, &end))
+    if (source->size < input->header_bytes)
+        return CLI_FAIL("%s is truncated: its header needs %zu bytes, but there are %zu", source->name,
+                        input->header_bytes, source->size);
+    input->is_npy = true;
+    if (!cli_npy_parse_header(source->name, source->bytes, input->header_bytes, &input->tensor))
         return false;
-    /* NumPy can save several arrays to one file, and loads the first. */
-    if (source->size > end)
-        cli_report("warning: %s goes on after its first array; the rest is ignored", source->name);
-    return true;
+    if (options->npy_for && *tr_describe_dtype(input->tensor.dtype)->npy_code == 'V')
+        return CLI_FAIL("%s: %s holds values of no stated type; save them as float32", options->npy_for, source->name);
+    return check_agreement(source->name, given, &input->tensor);
 }
 
-static bool infer_size(cli_source *source, int axis, cli_tensor *tensor)
+/* The size along `axis` stands at 1, and becomes that which accounts for `bytes`. */
+static bool settle_size(cli_input *input, int axis, size_t bytes)
 {
-    const cli_text shape = cli_shape_text(&tensor->shape);
-    tensor->shape.sizes[axis] = 1;
+    cli_tensor *const tensor = &input->tensor;
     const int64_t step = cli_tensor_bytes(tensor);
-    if (step <= 0)
+    if (bytes % (size_t)step != 0) {
+        tensor->shape.sizes[axis] = UNKNOWN_SIZE;
+        return CLI_FAIL("%s has %zu bytes%s, but %s of shape %s needs a multiple of %" PRId64, input->source.name,
+                        bytes, input->is_embedded ? " after the offset" : "", tr_dtype_name(tensor->dtype),
+                        cli_shape_text(&tensor->shape).text, step);
+    }
+    tensor->shape.sizes[axis] = (int64_t)bytes / step;
+    input->open_ended = false;
+    return true;
+}
+
+static bool infer_size(cli_input *input, int axis)
+{
+    cli_source *const source = &input->source;
+    const cli_text shape = cli_shape_text(&input->tensor.shape);
+    input->tensor.shape.sizes[axis] = 1;
+    if (cli_tensor_bytes(&input->tensor) <= 0)
         return CLI_FAIL("the -1 in shape %s cannot be worked out: the other sizes are 0 or too large", shape.text);
-    if (!cli_source_fill(source, PTRDIFF_MAX))
+    if (source->file_size)
+        return settle_size(input, axis, source->file_size);
+    /* Where an inner size is unknown, no element has a known place until the end. */
+    if (!cli_source_fill(source, axis == 0 ? CLI_HELD_BYTES + 1 : PTRDIFF_MAX))
         return false;
-    if (source->size % (size_t)step != 0)
-        return CLI_FAIL("%s has %zu bytes, but %s of shape %s needs a multiple of %" PRId64, source->name, source->size,
-                        tr_dtype_name(tensor->dtype), shape.text, step);
-    tensor->shape.sizes[axis] = (int64_t)source->size / step;
+    input->open_ended = !source->complete;
+    return input->open_ended || settle_size(input, axis, source->size);
+}
+
+static bool start_raw(const cli_tensor *given, cli_input *input)
+{
+    input->tensor = *given;
+    for (int axis = 0; axis < given->shape.rank; axis++)
+        if (given->shape.sizes[axis] == UNKNOWN_SIZE)
+            return infer_size(input, axis);
     return true;
 }
 
-static bool read_raw(cli_source *source, const cli_tensor *given, cli_tensor *tensor)
+static int read_description(const cli_input_options *options, const cli_tensor *given, cli_input *input)
 {
-    *tensor = *given;
-    for (int axis = 0; axis < tensor->shape.rank; axis++)
-        if (tensor->shape.sizes[axis] == UNKNOWN_SIZE && !infer_size(source, axis, tensor))
-            return false;
-    size_t end = 0;
-    if (!read_data(source, 0, tensor, &end))
-        return false;
-    if (source->size > end)
-        return CLI_FAIL("%s is too long: %s of shape %s needs %zu bytes, but there are %s%zu", source->name,
-                        tr_dtype_name(tensor->dtype), cli_shape_text(&tensor->shape).text, end,
-                        source->complete ? "" : "at least ", source->size);
-    return true;
-}
-
-static int read_tensor(cli_source *source, const cli_tensor *given, cli_tensor *tensor)
-{
+    cli_source *const source = &input->source;
     if (!cli_source_fill(source, CLI_NPY_PREFIX_BYTES))
         return CLI_FAILED;
     if (cli_npy_has_magic(source->bytes, source->size))
-        return read_npy(source, given, tensor) ? CLI_OK : CLI_FAILED;
+        return read_npy_header(options, given, input) ? CLI_OK : CLI_FAILED;
     if (!cli_source_fill(source, CLI_FORMAT_PREFIX_BYTES))
         return CLI_FAILED;
     const bool has_shape = given->shape.rank != NO_RANK;
     if (given->dtype && has_shape)
-        return check_raw(source) && read_raw(source, given, tensor) ? CLI_OK : CLI_FAILED;
-    if ((!given->dtype && !has_shape) || cli_format_of_bytes(source)) {
-        refuse_foreign(source);
+        return (options->offset || check_raw(source)) && start_raw(given, input) ? CLI_OK : CLI_FAILED;
+    if (!options->offset && ((!given->dtype && !has_shape) || cli_format_of_bytes(source))) {
+        refuse_foreign(source, options->npy_for);
         return CLI_FAILED;
     }
-    cli_report("%s is not a .npy file, and raw data needs %s too", source->name,
-               has_shape ? "--dtype" : "--shape (-1 for one long axis)");
+    cli_report("%s is not a .npy file%s, and raw data needs %s%s%s", source->name,
+               options->offset ? " at that offset" : "", given->dtype ? "" : "--dtype",
+               given->dtype || has_shape ? "" : " and ", has_shape ? " too" : "--shape (-1 for one long axis) too");
     return CLI_USAGE;
+}
+
+/* A file's length is known at once. */
+static bool check_size(cli_input *input)
+{
+    const cli_source *const source = &input->source;
+    if (cli_tensor_bytes(&input->tensor) < 0)
+        return CLI_FAIL("%s: shape %s is too large for any file", source->name,
+                        cli_shape_text(&input->tensor.shape).text);
+    return !source->file_size || cli_check_input_length(input, source->file_size - input->header_bytes, true);
+}
+
+int cli_start_input(const char *path, const cli_input_options *options, cli_input *input)
+{
+    cli_tensor given = {.shape.rank = NO_RANK};
+    int64_t offset = 0;
+    if ((options->dtype && !cli_parse_dtype("--dtype", options->dtype, &given.dtype, &given.byte_swapped)) ||
+        (options->shape && !cli_parse_shape("--shape", options->shape, true, &given.shape)) ||
+        (options->offset && !cli_parse_bytes("--offset", options->offset, 0, PTRDIFF_MAX / 2, &offset)))
+        return CLI_USAGE;
+    *input = (cli_input){.is_embedded = options->offset != NULL};
+    int status = cli_source_open(path, offset, &input->source) ? read_description(options, &given, input) : CLI_FAILED;
+    if (status == CLI_OK && !check_size(input))
+        status = CLI_FAILED;
+    if (status != CLI_OK)
+        cli_close_input(input);
+    return status;
+}
+
+bool cli_check_input_length(cli_input *input, size_t bytes, bool reach_the_end)
+{
+    if (input->open_ended)
+        return settle_size(input, 0, bytes);
+    const char *const name = input->source.name;
+    const char *const type = tr_dtype_name(input->tensor.dtype);
+    const size_t needed = (size_t)cli_tensor_bytes(&input->tensor);
+    if (bytes < needed)
+        return CLI_FAIL("%s is truncated: %s of shape %s needs %zu bytes of data, but there are %zu", name, type,
+                        cli_shape_text(&input->tensor.shape).text, needed, bytes);
+    if (bytes == needed || input->is_embedded)
+        return true;
+    if (!input->is_npy)
+        return CLI_FAIL("%s is too long: %s of shape %s needs %zu bytes, but there are %s%zu", name, type,
+                        cli_shape_text(&input->tensor.shape).text, needed, reach_the_end ? "" : "at least ", bytes);
+    /* NumPy can save several arrays to one file, and loads the first. */
+    cli_report("warning: %s goes on after its first array; the rest is ignored", name);
+    return true;
+}
+
+bool cli_load_input(cli_input *input)
+{
+    cli_source *const source = &input->source;
+    /* One byte more than the data tells whether anything follows it. A large file is always mapped. */
+    const size_t end = input->header_bytes + (size_t)cli_tensor_bytes(&input->tensor);
+    if (!cli_source_fill(source, input->open_ended || source->file_size ? PTRDIFF_MAX : end + 1) ||
+        (!source->file_size && !cli_check_input_length(input, source->size - input->header_bytes, source->complete)))
+        return false;
+    input->tensor.data = source->bytes + input->header_bytes;
+    return true;
 }
 
 int cli_open_input(const char *path, const char *dtype, const char *shape, cli_input *input)
 {
-    cli_tensor given = {.shape.rank = NO_RANK};
-    if ((dtype && !cli_parse_dtype("--dtype", dtype, &given.dtype, &given.byte_swapped)) ||
-        (shape && !cli_parse_shape("--shape", shape, true, &given.shape)))
-        return CLI_USAGE;
-    const int status =
-        cli_source_open(path, &input->source) ? read_tensor(&input->source, &given, &input->tensor) : CLI_FAILED;
-    if (status != CLI_OK)
-        cli_close_input(input);
-    return status;
+    const int status = cli_start_input(path, &(cli_input_options){.dtype = dtype, .shape = shape}, input);
+    if (status != CLI_OK || cli_load_input(input))
+        return status;
+    cli_close_input(input);
+    return CLI_FAILED;
 }
 
 void cli_close_input(cli_input *input)

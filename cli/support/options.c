@@ -7,7 +7,7 @@
 #include "support/report.h"
 
 /* getopt_long returns an option's letter, or else FIRST_CODE plus its index. */
-enum { MAX_OPTIONS = 32, OPERAND = 1, FIRST_CODE = 256 };
+enum { MAX_OPTIONS = 48, OPERAND = 1, FIRST_CODE = 256 };
 
 typedef struct getopt_tables {
     char letters[2 * MAX_OPTIONS + 3];

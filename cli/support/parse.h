@@ -3,6 +3,8 @@
 #ifndef TR_CLI_PARSE_H
 #define TR_CLI_PARSE_H
 
+#include <tilereduce/quantile.h>
+
 #include "support/tensor.h"
 
 #ifdef __cplusplus
@@ -17,6 +19,17 @@ bool cli_parse_bytes(const char *option, const char *text, int64_t least, int64_
 
 /* A finite number: 1, -0.5 or 1e3. */
 bool cli_parse_real(const char *option, const char *text, double *value);
+
+/* One value of a type: a whole number in its range, or for a float type any number, nan or inf. `value` has 8 bytes. */
+bool cli_parse_value(const char *option, const char *text, tr_dtype dtype, void *value);
+
+/* Up to `capacity` quantiles, from 0 to 1: 0.9 or 0.1,0.9 or [0.1, 0.9] or 10%,90%. With `percent`, every number is a
+ * percentage. `is_list` is false for one number with no brackets. */
+bool cli_parse_quantiles(const char *option, const char *text, bool percent, int capacity, double *values, int *count,
+                         bool *is_list);
+
+/* linear, median_unbiased, Median-Unbiased and so on. */
+bool cli_parse_quantile_method(const char *option, const char *text, tr_quantile_method *method);
 
 /* 0, 1, 2, inf or -inf; also 2.0, L2, Infinity and np.inf. */
 bool cli_parse_norm(const char *option, const char *text, tr_norm *norm);
@@ -41,6 +54,9 @@ bool cli_parse_schedule(const char *option, const char *text, tr_schedule *sched
 
 /* As cli_parse_op, but silent: TR_NO_OP if there is none. */
 tr_op cli_find_op(const char *text);
+
+/* Whether a word is a name, apart from case, underscores and a library's prefix. */
+bool cli_is_name(const char *text, const char *name);
 
 /* "sum, mean, max, ..." and "bool, int8, ...", for help and messages. */
 cli_text cli_op_names(unsigned traits); /* of the operators that have all of `traits` */

@@ -22,9 +22,9 @@ typedef struct synonym {
 static const char *const prefixes[] = {"np.", "numpy.", "torch.", "jnp.", "tf.", "mldtypes.", "ge::", "dt", "reduce"};
 
 static const synonym op_synonyms[] = {
-    {"add", "sum"},     {"avg", "mean"},        {"average", "mean"},   {"amax", "max"},     {"amin", "min"},
-    {"maximum", "max"}, {"minimum", "min"},     {"product", "prod"},   {"variance", "var"}, {"stddev", "std"},
-    {"stdev", "std"},   {"norm", "vectornorm"}, {"aminmax", "minmax"},
+    {"add", "sum"},     {"avg", "mean"},        {"average", "mean"},   {"amax", "max"},       {"amin", "min"},
+    {"maximum", "max"}, {"minimum", "min"},     {"product", "prod"},   {"variance", "var"},   {"stddev", "std"},
+    {"stdev", "std"},   {"norm", "vectornorm"}, {"aminmax", "minmax"}, {"nanavg", "nanmean"},
 };
 
 static const synonym dtype_synonyms[] = {
@@ -47,12 +47,12 @@ static const char *look_up(const synonym *synonyms, size_t count, const char *na
     return otherwise;
 }
 
-/* Lower case, without spaces and underscores. Text too long to be a name comes back empty. */
+/* Lower case, without spaces, underscores and hyphens. Text too long to be a name comes back empty. */
 static char *fold(const char *text, char name[NAME_BYTES])
 {
     size_t length = 0;
     for (; *text && length < NAME_BYTES - 1; text++)
-        if (!isspace((unsigned char)*text) && *text != '_')
+        if (!isspace((unsigned char)*text) && *text != '_' && (*text != '-' || length == 0))
             name[length++] = (char)tolower((unsigned char)*text);
     name[*text ? 0 : length] = '\0';
     return name;
@@ -64,6 +64,13 @@ static char *without_prefixes(char *name)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             name += strlen(prefixes[i]);
     return name;
+}
+
+bool cli_is_name(const char *text, const char *name)
+{
+    char folded[NAME_BYTES];
+    char candidate[NAME_BYTES];
+    return strcmp(without_prefixes(fold(text, folded)), fold(name, candidate)) == 0;
 }
 
 tr_op cli_find_op(const char *text)
@@ -82,6 +89,17 @@ bool cli_parse_op(const char *option, const char *text, tr_op *op)
 {
     *op = cli_find_op(text);
     return *op || CLI_FAIL("%s: '%s' is not an operator; choose from %s", option, text, cli_op_names(0).text);
+}
+
+bool cli_parse_quantile_method(const char *option, const char *text, tr_quantile_method *method)
+{
+    cli_text names = {""};
+    for (*method = 0; tr_quantile_method_name(*method); ++*method) {
+        if (cli_is_name(text, tr_quantile_method_name(*method)))
+            return true;
+        cli_append(&names, "%s%s", *names.text ? ", " : "", tr_quantile_method_name(*method));
+    }
+    return CLI_FAIL("%s: '%s' is not a method; choose from %s", option, text, names.text);
 }
 
 bool cli_parse_schedule(const char *option, const char *text, tr_schedule *schedule)

@@ -16,6 +16,7 @@ static const char *const commas[] = {",", ";", "\uff0c", "\u3001", NULL};
 static const char *const times_signs[] = {"x", "*", "\u00d7", NULL};
 static const char *const openers[] = {"(", "[", "{", "\uff08", "torch.Size([", NULL};
 static const char *const closers[] = {")", "]", "}", "\uff09", "])", NULL};
+static const char *const no_prefixes[] = {NULL};
 
 static bool skip(const char **text, const char *word)
 {
@@ -106,24 +107,88 @@ bool cli_parse_integer(const char *option, const char *text, int64_t least, int6
     return parse_number(option, text, false, least, most, value);
 }
 
+/* One of `prefixes` may stand between the sign and the number. */
+static bool scan_real(const char **text, const char *const *prefixes, double *value)
+{
+    const char *next = *text;
+    const bool negative = !skip(&next, "+") && skip_any(&next, minus_signs) >= 0;
+    skip_any(&next, prefixes);
+    if (!isalnum((unsigned char)*next) && *next != '.')
+        return false;
+    char *end = NULL;
+    *value = negative ? -strtod(next, &end) : strtod(next, &end);
+    if (end == next)
+        return false;
+    *text = end;
+    return true;
+}
+
 /* The text must hold nothing else. */
 static bool read_real(const char *text, const char *const *prefixes, double *value)
 {
     skip_spaces(&text);
-    const bool negative = !skip(&text, "+") && skip_any(&text, minus_signs) >= 0;
-    skip_any(&text, prefixes);
-    if (!isalnum((unsigned char)*text) && *text != '.')
-        return false;
-    char *end = NULL;
-    *value = negative ? -strtod(text, &end) : strtod(text, &end);
-    const char *rest = end;
-    skip_spaces(&rest);
-    return end != text && !*rest;
+    const bool found = scan_real(&text, prefixes, value);
+    skip_spaces(&text);
+    return found && !*text;
+}
+
+bool cli_parse_value(const char *option, const char *text, tr_dtype dtype, void *value)
+{
+    static const char *const modules[] = {"np.", "numpy.", "math.", "torch.", NULL};
+    const tr_dtype_info *const type = tr_describe_dtype(dtype);
+    union {
+        double real;
+        int64_t integer;
+    } number;
+    if (type->kind != TR_FLOATING) {
+        const int bits = type->kind == TR_BOOLEAN ? 1 : 8 * (int)type->size - (type->kind == TR_SIGNED);
+        const int64_t most = bits >= 63 ? INT64_MAX - 1 : ((int64_t)1 << bits) - 1;
+        const int64_t least = type->kind != TR_SIGNED ? 0 : bits >= 63 ? -most : -most - 1;
+        cli_text subject = {""};
+        cli_append(&subject, "%s for a result of %s", option, type->name);
+        if (!cli_parse_integer(subject.text, text, least, most, &number.integer))
+            return false;
+    } else if (!read_real(text, modules, &number.real)) {
+        return CLI_FAIL("%s: '%s' is not a number, such as 0, -1.5 or nan", option, text);
+    }
+    /* The library casts a number when it is asked for the sum of that alone. */
+    const tr_request cast = {
+        .op = TR_SUM, .dtype = type->kind == TR_FLOATING ? TR_FLOAT64 : TR_INT64, .cast_to = dtype, .threads = 1};
+    return cli_check(tr_reduce(&cast, &number, NULL, value));
+}
+
+bool cli_parse_quantiles(const char *option, const char *text, bool percent, int capacity, double *values, int *count,
+                         bool *is_list)
+{
+    const char *next = text;
+    skip_spaces(&next);
+    const int bracket = skip_any(&next, openers);
+    skip_spaces(&next);
+    bool separated = true;
+    *count = 0;
+    for (double value; separated && scan_real(&next, no_prefixes, &value);) {
+        separated = skip_spaces(&next);
+        const bool marked = skip(&next, "%");
+        const double most = percent || marked ? 100 : 1;
+        if (!(value >= 0 && value <= most))
+            return CLI_FAIL("%s: %g in '%s' is not between 0 and %g%s", option, value, text, most,
+                            value > most && value <= 100 ? "; write a fraction as 0.5, or a percentage as 50%" : "");
+        if (*count == capacity)
+            return CLI_FAIL("%s: there are more than %d numbers", option, capacity);
+        values[(*count)++] = value / most;
+        separated = marked ? skip_spaces(&next) : separated;
+        separated |= skip_any(&next, commas) >= 0;
+        skip_spaces(&next);
+    }
+    const bool closed = bracket < 0 || skip(&next, closers[bracket]);
+    skip_spaces(&next);
+    *is_list = bracket >= 0 || *count > 1;
+    return (*count > 0 && closed && !*next) ||
+           CLI_FAIL("%s: '%s' is not a list of numbers, such as %s", option, text, percent ? "10,90" : "0.1,0.9");
 }
 
 bool cli_parse_real(const char *option, const char *text, double *value)
 {
-    static const char *const no_prefixes[] = {NULL};
     return (read_real(text, no_prefixes, value) && isfinite(*value)) ||
            CLI_FAIL("%s: '%s' is not a finite number, such as 1 or 0.5", option, text);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,30 +10,68 @@
 #include "support/report.h"
 #include "support/signals.h"
 
-enum { FIRST_CAPACITY = 1 << 16, PIPE_BYTES = 1 << 20 };
+enum { FIRST_CAPACITY = 1 << 16, PIPE_BYTES = 1 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
 static bool cannot(const char *verb, const cli_source *source)
 {
     return CLI_FAIL("cannot %s %s: %s", verb, source->name, strerror(errno));
 }
 
-static bool map_file(cli_source *source, size_t position)
+static bool map_file(cli_source *source)
 {
     cli_catch_lost_pages();
-    source->capacity = (size_t)source->opened.st_size;
-    void *const memory = mmap(NULL, source->capacity, PROT_READ, MAP_PRIVATE, source->descriptor, 0);
+    const off_t lead = source->start % HUGE_PAGE_BYTES;
+    const size_t capacity = (size_t)lead + source->file_size;
+    void *const memory = mmap(NULL, capacity, PROT_READ, MAP_PRIVATE, source->descriptor, source->start - lead);
     if (memory == MAP_FAILED)
         return cannot("map", source);
     /* What is not cached yet then arrives in huge pages, which this run and later ones map faster. */
-    madvise(memory, source->capacity, MADV_HUGEPAGE);
+    madvise(memory, capacity, MADV_HUGEPAGE);
+    if (source->memory)
+        munmap(source->memory, source->capacity);
     source->memory = memory;
+    source->capacity = capacity;
     source->mapped = source->complete = true;
-    source->bytes = source->memory + position;
-    source->size = source->capacity - position;
+    source->bytes = source->memory + lead;
+    source->size = source->file_size;
     return true;
 }
 
-bool cli_source_open(const char *path, cli_source *source)
+static bool refuse_offset(const cli_source *source, int64_t size, int64_t offset)
+{
+    return CLI_FAIL("%s has %" PRId64 " bytes, but --offset says to skip %" PRId64, source->name, size, offset);
+}
+
+static bool discard(const cli_source *source, int64_t offset)
+{
+    static char buffer[FIRST_CAPACITY];
+    for (int64_t left = offset; left > 0;) {
+        const ssize_t count = read(source->descriptor, buffer, left < FIRST_CAPACITY ? (size_t)left : FIRST_CAPACITY);
+        if (count <= 0)
+            return count ? cannot("read", source) : refuse_offset(source, offset - left, offset);
+        left -= count;
+    }
+    return true;
+}
+
+static bool seek(cli_source *source, int64_t offset)
+{
+    /* Standard input may have been read from already. */
+    const off_t position = lseek(source->descriptor, 0, SEEK_CUR);
+    if (position < 0)
+        return cannot("read", source);
+    const int64_t size = source->opened.st_size - position;
+    /* The files of /proc and /sys misstate their sizes, which are small. */
+    if (size < FIRST_CAPACITY)
+        return discard(source, offset);
+    if (size < offset)
+        return refuse_offset(source, size, offset);
+    source->start = position + offset;
+    source->file_size = size - offset < FIRST_CAPACITY ? 0 : (size_t)(size - offset);
+    return lseek(source->descriptor, source->start, SEEK_SET) >= 0 || cannot("read", source);
+}
+
+bool cli_source_open(const char *path, int64_t offset, cli_source *source)
 {
     const bool standard = strcmp(path, "-") == 0;
     *source = (cli_source){.name = standard ? "standard input" : path};
@@ -42,13 +81,7 @@ bool cli_source_open(const char *path, cli_source *source)
     /* A wider pipe means fewer switches between the writer and us. */
     if (S_ISFIFO(source->opened.st_mode))
         fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
-    if (!S_ISREG(source->opened.st_mode))
-        return true;
-    /* Standard input may have been read from already. */
-    const off_t position = lseek(source->descriptor, 0, SEEK_CUR);
-    if (position < 0)
-        return cannot("read", source);
-    return source->opened.st_size - position < FIRST_CAPACITY || map_file(source, (size_t)position);
+    return S_ISREG(source->opened.st_mode) ? seek(source, offset) : discard(source, offset);
 }
 
 /* Memory follows the bytes that really arrive, whatever a header claims. */
@@ -70,6 +103,8 @@ static bool grow(cli_source *source, size_t wanted)
 
 bool cli_source_fill(cli_source *source, size_t size)
 {
+    if (source->file_size && !source->mapped && size > FIRST_CAPACITY)
+        return map_file(source);
     while (!source->complete && source->size < size) {
         if (source->size == source->capacity && !grow(source, size))
             return false;
@@ -82,9 +117,27 @@ bool cli_source_fill(cli_source *source, size_t size)
     return true;
 }
 
+bool cli_source_read(const cli_source *source, size_t position, size_t size, char *buffer, size_t *count)
+{
+    const size_t held = position < source->size ? source->size - position : 0;
+    *count = held < size ? held : size;
+    if (held)
+        memcpy(buffer, source->bytes + position, *count);
+    for (bool ended = source->complete; !ended && *count < size;) {
+        const off_t place = source->start + (off_t)(position + *count);
+        const ssize_t more = source->file_size ? pread(source->descriptor, buffer + *count, size - *count, place)
+                                               : read(source->descriptor, buffer + *count, size - *count);
+        if (more < 0)
+            return cannot("read", source);
+        *count += (size_t)more;
+        ended = more == 0;
+    }
+    return true;
+}
+
 bool cli_source_check_unchanged(const cli_source *source)
 {
-    if (!source->mapped)
+    if (!source->file_size)
         return true;
     struct stat now;
     if (fstat(source->descriptor, &now) != 0)

@@ -27,6 +27,21 @@ int64_t cli_tensor_bytes(const cli_tensor *tensor)
     return empty ? 0 : bytes;
 }
 
+int cli_axis_at_depth(const cli_tensor *tensor, int depth)
+{
+    return tensor->fortran_order ? tensor->shape.rank - 1 - depth : depth;
+}
+
+void cli_tensor_strides(const cli_tensor *tensor, int64_t strides[TR_MAX_RANK])
+{
+    int64_t stride = (int64_t)tr_dtype_size(tensor->dtype);
+    for (int depth = tensor->shape.rank - 1; depth >= 0; depth--) {
+        const int axis = cli_axis_at_depth(tensor, depth);
+        strides[axis] = stride;
+        stride *= tensor->shape.sizes[axis];
+    }
+}
+
 void cli_set_request_input(const cli_tensor *tensor, int64_t strides[TR_MAX_RANK], tr_request *request)
 {
     request->dtype = tensor->dtype;
@@ -34,11 +49,8 @@ void cli_set_request_input(const cli_tensor *tensor, int64_t strides[TR_MAX_RANK
     request->shape = tensor->shape.sizes;
     request->byte_swapped = tensor->byte_swapped;
     request->strides = tensor->fortran_order ? strides : NULL;
-    int64_t stride = (int64_t)tr_dtype_size(tensor->dtype);
-    for (int axis = 0; tensor->fortran_order && axis < request->rank; axis++) {
-        strides[axis] = stride;
-        stride *= request->shape[axis];
-    }
+    if (tensor->fortran_order)
+        cli_tensor_strides(tensor, strides);
 }
 
 bool cli_is_reduced(const tr_request *request, int axis)
@@ -49,25 +61,30 @@ bool cli_is_reduced(const tr_request *request, int axis)
     return !request->axes;
 }
 
+int cli_check_request(tr_status status)
+{
+    if (cli_check(status))
+        return CLI_OK;
+    return status == TR_INVALID_ARGUMENT || status == TR_AXIS_OUT_OF_RANGE ? CLI_USAGE : CLI_FAILED;
+}
+
+cli_shape cli_reduced_shape(const tr_request *request, bool keepdims)
+{
+    cli_shape shape = {0};
+    for (int axis = 0; axis < request->rank; axis++) {
+        if (!cli_is_reduced(request, axis))
+            shape.sizes[shape.rank++] = request->shape[axis];
+        else if (keepdims)
+            shape.sizes[shape.rank++] = 1;
+    }
+    return shape;
+}
+
 int cli_describe_result(const tr_request *request, bool keepdims, cli_tensor *result)
 {
     tr_result_info info;
-    const tr_status status = tr_describe_result(request, &info);
-    if (!cli_check(status))
-        return status == TR_INVALID_ARGUMENT || status == TR_AXIS_OUT_OF_RANGE ? CLI_USAGE : CLI_FAILED;
-    *result = (cli_tensor){.dtype = info.dtype};
-    if (info.outputs > 1) {
-        if ((keepdims ? request->rank : info.rank) == TR_MAX_RANK) {
-            cli_report("a pair needs one more axis, and its results already have %d", TR_MAX_RANK);
-            return CLI_USAGE;
-        }
-        result->shape.sizes[result->shape.rank++] = info.outputs;
-    }
-    for (int axis = 0; axis < request->rank; axis++) {
-        if (!cli_is_reduced(request, axis))
-            result->shape.sizes[result->shape.rank++] = request->shape[axis];
-        else if (keepdims)
-            result->shape.sizes[result->shape.rank++] = 1;
-    }
-    return CLI_OK;
+    const int status = cli_check_request(tr_describe_result(request, &info));
+    if (status == CLI_OK)
+        *result = (cli_tensor){.dtype = info.dtype, .shape = cli_reduced_shape(request, keepdims)};
+    return status;
 }

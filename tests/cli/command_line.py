@@ -10,12 +10,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from checkout import BUILD
 
 COMMAND = BUILD / "tilereduce"
 PATIENCE_SECONDS = 60
 MATRIX = np.arange(6, dtype=np.float32).reshape(2, 3)
+needs_plain_build = pytest.mark.skipif(b"__asan_" in COMMAND.read_bytes(), reason="ASan cannot run under a memory cap")
 
 
 def npy(array, version=None):

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_line import (
-    COMMAND,
     MATRIX,
     PATIENCE_SECONDS,
     limit,
+    needs_plain_build,
     npy,
     npy_claiming,
     only_line,
@@ -27,7 +27,6 @@ from command_line import (
 
 SUM = npy(MATRIX.sum(keepdims=True))
 WRITE_SUM = ("sum", "x.npy", "--keepdims", "-o")
-needs_plain_build = pytest.mark.skipif(b"__asan_" in COMMAND.read_bytes(), reason="ASan cannot run under a memory cap")
 
 # JAX objects to any fork once an earlier test has started it, but these forks only lead to an exec.
 pytestmark = pytest.mark.filterwarnings(r"ignore:os.fork\(\) was called")
@@ -202,11 +201,11 @@ def test_files_may_exceed_memory():
 
 
 @needs_plain_build
-def test_streams_may_not():
+def test_a_stream_that_must_be_held_may_not():
     cap = limit(resource.RLIMIT_AS, 64 << 20)
-    assert "is truncated" in refusal(1, "sum", input=npy_claiming((10**15,)), **cap)
+    assert "is truncated" in refusal(1, "median", input=npy_claiming((10**15,)), **cap)
     with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
-        line = refusal(1, "sum", "--dtype", "uint8", "--shape", "-1", stdin=endless.stdout, **cap)
+        line = refusal(1, "median", "--dtype", "uint8", "--shape", "-1", stdin=endless.stdout, **cap)
     assert "out of memory" in line
 
 

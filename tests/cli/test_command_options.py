@@ -124,6 +124,7 @@ def test_help_lists_working_operators():
     assert text.startswith(printed("sum", "-h"))
     assert max(map(len, text.splitlines())) <= 80
     operators = re.findall(r"\w+", re.search("Operators: (.*?)\n\n", text, re.DOTALL)[1])
-    assert {"prod", "nanargmin"} <= set(operators)
+    assert {"prod", "nanargmin", "nanpercentile", "cumsum"} <= set(operators)
     for op in operators:
-        assert np.isfinite(result(op, input=npy(MATRIX))).all()
+        q = ["-q", "1"] * op.endswith(("quantile", "percentile"))
+        assert np.isfinite(result(op, *q, input=npy(MATRIX))).all()

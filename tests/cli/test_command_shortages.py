@@ -3,11 +3,12 @@
 import itertools
 import json
 import os
+import resource
 from pathlib import Path
 
 import numpy as np
 import pytest
-from command_line import COMMAND, MATRIX, npy, only_line, run, write_sparse
+from command_line import COMMAND, MATRIX, limit, npy, npy_claiming, only_line, run, write_sparse
 
 FAILING_COMMAND = COMMAND.parent / "tests/failing_command"
 OLD = b"old"
@@ -46,6 +47,30 @@ def test_printing():
 def test_a_pipe_and_several_threads():
     ones = np.ones((3, 100_000), np.float32)
     assert_whole_or_untouched(npy(ones.sum(1)), "sum", "--axes", "1", "-j3", input=npy(ones))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "median",
+        "average --weights l.npy -a0",
+        "grouped max --labels l.npy --fill-value 0",
+        "moving sum --window 2",
+        "cumsum",
+    ],
+)
+def test_the_other_families(words):
+    np.save("l.npy", [0, 2])
+    arguments = (*words.split(), "x.npy")
+    assert_whole_or_untouched(run(*arguments, "-o", "-").stdout, *arguments)
+
+
+def test_a_file_that_is_read_in_chunks():
+    Path("x.npy").write_bytes(npy_claiming((32, 1 << 17)))
+    os.truncate("x.npy", os.path.getsize("x.npy") + (16 << 20))
+    expected = npy(np.zeros(1 << 17, np.float32))
+    for memory in (16 << 20, 2 << 20):  # by columns, and through partial states
+        assert_whole_or_untouched(expected, "sum", "x.npy", "-a0", "-j1", **limit(resource.RLIMIT_RSS, memory))
 
 
 def test_a_mapped_input():

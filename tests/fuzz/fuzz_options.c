@@ -29,6 +29,16 @@ static void parse_as_everything(const char *text)
     REQUIRE(!cli_parse_norm("ord", text, &r.norm) || r.norm <= TR_NORM_MINUS_INF);
     REQUIRE(!cli_parse_op("op", text, &r.op) || tr_op_name(r.op));
     REQUIRE(!cli_parse_schedule("schedule", text, &r.schedule) || r.schedule <= TR_STEAL);
+    double q[4];
+    int count = 0;
+    if (cli_parse_quantiles("q", text, false, 4, q, &count, &(bool){false}))
+        for (int i = 0; i < count; i++)
+            REQUIRE(q[i] >= 0 && q[i] <= 1);
+    tr_quantile_method quantile_method = TR_QUANTILE_LINEAR;
+    REQUIRE(!cli_parse_quantile_method("method", text, &quantile_method) || tr_quantile_method_name(quantile_method));
+    int8_t small[8] = {0};
+    if (cli_parse_value("value", text, TR_INT8, small))
+        REQUIRE(cli_parse_integer("value", text, INT8_MIN, INT8_MAX, &number) && number == small[0]);
     tr_ascend_platform platform = {0};
     REQUIRE(!cli_parse_platform("chip", text, 0, &platform) || tr_ascend_chip_name(platform.chip));
     tr_ascend_method method = TR_ASCEND_BALANCED;
