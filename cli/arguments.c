@@ -152,15 +152,16 @@ static bool check_files(const cli_arguments *given)
         return CLI_FAIL("a .npy file is not for a terminal; redirect it, or leave out -o to print the values");
     if ((!given->input || is_standard(given->input)) && (is_standard(given->weights) || is_standard(given->labels)))
         return CLI_FAIL("the input and %s cannot both be standard input", given->weights ? "--weights" : "--labels");
-    return cli_recording_check(&given->recording, given->input, given->output) &&
-           cli_recording_check_operand(&given->recording, "--weights", given->weights) &&
+    return cli_recording_check_operand(&given->recording, "--weights", given->weights) &&
            cli_recording_check_operand(&given->recording, "--labels", given->labels) &&
+           cli_recording_check(&given->recording, given->input, given->output) &&
            (!given->output || cli_check_save(given->output, NULL));
 }
 
 bool cli_parse_job(const cli_function *function, const cli_arguments *given, cli_job *job)
 {
     *job = (cli_job){.kind = function->kind, .request.op = function->op, .keepdims = given->keepdims};
+    job->may_give_fortran_order = given->output && cli_saves_npy(given->output);
     if (!check_options_suit(function, given) || !parse_request(given, job) ||
         (cli_finds_quantiles(job->kind) && !parse_quantiles(function, given, job)) ||
         (job->kind == CLI_MOVING && !parse_window(given, &job->window)) ||

@@ -35,20 +35,26 @@ typedef struct reading {
     size_t tile_count, tile_capacity;
 } reading;
 
-static cli_box box_in_input(const reading *r)
+/* With its axes in the order of storage. */
+static cli_box box_in_input(const reading *r, const cli_tensor *chunk, const int64_t *origin)
 {
     cli_box box = {.rank = r->whole.shape.rank, .item_bytes = tr_dtype_size(r->whole.dtype)};
     for (int depth = 0; depth < box.rank; depth++) {
         const int axis = cli_axis_at_depth(&r->whole, depth);
         box.whole[depth] = r->whole.shape.sizes[axis];
-        box.origin[depth] = r->origin[axis];
-        box.sizes[depth] = r->chunk.shape.sizes[axis];
+        box.origin[depth] = origin[axis];
+        box.sizes[depth] = chunk->shape.sizes[axis];
     }
     return box;
 }
 
 static cli_box box_in_result(const reading *r, const tile *t)
 {
+    if (cli_job_gives_fortran_order(r->job, &r->whole)) {
+        cli_box as_in_input = box_in_input(r, &t->chunk, t->origin);
+        as_in_input.item_bytes = r->result_item_bytes;
+        return as_in_input;
+    }
     cli_box box = {.rank = r->whole.shape.rank + 1, .item_bytes = r->result_item_bytes};
     cli_job_result_sizes(r->job, &r->whole, box.whole);
     cli_job_result_sizes(r->job, &t->chunk, box.sizes);
@@ -91,7 +97,7 @@ static bool meet_end(reading *r)
 static bool read_chunk(reading *r)
 {
     fit_chunk(r);
-    const cli_box box = box_in_input(r);
+    const cli_box box = box_in_input(r, &r->chunk, r->origin);
     cli_run run;
     for (cli_first_run(&box, &run); run.bytes; cli_next_run(&box, &run)) {
         size_t count = 0;
@@ -243,7 +249,7 @@ bool cli_compute_in_chunks(const cli_job *job, cli_input *input, const cli_shape
     if (!r.buffer)
         return CLI_FAIL("out of memory for %zu bytes of %s", bytes, input->source.name);
     /* What lies between the runs of a chunk belongs to later chunks, so the system must not read ahead. */
-    const cli_box box = box_in_input(&r);
+    const cli_box box = box_in_input(&r, &r.chunk, r.origin);
     cli_run run;
     cli_first_run(&box, &run);
     if (run.bytes < bytes)

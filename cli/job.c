@@ -88,6 +88,11 @@ static int output_count(const cli_job *job)
     return tr_describe_op(job->request.op)->pair_names[0] ? 2 : 1;
 }
 
+bool cli_job_gives_fortran_order(const cli_job *job, const cli_tensor *tensor)
+{
+    return job->may_give_fortran_order && tensor->fortran_order && cli_is_scan(job->kind) && job->request.axes;
+}
+
 int cli_job_describe(const cli_job *job, const cli_tensor *tensor, cli_tensor *result)
 {
     call c;
@@ -97,6 +102,7 @@ int cli_job_describe(const cli_job *job, const cli_tensor *tensor, cli_tensor *r
     if (status != CLI_OK)
         return status;
     *result = (cli_tensor){.dtype = info.dtype, .shape.rank = info.rank};
+    result->fortran_order = cli_job_gives_fortran_order(job, tensor);
     cli_shape *const shape = &result->shape;
     memcpy(shape->sizes, info.shape, (size_t)info.rank * sizeof *info.shape);
     if (job->keepdims)
@@ -158,6 +164,14 @@ bool cli_job_run(const cli_job *job, cli_part part, void *output, tr_progress_fn
 {
     call c;
     prepare(job, part, &c);
+    int64_t output_strides[TR_MAX_RANK];
+    if (cli_job_gives_fortran_order(job, part.tensor)) {
+        cli_tensor layout;
+        if (cli_job_describe(job, part.tensor, &layout) != CLI_OK)
+            return false;
+        cli_tensor_strides(&layout, output_strides);
+        c.request.output_strides = output_strides;
+    }
     const void *const input = part.tensor->data;
     switch (job->kind) {
     case CLI_QUANTILES:

@@ -25,6 +25,7 @@ typedef struct cli_job {
     bool keepdims;
     bool lists_quantiles; /* the result has a first axis for them, even if there is one */
     bool on_gpu;
+    bool may_give_fortran_order; /* the result goes to a .npy file, which can record that */
 
     int axes[TR_MAX_RANK];
     int64_t fill_value; /* room for a value of any type */
@@ -47,8 +48,11 @@ tr_groups cli_job_groups(const cli_job *job, cli_part part, int64_t strides[TR_M
 /* Whether the job works along this axis. Along any other, each index has results of its own. */
 bool cli_job_spans(const cli_job *job, const cli_tensor *tensor, int axis);
 
-/* Checks the job and describes its result, in C order and without data. A pair or a list of quantiles has a first
- * axis for them. Returns the exit status. */
+/* A scan is ten times as quick if its result lies as its input does. Every other result is in C order. */
+bool cli_job_gives_fortran_order(const cli_job *job, const cli_tensor *tensor);
+
+/* Checks the job and describes its result, without data. A pair or a list of quantiles has a first axis for them.
+ * Returns the exit status. */
 int cli_job_describe(const cli_job *job, const cli_tensor *tensor, cli_tensor *result);
 
 /* The same values, seen with one axis for the outputs and then one for each axis of the input. */

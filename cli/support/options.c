@@ -49,7 +49,7 @@ static bool take_operand(const char *text, const char **operand)
         *operand = text;
         return true;
     }
-    if (text[strspn(text, "0123456789,x-)]")] == '\0')
+    if (text[strspn(text, "0123456789.%,x-)]")] == '\0')
         return CLI_FAIL("unexpected argument '%s'; write a list without spaces, as in 0,2, or quote it", text);
     if (operand)
         return CLI_FAIL("unexpected argument '%s' after '%s'", text, *operand);

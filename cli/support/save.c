@@ -31,9 +31,14 @@ bool cli_saves_text(const char *path)
     return encoding_of(path) == CLI_TABLE;
 }
 
+bool cli_saves_npy(const char *path)
+{
+    return encoding_of(path) == CLI_NPY;
+}
+
 size_t cli_make_header(const char *path, const cli_tensor *tensor, cli_text *header)
 {
-    return encoding_of(path) == CLI_NPY ? cli_npy_format_header(tensor, header) : 0;
+    return cli_saves_npy(path) ? cli_npy_format_header(tensor, header) : 0;
 }
 
 /* A vector is one column, as numpy.savetxt writes it. Bools are 0 and 1, which every reader of numbers takes. */

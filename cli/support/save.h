@@ -15,10 +15,13 @@ bool cli_check_save(const char *path, const cli_shape *shape);
 /* Whether the file is text. If not, it is a header followed by the values as they are in memory. */
 bool cli_saves_text(const char *path);
 
+/* Whether it is a .npy file, which alone can hold a tensor in Fortran order. */
+bool cli_saves_npy(const char *path);
+
 /* Makes that header, and returns its length, which is 0 for raw data. */
 size_t cli_make_header(const char *path, const cli_tensor *tensor, cli_text *header);
 
-/* Writes a tensor that is in C order and the machine's byte order to the open file of this path. */
+/* Writes a tensor that is in the machine's byte order to the open file of this path. */
 bool cli_write_tensor(const char *path, const cli_tensor *tensor, cli_output *output);
 
 /* Checks, opens, writes and finishes. */

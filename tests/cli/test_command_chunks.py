@@ -66,7 +66,7 @@ CUTS = [
     ((-1,), "nanargmax"),
     ((-1, 100), "nansum -a0"),
     ((-1, 100), "minmax -a1 -k"),
-    ((-1, 4), "nancount -a()"),
+    ((-1, 4), "any -a()"),
     ((-1, 7, 100), "nanargmax -a0,2"),
     ((-1, 7, 100), "nanpercentile -q10,50 -a1"),
     ((-1, 100), "nanmedian -a0"),  # which must be held
@@ -85,7 +85,9 @@ def test_a_pipe_gives_what_a_file_does(values, shape, words):
     np.testing.assert_array_equal(of_open_ended_pipe(values, shape, *words.split()), expected, strict=True)
 
 
-@pytest.mark.parametrize("words", ["nanargmax", "nanargmax -a1,2", "minmax -a2", "nanquantile -q0,0.5 -a0"])
+@pytest.mark.parametrize(
+    "words", ["nanargmax", "nanargmax -a1,2", "minmax -a2", "nanquantile -q0,0.5 -a0", "nancumsum -a1 --cast f64"]
+)
 def test_a_pipe_in_fortran_order(values, words):
     arguments = (values, (100, 7, -1), *words.split())
     np.testing.assert_array_equal(of_pipe(*arguments, order="F"), of_file(*arguments, order="F"), strict=True)

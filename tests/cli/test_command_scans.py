@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from command_line import npy, printed, refusal, result
+from command_line import MATRIX, npy, output, printed, refusal, result
 
 TABLE = np.random.default_rng(0).normal(size=(40, 6))
 HOLED = np.where(TABLE > 1, np.nan, TABLE)
@@ -35,6 +35,14 @@ def test_cumsum(function, axis, order):
     for x in (HOLED, (TABLE * 30).astype(np.int8)):
         got = result(function, *options, input=npy(x.copy(order)))
         np.testing.assert_allclose(got, getattr(np, function)(x, axis), atol=1e-13, strict=True)
+
+
+def test_only_a_npy_file_keeps_fortran_order():
+    np.save("x.npy", np.asfortranarray(MATRIX))
+    assert result("cumsum", "x.npy", "-a0").flags.f_contiguous
+    assert printed("cumsum", "x.npy", "-a0") == "[[0.0, 1.0, 2.0],\n [3.0, 5.0, 7.0]]"
+    output("cumsum", "x.npy", "-a0", "-o", "y.bin")
+    assert np.fromfile("y.bin", np.float32).tolist() == [0, 1, 2, 3, 5, 7]
 
 
 def test_cumsum_of_few_elements_and_with_a_cast():
