@@ -153,7 +153,6 @@ static bool check_files(const cli_arguments *given)
     if ((!given->input || is_standard(given->input)) && (is_standard(given->weights) || is_standard(given->labels)))
         return CLI_FAIL("the input and %s cannot both be standard input", given->weights ? "--weights" : "--labels");
     return cli_recording_check_operand(&given->recording, "--weights", given->weights) &&
-           cli_recording_check_operand(&given->recording, "--labels", given->labels) &&
            cli_recording_check(&given->recording, given->input, given->output) &&
            (!given->output || cli_check_save(given->output, NULL));
 }
@@ -170,5 +169,8 @@ bool cli_parse_job(const cli_function *function, const cli_arguments *given, cli
         return false;
     if (job->on_gpu && (job->kind != CLI_REDUCTION || given->weights))
         return CLI_FAIL("quantiles, weights, groups, windows and running totals are not on --device cuda");
+    if (job->kind != CLI_REDUCTION && (given->recording.path || given->recording.timeline))
+        return CLI_FAIL("%s cannot show quantiles, groups, windows or running totals",
+                        given->recording.path ? "--trace" : "--timeline");
     return check_files(given);
 }

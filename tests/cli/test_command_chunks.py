@@ -62,6 +62,11 @@ def of_open_ended_pipe(values, shape, *arguments, **options):
         return result(*arguments, "--dtype", "f4", "--shape", str(shape), stdin=pipe, **options)
 
 
+def assert_same(got, expected):
+    assert (got.dtype, got.shape) == (expected.dtype, expected.shape)
+    assert ((got == expected) | ((got != got) & (expected != expected))).all()
+
+
 CUTS = [
     ((-1,), "nanargmax"),
     ((-1, 100), "nansum -a0"),
@@ -81,16 +86,16 @@ CUTS = [
 @pytest.mark.parametrize(("shape", "words"), CUTS, ids=str)
 def test_a_pipe_gives_what_a_file_does(values, shape, words):
     expected = result(*words.split(), values, "--dtype", "f4", "--shape", str(shape))
-    np.testing.assert_array_equal(of_pipe(values, shape, *words.split()), expected, strict=True)
-    np.testing.assert_array_equal(of_open_ended_pipe(values, shape, *words.split()), expected, strict=True)
+    assert_same(of_pipe(values, shape, *words.split()), expected)
+    assert_same(of_open_ended_pipe(values, shape, *words.split()), expected)
 
 
 @pytest.mark.parametrize(
-    "words", ["nanargmax", "nanargmax -a1,2", "minmax -a2", "nanquantile -q0,0.5 -a0", "nancumsum -a1 --cast f64"]
+    "words", ["nanargmax", "nanargmax -a1,2", "minmax -a2", "nanquantile -q0,0.5 -a0", "nancumsum -a1 --cast int16"]
 )
 def test_a_pipe_in_fortran_order(values, words):
     arguments = (values, (100, 7, -1), *words.split())
-    np.testing.assert_array_equal(of_pipe(*arguments, order="F"), of_file(*arguments, order="F"), strict=True)
+    assert_same(of_pipe(*arguments, order="F"), of_file(*arguments, order="F"))
 
 
 @pytest.mark.parametrize(
@@ -107,7 +112,7 @@ def test_a_pipe_in_fortran_order(values, words):
 def test_weights_and_labels_follow_the_chunks(values, shape, words):
     np.save("small.npy", np.random.default_rng(0).integers(5, size=120))
     arguments = (values, shape, *words.split())
-    np.testing.assert_array_equal(of_pipe(*arguments), of_file(*arguments), strict=True)
+    assert_same(of_pipe(*arguments), of_file(*arguments))
 
 
 def test_a_pipe_is_as_accurate_as_a_file_and_has_the_same_bits_on_any_threads():
@@ -200,7 +205,7 @@ def test_a_wide_file_is_read_once_and_keeps_its_bits(values, shape, words):
 def test_a_wide_file_in_fortran_order(values):
     arguments = (values, (-1, 7, 30), "nanvar", "-a2")
     chunked = of_file(*arguments, order="F", **limit(resource.RLIMIT_RSS, 16 << 20))
-    np.testing.assert_array_equal(chunked, of_file(*arguments, order="F"), strict=True)
+    assert_same(chunked, of_file(*arguments, order="F"))
 
 
 @needs_plain_build

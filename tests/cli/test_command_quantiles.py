@@ -63,6 +63,7 @@ def test_one_quantile_has_no_axis(words):
         ("median --ddof 1", "not for median"),
         ("median --axes 2", "axis 2 is out of range"),
         ("median --device cuda", "not on --device cuda"),
+        ("median --timeline", "--timeline cannot show quantiles"),
         ("sum --method lower", "not for sum"),
     ],
     ids=lambda text: text[:30],
