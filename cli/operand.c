@@ -1,7 +1,5 @@
 #include "operand.h"
 
-#include <string.h>
-
 #include "support/parse.h"
 #include "support/report.h"
 
@@ -117,7 +115,13 @@ static int add_fill_value(const char *text, const cli_tensor *input, cli_job *jo
     const int status = cli_job_describe(job, input, &result);
     if (status != CLI_OK)
         return status;
-    return cli_parse_value("--fill-value", text, result.dtype, &job->fill_value) ? CLI_OK : CLI_USAGE;
+    cli_number number;
+    if (!cli_parse_value("--fill-value", text, result.dtype, &number))
+        return CLI_USAGE;
+    /* The library casts a number when it is asked for the sum of that alone. */
+    const bool is_real = tr_describe_dtype(result.dtype)->kind == TR_FLOATING;
+    const tr_request cast = {.op = TR_SUM, .dtype = is_real ? TR_FLOAT64 : TR_INT64, .cast_to = result.dtype};
+    return cli_check(tr_reduce(&cast, &number, NULL, &job->fill_value)) ? CLI_OK : CLI_FAILED;
 }
 
 int cli_complete_job(const cli_arguments *given, const cli_tensor *input, const cli_input *operand, cli_job *job)

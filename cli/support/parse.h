@@ -20,8 +20,13 @@ bool cli_parse_bytes(const char *option, const char *text, int64_t least, int64_
 /* A finite number: 1, -0.5 or 1e3. */
 bool cli_parse_real(const char *option, const char *text, double *value);
 
-/* One value of a type: a whole number in its range, or for a float type any number, nan or inf. `value` has 8 bytes. */
-bool cli_parse_value(const char *option, const char *text, tr_dtype dtype, void *value);
+/* A value for a type, in the widest type of its kind: an int64 within its range, or any float64, nan and inf too. */
+typedef union cli_number {
+    int64_t integer;
+    double real;
+} cli_number;
+
+bool cli_parse_value(const char *option, const char *text, tr_dtype dtype, cli_number *value);
 
 /* Up to `capacity` quantiles, from 0 to 1: 0.9 or 0.1,0.9 or [0.1, 0.9] or 10%,90%. With `percent`, every number is a
  * percentage. `is_list` is false for one number with no brackets. */

@@ -132,29 +132,19 @@ static bool read_real(const char *text, const char *const *prefixes, double *val
     return found && !*text;
 }
 
-bool cli_parse_value(const char *option, const char *text, tr_dtype dtype, void *value)
+bool cli_parse_value(const char *option, const char *text, tr_dtype dtype, cli_number *value)
 {
     static const char *const modules[] = {"np.", "numpy.", "math.", "torch.", NULL};
     const tr_dtype_info *const type = tr_describe_dtype(dtype);
-    union {
-        double real;
-        int64_t integer;
-    } number;
-    if (type->kind != TR_FLOATING) {
-        const int bits = type->kind == TR_BOOLEAN ? 1 : 8 * (int)type->size - (type->kind == TR_SIGNED);
-        const int64_t most = bits >= 63 ? INT64_MAX - 1 : ((int64_t)1 << bits) - 1;
-        const int64_t least = type->kind != TR_SIGNED ? 0 : bits >= 63 ? -most : -most - 1;
-        cli_text subject = {""};
-        cli_append(&subject, "%s for a result of %s", option, type->name);
-        if (!cli_parse_integer(subject.text, text, least, most, &number.integer))
-            return false;
-    } else if (!read_real(text, modules, &number.real)) {
-        return CLI_FAIL("%s: '%s' is not a number, such as 0, -1.5 or nan", option, text);
-    }
-    /* The library casts a number when it is asked for the sum of that alone. */
-    const tr_request cast = {
-        .op = TR_SUM, .dtype = type->kind == TR_FLOATING ? TR_FLOAT64 : TR_INT64, .cast_to = dtype, .threads = 1};
-    return cli_check(tr_reduce(&cast, &number, NULL, value));
+    if (type->kind == TR_FLOATING)
+        return read_real(text, modules, &value->real) ||
+               CLI_FAIL("%s: '%s' is not a number, such as 0, -1.5 or nan", option, text);
+    const int bits = type->kind == TR_BOOLEAN ? 1 : 8 * (int)type->size - (type->kind == TR_SIGNED);
+    const int64_t most = bits >= 63 ? INT64_MAX - 1 : ((int64_t)1 << bits) - 1;
+    const int64_t least = type->kind != TR_SIGNED ? 0 : bits >= 63 ? -most : -most - 1;
+    cli_text subject = {""};
+    cli_append(&subject, "%s for a result of %s", option, type->name);
+    return cli_parse_integer(subject.text, text, least, most, &value->integer);
 }
 
 bool cli_parse_quantiles(const char *option, const char *text, bool percent, int capacity, double *values, int *count,

@@ -38,6 +38,7 @@ def test_weights_that_add_up_to_nothing():
     assert printed("nanaverage", "x.npy", "--weights", "w.npy", "-a0") == "[nan, nan, nan]"
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # from NumPy, as some groups are all NaN
 @pytest.mark.parametrize("store", STORAGE.values(), ids=STORAGE)
 @pytest.mark.parametrize("op", ["sum", "nanmean", "nanstd", "max", "nanmedian"])
 @pytest.mark.parametrize("axes", [(0,), (1,), (0, 2)])

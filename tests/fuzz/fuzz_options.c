@@ -36,9 +36,8 @@ static void parse_as_everything(const char *text)
             REQUIRE(q[i] >= 0 && q[i] <= 1);
     tr_quantile_method quantile_method = TR_QUANTILE_LINEAR;
     REQUIRE(!cli_parse_quantile_method("method", text, &quantile_method) || tr_quantile_method_name(quantile_method));
-    int8_t small[8] = {0};
-    if (cli_parse_value("value", text, TR_INT8, small))
-        REQUIRE(cli_parse_integer("value", text, INT8_MIN, INT8_MAX, &number) && number == small[0]);
+    cli_number value;
+    REQUIRE(!cli_parse_value("value", text, TR_INT8, &value) || value.integer == (int8_t)value.integer);
     tr_ascend_platform platform = {0};
     REQUIRE(!cli_parse_platform("chip", text, 0, &platform) || tr_ascend_chip_name(platform.chip));
     tr_ascend_method method = TR_ASCEND_BALANCED;
