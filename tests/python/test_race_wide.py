@@ -84,3 +84,9 @@ def test_saved_times_of_other_cases_are_refused(tmp_path):
     done = subprocess.run([sys.executable, "-m", "bench.race", *options], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 1
     assert "the saved race does not have fresh-1-0" in done.stderr
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("family", ["quantile", "weighted", "grouped", "moving", "cumsum"])
+def test_the_check_passes_tilereduce(family):
+    check_every_way(OURS, family)
