@@ -11,7 +11,7 @@
 #include "quantile_reference.h"
 #include "trial.h"
 
-enum { MOST_QUANTILES = 1200, METHODS = TR_QUANTILE_NEAREST + 1, UNTOUCHED = 0x5a };
+enum { MOST_THREADS = 16, MOST_QUANTILES = 1200, METHODS = TR_QUANTILE_NEAREST + 1, UNTOUCHED = 0x5a };
 
 static int effort = 1;
 
@@ -135,7 +135,7 @@ static void check(quantile_trial *qt)
 
     for (int isa = 0; use_isa(isa); isa++) {
         for (int turn = 0; turn < 2; turn++) {
-            t->request.threads = turn ? 2 + (int)random_below(&t->random, 4) : 1;
+            t->request.threads = turn ? count_of(t) < 1 << 16 ? 2 + (int)random_below(&t->random, 4) : MOST_THREADS : 1;
             memset(memory->data, UNTOUCHED, memory->bytes);
             int64_t given = -1;
             assert_int_equal(run(qt, out.input.origin, &given), TR_OK);
@@ -198,11 +198,11 @@ static void every_short_length(void **state)
     }
 }
 
-/* Says which method a trial gets on one thread. */
+/* Says which method a trial gets on many threads. */
 static const tr_method *method_of(const quantile_trial *qt, tr_bracket_sizes *sizes)
 {
     tr_request request = qt->t.request;
-    request.threads = 1;
+    request.threads = MOST_THREADS;
     tr_problem problem;
     tr_machine machine;
     assert_true(!tr_check_quantiles(&request, &qt->quantiles, &problem) && !tr_machine_for(&request, &machine));

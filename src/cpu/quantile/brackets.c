@@ -1,8 +1,9 @@
 /* Quantiles of long slices in one pass, after Floyd and Rivest.
  *
- * Two keys from a sample bracket each quantile. The pass counts the keys below and at each bound, and keeps the few
- * that lie strictly between, among which the ranks are then selected. So repeated keys take no room. A slice whose
- * sample misleads, so that a rank is outside its bracket or the bracket overflows, is done again by counting digits. */
+ * Two keys from a sample bracket each quantile. The pass counts the keys below each bracket and keeps the few inside
+ * it, among which the ranks are then selected. Where the sample shows that a bound repeats, the keys that equal it are
+ * only counted, and so take no room. A slice whose sample misleads, so that a rank is outside its bracket or the
+ * bracket overflows, is done again by counting digits. */
 #include "cpu/quantile/brackets.h"
 
 #include <math.h>
@@ -15,7 +16,11 @@
 /* A bracket reaches this many standard deviations each way. Random data then falls outside one in 2,000. */
 #define DEVIATIONS 3.5
 
-enum { SMALLEST_BLOCK = 64, BLOCKS_PER_THREAD = 16 };
+enum {
+    BEYOND = 2, /* A bound repeats if the sample has it this many ranks outside the bracket too. */
+    SMALLEST_BLOCK = 64,
+    BLOCKS_PER_THREAD = 16
+};
 
 /* A bracket as two ranks in the sample. One that is out of range stands for the lowest or highest possible key. */
 typedef struct reach {
@@ -31,7 +36,7 @@ static int find_reaches(const tr_quantile_job *job, int64_t count, reach *reache
         const double margin = DEVIATIONS * sqrt((double)count * q * (1 - q)) + DEVIATIONS;
         const reach next = {tr_max((int64_t)(q * (double)count - margin) - 1, -1),
                             tr_min((int64_t)(q * (double)count + margin) + 1, count)};
-        if (brackets > 0 && next.low <= reaches[brackets - 1].high)
+        if (brackets > 0 && next.low - BEYOND <= reaches[brackets - 1].high + BEYOND)
             reaches[brackets - 1].high = tr_max(reaches[brackets - 1].high, next.high);
         else if (brackets == most)
             return most + 1;
@@ -48,7 +53,7 @@ typedef struct capacity {
 
 static capacity capacity_of(reach r, int64_t step, int threads)
 {
-    const int64_t width = r.high - r.low;
+    const int64_t width = r.high - r.low + 2 * BEYOND;
     const int64_t likely = (width + (int64_t)(DEVIATIONS * sqrt((double)width)) + 2) * step;
     const int64_t block = tr_round_up(likely / BLOCKS_PER_THREAD / threads + 1, SMALLEST_BLOCK);
     return (capacity){tr_round_up(likely, SMALLEST_BLOCK) + block * threads, block};
@@ -69,7 +74,7 @@ tr_bracket_sizes tr_size_brackets(const tr_quantile_job *job, int64_t length, in
 }
 
 typedef struct bracket {
-    int64_t low, high;
+    tr_sieve sieve;
     ptrdiff_t offset; /* Where its keys start in those of the slice, in bytes. */
     capacity room;
     _Atomic int64_t claimed;
@@ -80,6 +85,7 @@ typedef struct slice {
     char *keys; /* These are first the sample's, and then the brackets'. */
     tr_ranks ranks;
     int brackets;
+    bool is_sparse; /* So many of its floats are absent that it pays to drop those before the brackets. */
     bool misled;
     bracket bracket[TR_MOST_BRACKETS];
 } slice;
@@ -95,7 +101,7 @@ typedef struct share {
 
 typedef struct thread {
     tr_reader reader;
-    char *keys, *between;
+    char *keys, *numbers, *between;
     int64_t *positions;
     share *shares;
 } thread;
@@ -117,6 +123,7 @@ static thread take_thread(tr_arena *arena, const state *s)
     thread t;
     t.shares = tr_take(arena, s->plan->batch, sizeof *t.shares);
     t.keys = tr_take(arena, s->tile_length, job->line_keys.key_bytes);
+    t.numbers = tr_take(arena, s->tile_length, job->line_keys.key_bytes);
     t.between = tr_take(arena, s->tile_length, job->line_keys.key_bytes);
     t.positions = tr_take(arena, s->tile_length, sizeof *t.positions);
     t.reader = tr_take_reader(arena, job, s->tile_slices, s->tile_length);
@@ -222,6 +229,36 @@ static void read_sample(void *context, int worker, int64_t task)
     }
 }
 
+/* Finds the keys at the ends of each reach in a sample, which has `count` elements with ranks. */
+static void find_sieves(const state *s, slice *one, char *spare, const reach *reaches, int64_t count)
+{
+    const tr_quantile_job *job = s->plan->job;
+    const tr_key_format *format = &job->line_keys;
+    int64_t ranks[4 * TR_MOST_BRACKETS];
+    int64_t found[4 * TR_MOST_BRACKETS];
+    int wanted = 0;
+    for (const reach *r = reaches; r < reaches + one->brackets && count > 0; r++) {
+        const int64_t ends[] = {r->low - BEYOND, r->low, r->high, r->high + BEYOND};
+        for (int i = 0; i < 4; i++)
+            ranks[wanted++] = tr_max(0, tr_min(ends[i], count - 1));
+    }
+    job->loops->select(
+        &(tr_selection){one->keys, spare, s->sizes.sample, format->lowest, format->highest, ranks, wanted, found},
+        format->key_bytes);
+    const bool floats = format->source == TR_FROM_FLOAT;
+    for (int b = 0; b < one->brackets; b++) {
+        const int64_t *keys = &found[4 * b];
+        const bool has_low = reaches[b].low >= 0;
+        const bool has_high = reaches[b].high < count;
+        tr_sieve *sieve = &one->bracket[b].sieve;
+        sieve->low = has_low ? keys[1] : floats ? -(int64_t)format->infinity : format->lowest;
+        sieve->high = has_high ? keys[2] : floats ? (int64_t)format->infinity : format->highest;
+        /* The integers that a mask excludes repeat the highest key. */
+        sieve->counts_bounds = (has_low && keys[0] == keys[1]) || (has_high && keys[2] == keys[3]) ||
+                               (job->mask.base && sieve->high == format->highest);
+    }
+}
+
 static void set_brackets(void *context, int worker, int64_t index)
 {
     const state *s = context;
@@ -232,28 +269,14 @@ static void set_brackets(void *context, int worker, int64_t index)
     const int64_t count = s->sizes.sample - tally.excluded - tally.nans;
     reach reaches[TR_MOST_BRACKETS];
     const int needed = find_reaches(job, count, reaches, TR_MOST_BRACKETS);
-    const int brackets = tally.nans > 0 && !job->quantiles.skip_nan ? 0 : (int)tr_min(needed, TR_MOST_BRACKETS);
-
-    int64_t ranks[2 * TR_MOST_BRACKETS];
-    int64_t found[2 * TR_MOST_BRACKETS];
-    int wanted = 0;
-    for (int b = 0; b < brackets; b++) {
-        if (reaches[b].low >= 0)
-            ranks[wanted++] = reaches[b].low;
-        if (reaches[b].high < count)
-            ranks[wanted++] = reaches[b].high;
-    }
-    job->loops->select(&(tr_selection){one->keys, spare_of(s, worker, index), s->sizes.sample, format->lowest,
-                                       format->highest, ranks, wanted, found},
-                       format->key_bytes);
-
-    const int64_t *bound = found;
+    one->brackets = tally.nans > 0 && !job->quantiles.skip_nan ? 0 : (int)tr_min(needed, TR_MOST_BRACKETS);
+    one->is_sparse =
+        format->source == TR_FROM_FLOAT && 4 * one->brackets * (s->sizes.sample - count) > 5 * s->sizes.sample;
+    find_sieves(s, one, spare_of(s, worker, index), reaches, count);
     int64_t used = 0;
-    for (one->brackets = 0; one->brackets < brackets; one->brackets++) {
-        const reach r = reaches[one->brackets];
-        bracket *b = &one->bracket[one->brackets];
-        b->low = r.low >= 0 ? *bound++ : format->lowest;
-        b->high = r.high < count ? *bound++ : format->highest;
+    for (int i = 0; i < one->brackets; i++) {
+        const reach r = reaches[i];
+        bracket *b = &one->bracket[i];
         b->offset = used * format->key_bytes;
         b->room = capacity_of(r, s->sizes.step, s->plan->threads);
         b->room.keys = tr_max(0, tr_min(b->room.keys, s->sizes.keys - used - TR_KEY_PADDING_BYTES / 4));
@@ -262,13 +285,27 @@ static void set_brackets(void *context, int worker, int64_t index)
     }
 }
 
-/* Sifts the keys that a thread has loaded through each bracket of their slice. Those that find no room are dropped. */
-static void sift_keys(const tr_quantile_job *job, const thread *t, int64_t count, slice *one, share *own)
+/* Fills the last vector of some values with the highest key, which as a float is a NaN. */
+static void fill_vector(const tr_key_format *format, char *values, int64_t count)
+{
+    const int64_t word = format->key_bytes == 8 ? format->highest : format->highest << 32 | format->highest;
+    for (int i = 0; i < TR_MAX_VECTOR_BYTES / 8; i++)
+        tr_set_key(values + count * format->key_bytes, i, 8, word);
+}
+
+/* Sifts values through each bracket of their slice. Those that find no room are dropped. */
+static void sift(const tr_quantile_job *job, const thread *t, tr_sifting from, slice *one, share *own)
 {
     const int key_bytes = job->line_keys.key_bytes;
-    for (int i = 0; i < one->brackets; i++) {
+    if (one->is_sparse) {
+        const tr_sieve numbers = {-(int64_t)job->line_keys.infinity, (int64_t)job->line_keys.infinity, false};
+        const int64_t count = job->loops->sift(t->numbers, &from, &numbers, key_bytes).between;
+        fill_vector(&job->line_keys, t->numbers, count);
+        from = (tr_sifting){.values = t->numbers, .count = count, .floats = from.floats};
+    }
+    for (int i = 0; i < one->brackets; i++, from.nans = NULL) {
         bracket *b = &one->bracket[i];
-        const tr_sifted counts = job->loops->sift(t->between, t->keys, count, b->low, b->high, key_bytes);
+        const tr_sifted counts = job->loops->sift(t->between, &from, &b->sieve, key_bytes);
         own->of[i].counts.below_low += counts.below_low;
         own->of[i].counts.up_to_low += counts.up_to_low;
         own->of[i].counts.between += counts.between;
@@ -286,16 +323,40 @@ static void sift_keys(const tr_quantile_job *job, const thread *t, int64_t count
     }
 }
 
+/* Returns whether the elements are kept as they are, and made keys of only when the brackets are full. */
+static bool sifts_elements(const tr_quantile_job *job)
+{
+    const tr_key_format *format = &job->line_keys;
+    return !job->mask.base && format->element_bytes == format->key_bytes && format->flip == 0;
+}
+
+static void sift_line(const tr_quantile_job *job, const thread *t, const tr_masked_lines *tile, int64_t line,
+                      int64_t count, slice *one, share *own)
+{
+    const tr_key_format *format = &job->line_keys;
+    if (!sifts_elements(job) || one->brackets == 0) {
+        job->loops->load_line(t->keys, tile, line, count, format, &own->tally);
+        sift(job, t, (tr_sifting){.values = t->keys, .count = count}, one, own);
+        return;
+    }
+    tr_sifting from = {tile->data.base + tile->data.offsets[line], count, tile->data.ahead,
+                       format->source == TR_FROM_FLOAT, &own->tally.nans};
+    const int64_t missing = -count & (job->isa->vector_bytes / format->key_bytes - 1);
+    if (missing > 0) {
+        from.values = memcpy(t->keys, from.values, (size_t)(count * format->key_bytes));
+        fill_vector(format, t->keys, count);
+        own->tally.nans -= from.floats ? missing : 0;
+    }
+    sift(job, t, from, one, own);
+}
+
 static void sift_tile(const state *s, const thread *t, int64_t first, tr_span positions)
 {
-    const tr_quantile_job *job = s->plan->job;
     const tr_span slices = tr_part_of(s->batch, first, s->tile_slices);
     tr_masked_lines tile;
     tr_read_tile(&t->reader, slices, positions, true, &tile);
-    for (int64_t i = 0; i < slices.count; i++) {
-        job->loops->load_line(t->keys, &tile, i, positions.count, &job->line_keys, &t->shares[first + i].tally);
-        sift_keys(job, t, positions.count, &s->slices[first + i], &t->shares[first + i]);
-    }
+    for (int64_t i = 0; i < slices.count; i++)
+        sift_line(s->plan->job, t, &tile, i, positions.count, &s->slices[first + i], &t->shares[first + i]);
 }
 
 /* Tiles are taken in the order in which they lie in memory. */
@@ -329,14 +390,14 @@ static bool place_ranks(const state *s, int64_t index)
         if (r < ranks->wanted && ranks->ranks[r] < sum.below_low)
             return false;
         for (; r < ranks->wanted && ranks->ranks[r] < sum.up_to_low; r++)
-            ranks->found[r] = b->low;
+            ranks->found[r] = b->sieve.low;
         for (b->first_rank = r; r < ranks->wanted && ranks->ranks[r] < sum.up_to_low + sum.between; r++)
             ranks->ranks[r] -= sum.up_to_low;
         b->wanted = r - b->first_rank;
         if (b->wanted > 0 && atomic_load_explicit(&b->claimed, memory_order_relaxed) > b->room.keys)
             return false;
         for (; r < ranks->wanted && ranks->ranks[r] < sum.up_to_high; r++)
-            ranks->found[r] = b->high;
+            ranks->found[r] = b->sieve.high;
     }
     return r == ranks->wanted;
 }
@@ -351,14 +412,20 @@ static void select_in_bracket(void *context, int worker, int64_t task)
     slice *one = &s->slices[index];
     for (int64_t i = task % s->sizes.brackets; !one->misled && i < one->brackets; i += s->sizes.brackets) {
         bracket *b = &one->bracket[i];
-        for (int other = 0; b->wanted > 0 && other < s->plan->threads; other++) {
+        if (b->wanted == 0)
+            continue;
+        char *keys = one->keys + b->offset;
+        const int64_t count = atomic_load_explicit(&b->claimed, memory_order_relaxed);
+        if (sifts_elements(job) && job->line_keys.source == TR_FROM_FLOAT)
+            job->loops->load_line(keys, &(tr_masked_lines){.data = {keys, &(int64_t){0}, keys + count * key_bytes, 0}},
+                                  0, count, &job->line_keys, &(tr_tally){0, 0});
+        for (int other = 0; other < s->plan->threads; other++) {
             const share *theirs = share_of(s, other, index);
             for (int64_t empty = theirs->of[i].next; empty < theirs->of[i].end; empty++)
-                tr_set_key(one->keys + b->offset, empty, key_bytes, b->high);
+                tr_set_key(keys, empty, key_bytes, b->sieve.high);
         }
-        job->loops->select(&(tr_selection){one->keys + b->offset, spare_of(s, worker, index) + b->offset,
-                                           atomic_load_explicit(&b->claimed, memory_order_relaxed), b->low, b->high,
-                                           one->ranks.ranks + b->first_rank, b->wanted,
+        job->loops->select(&(tr_selection){keys, spare_of(s, worker, index) + b->offset, count, b->sieve.low,
+                                           b->sieve.high, one->ranks.ranks + b->first_rank, b->wanted,
                                            one->ranks.found + b->first_rank},
                            key_bytes);
     }

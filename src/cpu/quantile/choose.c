@@ -4,10 +4,10 @@
 #include "cpu/quantile/brackets.h"
 #include "cpu/quantile/tuning.h"
 
-/* Returns the size of even batches of at most `most` slices, which is a multiple of `unit` if there are several. */
-static int64_t even_batch(int64_t slices, int64_t most, int64_t unit)
+/* Returns the size of the fewest even batches of at most `most` slices. */
+static int64_t even_batch(int64_t slices, int64_t most)
 {
-    return slices <= most ? slices : tr_min(most, tr_round_up(tr_ceil_div(slices, tr_ceil_div(slices, most)), unit));
+    return tr_ceil_div(slices, tr_ceil_div(slices, most));
 }
 
 /* Returns the slices that one thread can have while the others have as many, unless groups keep those busy. */
@@ -26,7 +26,7 @@ static bool suits_networks(const tr_quantile_job *job, int64_t length)
     const tr_key_format *format = &job->stack_keys;
     const int64_t stacks = tr_ceil_div(job->slices * format->key_bytes, job->isa->vector_bytes);
     const int64_t levels = tr_ceil_log2(length);
-    const int64_t comparison = format->key_bytes < 8 ? 2 : format->as_float64 ? 4 : 6;
+    const int64_t comparison = format->key_bytes < 8 ? 2 : format->as_float64 ? 3 : 4;
     const int64_t by_network = 400 + stacks * length * (2 + levels * levels * comparison / 16);
     const int64_t vectors = length * job->line_keys.key_bytes / job->isa->vector_bytes;
     const int64_t selection = (length <= 16 ? 100 : 100 * (levels - 3)) + 8 * vectors;
@@ -58,11 +58,35 @@ static int64_t batch_of_copies(const tr_quantile_job *job, int64_t length)
 static int threads_for(const tr_quantile_job *job, int64_t length, int64_t batch)
 {
     const bool is_large = length * tr_min(batch, job->slices) > job->work / job->threads / 4;
-    return is_large ? (int)tr_max(1, tr_min(job->threads, length * job->slices / (2 * TR_WORK_PER_THREAD))) : 1;
+    return is_large ? (int)tr_max(1, tr_min(job->threads, length * job->slices / TR_JOINT_WORK_PER_THREAD)) : 1;
 }
 
-/* Sets the threads and the batch, and returns whether there are at most `most` brackets, and room for them. */
-static bool plan_brackets(tr_group_plan *plan, int most)
+/* The estimates below are picoseconds for each element, divided by the threads that the method can keep busy. They
+ * were fitted to 4-byte keys and 32-byte vectors, and the vector loops scale with the keys in a vector. */
+static int64_t in_vectors(const tr_quantile_job *job, int64_t time)
+{
+    return time * job->line_keys.key_bytes * 8 / job->isa->vector_bytes;
+}
+
+static int64_t time_of_copies(const tr_quantile_job *job, int64_t length)
+{
+    const int64_t bytes = length * job->line_keys.key_bytes;
+    if (bytes > (job->quantiles.count < TR_MANY_QUANTILES ? TR_LARGEST_COPY_BYTES : TR_LARGE_SLICE_BYTES))
+        return INT64_MAX;
+    const int64_t in_cache = in_vectors(job, 330 + 200 * tr_ceil_log2(job->quantiles.count));
+    const int64_t halves = 2 + (bytes > TR_COPIED_BYTES) + (job->columns && bytes > TR_COPIED_BYTES / 8);
+    return in_cache * halves / 2 / tr_min(job->threads, job->work / length);
+}
+
+static int64_t time_of_digits(const tr_quantile_job *job, int64_t length)
+{
+    const int size = job->line_keys.element_bytes;
+    const int64_t time = (size <= 2 ? 1600 : size == 4 ? 2400 : 4400) + (job->columns ? 1500 : 0);
+    return length < TR_SHORTEST_FOR_DIGITS ? INT64_MAX : (time + 2 * job->quantiles.count) / job->threads;
+}
+
+/* Also sets the threads and the batch. */
+static int64_t time_of_brackets(tr_group_plan *plan)
 {
     const tr_quantile_job *job = plan->job;
     const int64_t length = plan->positions.count;
@@ -70,54 +94,46 @@ static bool plan_brackets(tr_group_plan *plan, int most)
     const int64_t width = job->columns ? 2 * TR_COLUMNS_ROW_BYTES / size : 1;
     plan->threads = threads_for(job, length, width);
     const tr_bracket_sizes sizes = tr_size_brackets(job, length, plan->threads);
-    const int64_t slice_bytes = length * size;
-    if (sizes.brackets > most || sizes.keys > length / 2)
-        return false;
 
     /* Large slices may take a twelfth of their size, and that includes a spare copy of the keys that are kept. */
-    const bool is_large = slice_bytes > TR_LARGE_SLICE_BYTES;
-    if (is_large && 2 * sizes.bytes > slice_bytes / 12)
-        return false;
+    const int64_t slice_bytes = length * size;
+    const int64_t most_bytes = slice_bytes > TR_LARGE_SLICE_BYTES ? slice_bytes / 12 / 2 : slice_bytes;
+    if (sizes.brackets > TR_MOST_BRACKETS || sizes.bytes > most_bytes)
+        return INT64_MAX;
     const int64_t room = tr_max(TR_BRACKETS_BYTES, TR_FEW_SLICES * slice_bytes) * plan->threads;
     const int64_t each = sizes.bytes + 64 * (int64_t)job->quantiles.count;
     const int64_t wanted = plan->threads > 1 ? tr_max(width, 4 * (int64_t)plan->threads) : width;
-    plan->batch = even_batch(job->slices, tr_max(1, tr_min(wanted, room / each)), 1);
-    return true;
-}
-
-static bool suits_copies(const tr_quantile_job *job, int64_t length)
-{
-    const int64_t bytes = length * job->line_keys.key_bytes;
-    const bool one_digit = job->line_keys.element_bytes <= 2;
-    if (length < TR_SHORTEST_FOR_DIGITS)
-        return true;
-    if (job->quantiles.count >= TR_MANY_QUANTILES && !one_digit)
-        return bytes <= TR_LARGE_SLICE_BYTES;
-    return !one_digit && bytes <= TR_LARGEST_COPY_BYTES && length <= job->work / job->threads;
+    plan->batch = even_batch(job->slices, tr_max(1, tr_min(wanted, room / each)));
+    const int64_t time = in_vectors(job, 70 + 130 * sizes.brackets + 500 * sizes.keys / length);
+    return time / tr_min(job->threads, job->work / tr_min(length, TR_JOINT_WORK_PER_THREAD));
 }
 
 tr_group_plan tr_plan_group(const tr_quantile_job *job, int64_t group)
 {
     const int64_t first = job->groups.starts[group];
     const int64_t length = job->groups.starts[group + 1] - first;
-    tr_group_plan plan = {job, NULL, {job->groups.members, first, length}, group * job->slices, 1, 1};
-    const bool can_copy = suits_copies(job, length);
-    if (job->quantiles.weights) {
-        plan.method = &tr_by_weights;
-    } else if (suits_networks(job, length)) {
+    tr_group_plan plan = {job, &tr_by_weights, {job->groups.members, first, length}, group * job->slices, 1, 1};
+    if (job->quantiles.weights)
+        return plan;
+    if (suits_networks(job, length)) {
         plan.method = &tr_by_networks;
         plan.batch = batch_of_networks(job, length);
-    } else if (length >= TR_SHORTEST_FOR_BRACKETS &&
-               plan_brackets(&plan,
-                             can_copy || job->line_keys.element_bytes <= 2 ? TR_FEW_BRACKETS : TR_MOST_BRACKETS)) {
-        plan.method = &tr_by_brackets;
-    } else if (can_copy) {
-        plan.method = &tr_by_copies;
-        plan.batch = batch_of_copies(job, length);
-        plan.threads = 1;
-    } else {
-        plan.method = &tr_by_digits;
-        plan.threads = threads_for(job, length, 1);
+        return plan;
     }
+    if (length >= TR_SHORTEST_FOR_BRACKETS) {
+        const int64_t by_copies = time_of_copies(job, length);
+        const int64_t by_digits = time_of_digits(job, length);
+        tr_group_plan bracketed = plan;
+        bracketed.method = &tr_by_brackets;
+        if (time_of_brackets(&bracketed) < tr_min(by_copies, by_digits))
+            return bracketed;
+        if (by_digits < by_copies) {
+            plan.method = &tr_by_digits;
+            plan.threads = threads_for(job, length, 1);
+            return plan;
+        }
+    }
+    plan.method = &tr_by_copies;
+    plan.batch = batch_of_copies(job, length);
     return plan;
 }

@@ -22,6 +22,7 @@ typedef struct execution {
 
 /* Groups that are this short have a bit for each length, so that a plan is measured only once. */
 enum { SHORT_GROUP = 4096 };
+_Static_assert((int)SHORT_GROUP <= TR_SHORTEST_FOR_BRACKETS, "the threads never do a short group together");
 
 static void measure(execution *e)
 {

@@ -2,6 +2,12 @@
 #include "core/arithmetic.h"
 #include "cpu/quantile/method.h"
 
+/* The offsets in a stack of the two rows that a quantile lies between. */
+typedef struct rows {
+    int32_t lower, upper;
+    double fraction;
+} rows;
+
 typedef struct room {
     const tr_group_plan *plan;
     tr_reader reader;
@@ -11,7 +17,9 @@ typedef struct room {
      * each of those, whether it is in that list and where the current quantile falls. */
     int16_t *counts, *distinct;
     bool *listed;
-    tr_place *places;
+    rows *places;
+    int16_t *undefined; /* The slices that have no result. */
+    int64_t undefined_count;
 } room;
 
 static void take_room(room *r, tr_arena *arena, const tr_group_plan *plan)
@@ -29,6 +37,7 @@ static void take_room(room *r, tr_arena *arena, const tr_group_plan *plan)
     r->stacks.nans = tr_take(arena, plan->batch, key_bytes);
     r->reader = tr_take_reader(arena, job, length, plan->batch);
     r->counts = tr_take(arena, plan->batch, sizeof *r->counts);
+    r->undefined = tr_take(arena, plan->batch, sizeof *r->undefined);
     r->distinct = tr_take(arena, length + 2, sizeof *r->distinct);
     r->listed = tr_take(arena, length + 1, sizeof *r->listed);
     r->places = tr_take(arena, length + 1, sizeof *r->places);
@@ -69,17 +78,17 @@ static void finish_whole_slices(const room *r, tr_picks *picks, int64_t first_sl
     for (int q = 0; q < job->quantiles.count; q++) {
         const tr_place place = tr_place_of(job->quantiles.method, job->quantiles.q[q], count);
         job->loops->take_row(picks->lower, stacks, place.rank, job->stack_keys.key_bytes);
-        picks->interpolates = place.fraction > 0;
-        if (picks->interpolates) {
+        tr_note_fraction(picks, place.fraction);
+        if (picks->interpolates)
             job->loops->take_row(picks->upper, stacks, place.rank + 1, job->stack_keys.key_bytes);
+        if (picks->is_uneven)
             job->loops->fill(picks->fractions, place.fraction, stacks->slices);
-        }
         store(r, picks, first_slice, q);
     }
 }
 
 /* Sets the counts and lists the distinct ones. Returns how many those are. */
-static inline __attribute__((always_inline)) int64_t count_slices(const room *r, tr_picks *picks, int key_bytes)
+static inline __attribute__((always_inline)) int64_t count_slices(room *r, tr_picks *picks, int key_bytes)
 {
     const tr_stacks stacks = r->stacks;
     const bool skip_nan = r->plan->job->quantiles.skip_nan;
@@ -93,6 +102,12 @@ static inline __attribute__((always_inline)) int64_t count_slices(const room *r,
         listed[counts[i]] = true;
     }
     picks->fewest = fewest;
+    int64_t undefined = 0;
+    for (int64_t i = 0; listed[0] && i < stacks.slices; i++) {
+        r->undefined[undefined] = (int16_t)i;
+        undefined += counts[i] == 0;
+    }
+    r->undefined_count = undefined;
     int64_t distinct = 0;
     for (int64_t count = 1; count <= stacks.rows; count++) {
         r->distinct[distinct] = (int16_t)count;
@@ -106,37 +121,38 @@ static inline __attribute__((always_inline)) void pick_lanes(const room *r, cons
     const tr_stacks stacks = r->stacks;
     const tr_picks into = *picks;
     const int16_t *counts = r->counts;
-    const tr_place *places = r->places;
+    const rows *places = r->places;
     const ptrdiff_t row_bytes = r->plan->job->isa->vector_bytes;
     for (int64_t i = 0, stack = 0; i < stacks.slices; stack++) {
         const char *lane = stacks.keys + stack * stacks.stack_bytes;
         for (const int64_t end = tr_min(i + row_bytes / key_bytes, stacks.slices); i < end; i++, lane += key_bytes) {
-            const tr_place place = places[counts[i]];
-            const char *lower = lane + place.rank * row_bytes;
-            memcpy(into.lower + i * key_bytes, lower, (size_t)key_bytes);
-            memcpy(into.upper + i * key_bytes, lower + (place.fraction > 0) * row_bytes, (size_t)key_bytes);
+            const rows place = places[counts[i]];
+            memcpy(into.lower + i * key_bytes, lane + place.lower, (size_t)key_bytes);
+            memcpy(into.upper + i * key_bytes, lane + place.upper, (size_t)key_bytes);
             into.fractions[i] = place.fraction;
         }
     }
 }
 
-static inline __attribute__((always_inline)) void finish_ragged_slices(const room *r, tr_picks *picks,
-                                                                       int64_t first_slice, int key_bytes)
+static inline __attribute__((always_inline)) void finish_ragged_slices(room *r, tr_picks *picks, int64_t first_slice,
+                                                                       int key_bytes)
 {
     const tr_quantiles *quantiles = &r->plan->job->quantiles;
     const int64_t distinct = count_slices(r, picks, key_bytes);
     if (distinct > 0)
         sort(r, r->distinct[0], r->distinct[distinct - 1]);
-    r->places[0] = (tr_place){0, 0};
+    const int row_bytes = r->plan->job->isa->vector_bytes;
+    r->places[0] = (rows){0, 0, 0};
     for (int q = 0; q < quantiles->count; q++) {
         for (int64_t i = 0; i < distinct; i++) {
-            r->places[r->distinct[i]] = tr_place_of(quantiles->method, quantiles->q[q], r->distinct[i]);
-            picks->interpolates |= r->places[r->distinct[i]].fraction > 0;
+            const tr_place place = tr_place_of(quantiles->method, quantiles->q[q], r->distinct[i]);
+            const int32_t lower = (int32_t)place.rank * row_bytes;
+            r->places[r->distinct[i]] = (rows){lower, lower + (place.fraction > 0 ? row_bytes : 0), place.fraction};
+            tr_note_fraction(picks, place.fraction);
         }
         pick_lanes(r, picks, key_bytes);
-        picks->any_undefined = r->listed[0];
-        for (int64_t i = 0; r->listed[0] && i < r->stacks.slices; i++)
-            picks->undefined[i] = r->counts[i] == 0;
+        for (int64_t i = 0; i < r->undefined_count; i++)
+            tr_leave_undefined(picks, r->undefined[i], key_bytes);
         store(r, picks, first_slice, q);
     }
 }

@@ -9,12 +9,10 @@ void tr_take_picks(tr_picks *picks, tr_arena *arena, const tr_quantile_job *job)
     picks->lower = tr_take(arena, capacity, sizeof(int64_t));
     picks->upper = tr_take(arena, capacity, sizeof(int64_t));
     picks->fractions = tr_take(arena, capacity, sizeof(double));
-    picks->undefined = tr_take(arena, capacity, sizeof(bool));
+    picks->undefined = tr_take(arena, capacity, sizeof *picks->undefined);
     for (int i = 0; i < 3; i++)
         picks->numbers[i] = tr_take(arena, capacity, sizeof(double));
     picks->chain = tr_take(arena, TR_CHAIN_SCRATCH_BYTES, 1);
-    if (picks->undefined)
-        memset(picks->undefined, 0, (size_t)capacity);
 }
 
 /* Returns where the cast elements are: in `target`, or still in `source` if the chain is empty. */
@@ -43,25 +41,24 @@ void tr_store_picks(tr_picks *picks, const tr_key_format *format, const tr_layou
         const char *lower = cast(picks, &job->to_float64, picks->lower, numbers);
         const char *upper = cast(picks, &job->to_float64, picks->upper, unkey(picks, format, spare, picks->upper));
         numbers = picks->numbers[2];
-        job->loops->interpolate((double *)numbers, (const double *)lower, (const double *)upper, picks->fractions,
-                                picks->count);
+        job->loops->interpolate((double *)numbers, (const double *)lower, (const double *)upper,
+                                picks->is_uneven ? picks->fractions : NULL, picks->count);
     }
     char *in_place = layout->dense ? job->output + layout->origin + picks->first * size : NULL;
     char *results =
         cast(picks, picks->interpolates ? &job->from_float64 : &job->to_result, in_place ? in_place : spare, numbers);
-    for (int64_t i = 0; picks->any_undefined && i < picks->count; i++) {
-        if (picks->undefined[i] && size == 1)
-            results[i] = 0;
-        else if (picks->undefined[i])
-            tr_set_key(results, i, size, (int64_t)job->undefined);
-        picks->undefined[i] = false;
+    for (int64_t i = 0; i < picks->undefined_count; i++) {
+        if (size == 1)
+            results[picks->undefined[i]] = 0;
+        else
+            tr_set_key(results, picks->undefined[i], size, (int64_t)job->undefined);
     }
     if (!in_place)
         tr_layout_scatter(layout, job->isa, job->output, picks->first, picks->count, results);
     else if (results != in_place)
         memcpy(in_place, results, (size_t)(picks->count * size));
-    picks->count = 0;
-    picks->interpolates = picks->any_undefined = false;
+    picks->count = picks->undefined_count = 0;
+    picks->interpolates = picks->is_uneven = false;
 }
 
 void tr_flush_results(tr_picks *picks)
@@ -74,7 +71,7 @@ void tr_pick_result(tr_picks *picks, int64_t result, const tr_ranks *ranks)
 {
     const int quantiles = picks->job->quantiles.count;
     const int bytes = picks->job->line_keys.key_bytes;
-    const bool undefined = ranks->count == 0;
+
     for (int q = 0; q < quantiles; q++) {
         const int64_t output = result * quantiles + q;
         if (picks->count == picks->capacity || picks->first + picks->count != output) {
@@ -82,12 +79,14 @@ void tr_pick_result(tr_picks *picks, int64_t result, const tr_ranks *ranks)
             picks->first = output;
         }
         const int64_t i = picks->count++;
-        const tr_place place = undefined ? (tr_place){0, 0} : ranks->places[q];
-        tr_set_key(picks->lower, i, bytes, undefined ? 0 : ranks->found[place.rank]);
-        tr_set_key(picks->upper, i, bytes, undefined ? 0 : ranks->found[place.rank + (place.fraction > 0)]);
+        if (ranks->count == 0) {
+            tr_leave_undefined(picks, i, bytes);
+            continue;
+        }
+        const tr_place place = ranks->places[q];
+        tr_set_key(picks->lower, i, bytes, ranks->found[place.rank]);
+        tr_set_key(picks->upper, i, bytes, ranks->found[place.rank + (place.fraction > 0)]);
         picks->fractions[i] = place.fraction;
-        picks->undefined[i] = undefined;
-        picks->interpolates |= place.fraction > 0;
-        picks->any_undefined |= undefined;
+        tr_note_fraction(picks, place.fraction);
     }
 }

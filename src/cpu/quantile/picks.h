@@ -12,8 +12,10 @@ typedef struct tr_picks {
     int64_t first, count;
     char *lower, *upper;
     double *fractions;
-    bool *undefined; /* This marks the picks whose slices have no result. It is all false when there are no picks. */
-    bool interpolates, any_undefined;
+    int16_t *undefined; /* This lists the picks whose slices have no result. */
+    int64_t undefined_count;
+    bool interpolates; /* Some fraction is not 0. Otherwise only the lower keys are used. */
+    bool is_uneven;    /* Some fraction is neither 0 nor 0.5. Otherwise the fractions are not used. */
     char *numbers[3], *chain;
 
     int64_t fewest; /* The fewest elements in any slice so far. */
@@ -21,8 +23,22 @@ typedef struct tr_picks {
 
 void tr_take_picks(tr_picks *picks, tr_arena *arena, const tr_quantile_job *job);
 
-/* Stores the picks as the elements of `layout` from `first` on, and forgets them. Unless `interpolates` is set, only
- * the lower keys are used. */
+static inline void tr_note_fraction(tr_picks *picks, double fraction)
+{
+    picks->interpolates |= fraction > 0;
+    picks->is_uneven |= fraction > 0 && fraction != 0.5;
+}
+
+/* The keys become 0, since that of an absent element would send the interpolation down its slow path. */
+static inline void tr_leave_undefined(tr_picks *picks, int64_t index, int key_bytes)
+{
+    picks->undefined[picks->undefined_count++] = (int16_t)index;
+    tr_set_key(picks->lower, index, key_bytes, 0);
+    tr_set_key(picks->upper, index, key_bytes, 0);
+    picks->fractions[index] = 0;
+}
+
+/* Stores the picks as the elements of `layout` from `first` on, and forgets them. */
 void tr_store_picks(tr_picks *picks, const tr_key_format *format, const tr_layout *layout);
 
 /* Returns how many elements of a slice have ranks, which is 0 if it has a NaN that is not skipped. Lowers `fewest` to

@@ -7,8 +7,9 @@ enum {
     /* Work is counted in elements, and a result counts as several. Less than these does not pay for another spinning
      * thread, for waking one, or for another task. */
     TR_WORK_PER_RESULT = 8,
-    TR_WORK_PER_THREAD = 16 << 10,
-    TR_WORK_TO_WAKE = 128 << 10,
+    TR_WORK_PER_THREAD = 6 << 10,
+    TR_WORK_TO_WAKE = 64 << 10,
+    TR_JOINT_WORK_PER_THREAD = 24 << 10, /* Threads that share a batch meet several times. */
     TR_WORK_PER_TASK = 32 << 10,
     TR_QUANTILE_TASKS_PER_THREAD = 16,
 
@@ -31,13 +32,12 @@ enum {
     TR_LARGE_SLICE_BYTES = 64 << 20,
     TR_MANY_QUANTILES = 1000,
 
-    /* From this length on, counting digits beats copying if the elements are one digit or the threads would be idle. */
-    TR_SHORTEST_FOR_DIGITS = 128 << 10,
-
-    /* From this length on, sifting beats copying if there are few brackets. Up to the most, it beats counting. */
+    /* Shorter slices than these would not repay the bins of digits, or a sample. */
+    TR_SHORTEST_FOR_DIGITS = 64 << 10,
     TR_SHORTEST_FOR_BRACKETS = 16 << 10,
-    TR_FEW_BRACKETS = 3,
-    TR_MOST_BRACKETS = 10,
+
+    /* With more brackets than this, counting digits is quicker on any instruction set. */
+    TR_MOST_BRACKETS = 12,
 
     /* A thread sifts as many columns at once as this many bytes hold the brackets of, or else those of a few slices. */
     TR_BRACKETS_BYTES = 4 << 20

@@ -2,12 +2,15 @@
  *
  *   vec_min_int(a, b, bytes)                 signed, for lanes of 2, 4 or 8 bytes
  *   vec_min_f64(a, b), vec_max_f64(a, b)     for numbers that are not NaN
+ *   vec_with_sign(magnitude, v, bytes)       negates the lanes in which `v` is negative
  *   vec_count(counts, lanes, bytes)          adds 1 in those lanes
  *   vec_load_pieces(pieces)                  16 bytes from each of VEC_BYTES / 16 addresses
  *   vec_interleave(a, b, bytes, high)        in each 16 bytes: a0 b0 a1 b1 ... from their low or high halves
  *
  * The rest is for lanes of 4 or 8 bytes. A choice of lanes has a bit for every CHOICE_BYTES(bytes), the first lowest.
  *
+ *   lanes_less_float(a, b, bytes)
+ *   lanes_above_float(a, b, bytes)           those where a > b, or either is NaN
  *   lanes_as_choice(lanes, bytes)
  *   vec_store_chosen(p, v, choice, bytes)    stores those lanes side by side, and may change a whole vector at p
  *   vec_store_split(p, end, v, choice, bytes)  does that, and stores the other lanes just before `end`, where it may
@@ -56,6 +59,17 @@ INLINE vec vec_interleave(vec a, vec b, int bytes, bool high)
                         : (high ? _mm512_unpackhi_epi64(a, b) : _mm512_unpacklo_epi64(a, b));
 }
 
+INLINE lane_set lanes_less_float(vec a, vec b, int bytes)
+{
+    return bytes == 4 ? _mm512_cmp_ps_mask((__m512)a, (__m512)b, _CMP_LT_OQ)
+                      : _mm512_cmp_pd_mask((__m512d)a, (__m512d)b, _CMP_LT_OQ);
+}
+
+INLINE lane_set lanes_above_float(vec a, vec b, int bytes)
+{
+    return lanes_not_at_most(~(lane_set)0, a, b, bytes);
+}
+
 #define CHOICE_BYTES(bytes) (bytes)
 
 INLINE unsigned lanes_as_choice(lane_set lanes, int bytes)
@@ -91,6 +105,20 @@ INLINE vec vec_count(vec counts, lane_set lanes, int bytes)
 {
     return VEC_INT(counts, -, lanes, bytes);
 }
+
+#ifndef TR_ISA_avx2
+
+INLINE lane_set lanes_less_float(vec a, vec b, int bytes)
+{
+    return VEC_FLOAT(a, <, b, bytes);
+}
+
+INLINE lane_set lanes_above_float(vec a, vec b, int bytes)
+{
+    return ~VEC_FLOAT(a, <=, b, bytes);
+}
+
+#endif
 
 #if VEC_NATIVE
 
@@ -130,6 +158,18 @@ INLINE vec vec_min_f64(vec a, vec b)
 INLINE vec vec_max_f64(vec a, vec b)
 {
     return (vec)_mm256_max_pd((__m256d)a, (__m256d)b);
+}
+
+INLINE lane_set lanes_less_float(vec a, vec b, int bytes)
+{
+    return bytes == 4 ? (vec)_mm256_cmp_ps((__m256)a, (__m256)b, _CMP_LT_OQ)
+                      : (vec)_mm256_cmp_pd((__m256d)a, (__m256d)b, _CMP_LT_OQ);
+}
+
+INLINE lane_set lanes_above_float(vec a, vec b, int bytes)
+{
+    return bytes == 4 ? (vec)_mm256_cmp_ps((__m256)a, (__m256)b, _CMP_NLE_UQ)
+                      : (vec)_mm256_cmp_pd((__m256d)a, (__m256d)b, _CMP_NLE_UQ);
 }
 
 INLINE vec vec_load_pieces(const void *const *pieces)
@@ -289,6 +329,21 @@ INLINE void vec_store_split(char *p, char *end, vec v, unsigned choice, int byte
 
 #endif
 #endif
+
+/* Where `v` is 0, the magnitude must be too. */
+INLINE vec vec_with_sign(vec magnitude, vec v, int bytes)
+{
+#ifdef TR_ISA_avx2
+    if (bytes < 8)
+        return bytes == 2 ? _mm256_sign_epi16(magnitude, v) : _mm256_sign_epi32(magnitude, v);
+#endif
+    return VEC_INT(magnitude ^ vec_signs(v, bytes), -, vec_signs(v, bytes), bytes);
+}
+
+INLINE unsigned every_lane(int bytes)
+{
+    return (1U << VEC_BYTES / CHOICE_BYTES(bytes)) - 1;
+}
 
 /* Returns the bytes that the chosen lanes take. Without an instruction to count bits, a constant holds the counts of
  * all 16 choices. */

@@ -30,8 +30,7 @@ INLINE vec key_of_number(const converter *c, vec x, variant is)
         return VEC_INT(x, !=, (vec){0}, is.to) & vec_splat(1, is.to);
     if (is.source == TR_FROM_INTEGER)
         return is.from < is.to ? x & c->keep : x ^ c->flip;
-    const vec sign = vec_signs(x, is.to);
-    return VEC_INT((x & c->keep) ^ sign, -, sign, is.to);
+    return vec_with_sign(x & c->keep, x, is.to);
 }
 
 INLINE vec convert(converter *c, const char *elements, const char *mask, variant is)
@@ -94,11 +93,13 @@ INLINE void load_line(char *keys, const tr_masked_lines *tile, int64_t line, int
 enum { ROWS_AT_ONCE = 8 };
 
 /* Loads some rows of the stack that starts at `slice`. Only the last stack can be `partial`. */
-INLINE void load_rows(converter *c, char *keys, tr_masked_lines tile, int64_t slice, int64_t first, int64_t end,
+INLINE void load_rows(converter *c, char *keys, tr_masked_lines tile, int64_t slice, int64_t first, int count,
                       bool partial, variant is)
 {
     const int lanes = VEC_BYTES / is.to;
-    for (int64_t row = first; row < end; row++) {
+    UNROLLED
+    for (int i = 0; i < count; i++) {
+        const int64_t row = first + i;
         char rooms[2][VEC_BYTES];
         const char *elements = tile.data.base + slice * is.from + tile.data.offsets[row];
         const char *mask = is.masked ? tile.mask.base + slice + tile.mask.offsets[row] : NULL;
@@ -124,9 +125,14 @@ INLINE bool load_stacks(tr_stacks stacks, tr_masked_lines tile, const tr_key_for
             vec inside = ~(vec){0};
             c.included = c.nans = (vec){0};
             if (slice + lanes <= stacks.slices) {
-                load_rows(&c, keys, tile, slice, first, end, false, is);
+                int64_t row = first;
+                for (; VEC_NATIVE && !is.masked && row + 4 <= end; row += 4)
+                    load_rows(&c, keys, tile, slice, row, 4, false, is);
+                for (; row < end; row++)
+                    load_rows(&c, keys, tile, slice, row, 1, false, is);
             } else {
-                load_rows(&c, keys, tile, slice, first, end, true, is);
+                for (int64_t row = first; row < end; row++)
+                    load_rows(&c, keys, tile, slice, row, 1, true, is);
                 inside = vec_first_bytes((stacks.slices - slice) * is.to);
             }
             if (!is.masked && is.source != TR_FROM_FLOAT)

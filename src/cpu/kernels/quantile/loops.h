@@ -60,7 +60,23 @@ typedef struct tr_stacks {
     char *excluded, *nans; /* The tally of each slice, in integers as wide as the keys. */
 } tr_stacks;
 
-/* How many keys a sieve found below, at and between two bounds. If the bounds are equal, so are the counts at them. */
+/* The keys to keep. Those that equal a bound are kept too, unless they are to be counted instead. */
+typedef struct tr_sieve {
+    int64_t low, high;
+    bool counts_bounds;
+} tr_sieve;
+
+/* What is sifted: keys, or floats as wide as their keys. Whole vectors are read, and all their lanes count. */
+typedef struct tr_sifting {
+    const char *values;
+    int64_t count;
+    ptrdiff_t ahead;
+    bool floats;
+    int64_t *nans; /* NULL, or a count to add the NaNs among the floats to. */
+} tr_sifting;
+
+/* The values that were kept are `between`. Before them in order come `up_to_low`, of which those past `below_low` equal
+ * the low bound. Those after them equal the high bound, as far as `up_to_high`. */
 typedef struct tr_sifted {
     int64_t below_low, up_to_low, between, up_to_high;
 } tr_sifted;
@@ -98,18 +114,19 @@ typedef struct tr_quantile_loops {
     /* Takes time linear in the count for each wanted rank, whatever the keys are. */
     void (*select)(const tr_selection *selection, int key_bytes);
 
-    /* Copies the keys that lie strictly between the bounds, and up to a vector more. The counts include the keys that
-     * fill the last vector. */
-    tr_sifted (*sift)(char *between, const char *keys, int64_t count, int64_t low, int64_t high, int key_bytes);
+    /* Copies the values that the sieve keeps, and up to a vector more. */
+    tr_sifted (*sift)(char *kept, const tr_sifting *from, const tr_sieve *sieve, int key_bytes);
 
     /* Turns keys back into elements. */
     void (*unkey)(char *restrict elements, const char *restrict keys, int64_t count, const tr_key_format *format);
 
     void (*fill)(double *fractions, double fraction, int64_t count);
 
-    /* Gives the numbers that lie the given fractions of the way from `lower` to `upper`. Each fraction is below 1. */
-    void (*interpolate)(double *restrict results, const double *restrict lower, const double *restrict upper,
-                        const double *restrict fractions, int64_t count);
+    /* Gives the numbers that lie the given fractions of the way from `lower` to `upper`. Each fraction is below 1.
+     * Where one is 0 the two are equal. If none is other than 0 or 0.5, `fractions` may be NULL. It
+     * fills the last vector of the results. */
+    void (*interpolate)(double *results, const double *lower, const double *upper, const double *fractions,
+                        int64_t count);
 } tr_quantile_loops;
 
 /* Returns the rows that a stack needs for slices of this length: the next power of two. */

@@ -14,6 +14,10 @@
 #define DECLARE_LOOP(name) extern __typeof__(*((tr_quantile_loops *)0)->name) LOOP(name);
 TR_QUANTILE_LOOPS(DECLARE_LOOP)
 
+/* A loop whose stores go to addresses that depend on its data loads this many vectors before it stores any. Otherwise a
+ * CPU may hold each load back until it knows the address of the store before it. */
+enum { VECTORS_AT_ONCE = 4 };
+
 /* Adds up lanes of 4 or 8 bytes, whose sum must fit in 32 bits. */
 INLINE int64_t sum_of_lanes(vec counts, int bytes)
 {

@@ -68,6 +68,22 @@ INLINE int64_t wanted_rank(const part *p, int64_t index)
     return p->of.ranks ? p->of.ranks[index] - p->below : index;
 }
 
+/* Adds keys to both sides of the gap that starts at `low`, and returns where it then starts. */
+INLINE char *split_vectors(char *low, ptrdiff_t gap, const char *keys, int vectors, vec pivot, int bytes)
+{
+    vec v[VECTORS_AT_ONCE];
+    UNROLLED
+    for (int i = 0; i < vectors; i++)
+        v[i] = vec_load(keys + i * VEC_BYTES);
+    UNROLLED
+    for (int i = 0; i < vectors; i++) {
+        const unsigned choice = lanes_as_choice(lanes_greater(pivot, v[i], bytes), bytes);
+        vec_store_split(low, low + gap - i * VEC_BYTES, v[i], choice, bytes);
+        low += chosen_bytes(choice, bytes);
+    }
+    return low;
+}
+
 /* Moves the keys below the pivot to the start of `target`, and the others to its end. Returns how many are below. The
  * last, partial vector goes first, so the gap that remains is always a whole number of vectors. */
 INLINE int64_t split(char *target, const char *keys, int64_t count, int64_t pivot_key, int bytes)
@@ -75,18 +91,16 @@ INLINE int64_t split(char *target, const char *keys, int64_t count, int64_t pivo
     const vec pivot = vec_splat((uint64_t)pivot_key, bytes);
     const ptrdiff_t tail = count * bytes & (VEC_BYTES - 1);
     const char *end = keys + count * bytes - tail;
-    const unsigned beyond = ((1U << VEC_BYTES / CHOICE_BYTES(bytes)) - 1) & ~0U << tail / CHOICE_BYTES(bytes);
+    const unsigned beyond = every_lane(bytes) & ~0U << tail / CHOICE_BYTES(bytes);
     const vec last = vec_load(end);
     const unsigned last_choice = lanes_as_choice(lanes_greater(pivot, last, bytes), bytes) & ~beyond;
     vec_store_split(target, target + count * bytes, last, last_choice | beyond, bytes);
     char *low = target + chosen_bytes(last_choice, bytes);
-    _Pragma("GCC unroll 2") for (ptrdiff_t gap = end - keys; gap > 0; gap -= VEC_BYTES)
-    {
-        const vec v = vec_load(end - gap);
-        const unsigned choice = lanes_as_choice(lanes_greater(pivot, v, bytes), bytes);
-        vec_store_split(low, low + gap, v, choice, bytes);
-        low += chosen_bytes(choice, bytes);
-    }
+    ptrdiff_t gap = end - keys;
+    for (; gap >= VECTORS_AT_ONCE * VEC_BYTES; gap -= VECTORS_AT_ONCE * VEC_BYTES)
+        low = split_vectors(low, gap, end - gap, VECTORS_AT_ONCE, pivot, bytes);
+    for (; gap > 0; gap -= VEC_BYTES)
+        low = split_vectors(low, gap, end - gap, 1, pivot, bytes);
     return (low - target) / bytes;
 }
 
@@ -177,35 +191,4 @@ void LOOP(select)(const tr_selection *selection, int key_bytes)
 {
     if (selection->wanted > 0)
         (key_bytes == 4 ? select_32 : select_64)(&(part){*selection, 0, BAD_SPLITS});
-}
-
-INLINE tr_sifted sift_sized(char *between, const char *keys, int64_t count, int64_t low_key, int64_t high_key,
-                            int bytes)
-{
-    const vec low = vec_splat((uint64_t)low_key, bytes);
-    const vec high = vec_splat((uint64_t)high_key, bytes);
-    const int64_t padded = tr_round_up(count, VEC_BYTES / bytes);
-    vec below_low = {0};
-    vec above_low = {0};
-    vec above_high = {0};
-    char *next = between;
-    _Pragma("GCC unroll 2") for (ptrdiff_t i = 0; i < padded * bytes; i += VEC_BYTES)
-    {
-        const vec v = vec_load(keys + i);
-        const lane_set above = lanes_greater(v, low, bytes);
-        const unsigned choice = lanes_as_choice(above & lanes_greater(high, v, bytes), bytes);
-        above_low = vec_count(above_low, above, bytes);
-        below_low = vec_count(below_low, lanes_greater(low, v, bytes), bytes);
-        above_high = vec_count(above_high, lanes_greater(v, high, bytes), bytes);
-        vec_store_chosen(next, v, choice, bytes);
-        next += chosen_bytes(choice, bytes);
-    }
-    return (tr_sifted){sum_of_lanes(below_low, bytes), padded - sum_of_lanes(above_low, bytes),
-                       (next - between) / bytes, padded - sum_of_lanes(above_high, bytes)};
-}
-
-tr_sifted LOOP(sift)(char *between, const char *keys, int64_t count, int64_t low, int64_t high, int key_bytes)
-{
-    return key_bytes == 4 ? sift_sized(between, keys, count, low, high, 4)
-                          : sift_sized(between, keys, count, low, high, 8);
 }

@@ -45,29 +45,35 @@ static __attribute__((noinline)) void transpose_elements(char *target, ptrdiff_t
 
 /* The last piece of a line overlaps the one before it. A line that is shorter than a piece is read past its end,
  * unless that is too near the end of the tensor. */
-INLINE void transpose_sized(char *target, ptrdiff_t pitch, tr_lines lines, int64_t count, int64_t length, int size)
+INLINE void transpose_sized(char *target, ptrdiff_t pitch, tr_lines lines, int64_t count, int64_t length, int size,
+                            bool is_short)
 {
     const int lanes = VEC_BYTES / size;
     const int64_t side = PIECE / size;
-    const int64_t kept = tr_min(length, side);
+    const int64_t kept = is_short ? length : side;
     for (int64_t line = 0; line < count; line += lanes, target += VEC_BYTES) {
-        const int64_t *offsets = lines.offsets + line;
+        int64_t copied[8]; /* A few offsets can stay in registers, if no store might change them. */
+        UNROLLED
+        for (int i = 0; lanes <= 8 && i < lanes; i++)
+            copied[i] = lines.offsets[line + i];
+        const int64_t *offsets = lanes <= 8 ? copied : lines.offsets + line;
         int64_t furthest = INT64_MIN;
-        for (int i = 0; length < side && i < lanes; i++)
+        UNROLLED
+        for (int i = 0; is_short && i < lanes; i++)
             furthest = tr_max(furthest, offsets[i]);
-        if (UNLIKELY(furthest > lines.end - lines.base - PIECE)) {
-            transpose_elements(target, pitch, lines.base, offsets, length, size);
+        if (is_short && UNLIKELY(furthest > lines.end - lines.base - PIECE)) {
+            transpose_elements(target, pitch, lines.base, lines.offsets + line, length, size);
             continue;
+        }
+        const int64_t bytes = length * size;
+        for (int64_t next = 0; lines.ahead && next < bytes + (bytes > 32 ? 63 : 0); next += 64) {
+            UNROLLED
+            for (int i = 0; i < lanes; i++)
+                __builtin_prefetch(lines.base + lines.ahead + tr_min(next, bytes - 1) + offsets[i]);
         }
         for (int64_t next = 0; next < length; next += side) {
             const int64_t first = tr_min(next, length - kept);
-            const char *base = lines.base + first * size;
-            if (next % (4 * side) == 0 && lines.ahead) {
-                UNROLLED
-                for (int i = 0; i < lanes; i++)
-                    __builtin_prefetch(base + lines.ahead + offsets[i]);
-            }
-            transpose_pieces(target + first * pitch, pitch, base, offsets, kept, size);
+            transpose_pieces(target + first * pitch, pitch, lines.base + first * size, offsets, kept, size);
         }
     }
 }
@@ -76,6 +82,8 @@ void LOOP(transpose)(char *target, ptrdiff_t pitch, const tr_lines *lines, int64
 {
     UNROLLED
     for (int power = 0; power < 4; power++)
-        if (size == 1 << power)
-            transpose_sized(target, pitch, *lines, count, length, 1 << power);
+        if (size == 1 << power && length * size < PIECE)
+            transpose_sized(target, pitch, *lines, count, length, 1 << power, true);
+        else if (size == 1 << power)
+            transpose_sized(target, pitch, *lines, count, length, 1 << power, false);
 }
