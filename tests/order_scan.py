@@ -6,7 +6,7 @@ Each function moves along axis 0, and the library returns exactly these bits. Ma
 import numpy as np
 
 MAX_PIECE, MIN_PIECE, ROWS_PER_MIDDLE = 64, 32, 32
-QUAD, STRETCH, SEGMENT = 4, 32, 1024
+QUAD, STRETCH, SEGMENT = 4, 32, 2048
 
 
 def narrow(result, dtype):

@@ -20,7 +20,7 @@ inf, nan = np.inf, np.nan
 def test_results_have_the_defined_bits_on_any_machine_and_layout(name, others):
     rng = np.random.default_rng(len(name) + sum(others))
     for dtype in [*REALS, *[np.dtype("f4"), np.dtype("f8")] * 3]:
-        length = int(rng.choice([1, 3, 4, 37, 64, 200, *([1024, 3100] if np.prod(others) < 100 else [])]))
+        length = int(rng.choice([1, 3, 4, 37, 64, 200, *([2048, 6200] if np.prod(others) < 100 else [])]))
         axis = int(rng.integers(len(others) + 1))
         x = random_values(rng, dtype, (*others[:axis], length, *others[axis:]))
         if dtype in FLOATS:

@@ -117,9 +117,9 @@ static void run_tile(const job *j, const tr_access *access, char *buffers, strip
     tile->output = output.data;
     tile->output_stride = output.stride;
 
-    const int64_t ahead = series->columns * (series->columns == 1 ? TR_RUNNING_AHEAD_ELEMENTS : runs.count);
-    tile->input_ahead = input.data == buffers ? 0 : ahead * series->read.element_bytes;
-    tile->output_ahead = output.data == buffers + j->tile_bytes ? 0 : ahead * series->written.element_bytes;
+    const int64_t next = first + series->columns * runs.count;
+    tile->input_ahead = tr_ahead_at(series, &series->read, next, series->columns, 1);
+    tile->output_ahead = tr_ahead_at(series, &series->written, next, series->columns, 1);
     (series->columns == 1 ? j->loops->along : j->loops->across)(tile);
     if (writes)
         tr_write_runs(access, &runs, buffers + j->tile_bytes);
@@ -140,11 +140,10 @@ static void run_strip(const job *j, int worker, strip s, tr_range segments, char
     const ptrdiff_t offset = 8 * (s.block * j->series.columns + s.column);
     const size_t bytes = 8 * (size_t)(s.blocks * s.columns);
     const bool has_states = carries || totals || end - start > j->tile_rows;
-    for (int plane = 0; has_states && plane < TR_RUNNING_PLANES; plane++) {
-        memset(states.data + plane * states.plane_stride, 0, bytes + TR_MAX_VECTOR_BYTES);
-        if (carries && plane < TR_CARRY_PLANES)
-            memcpy(states.data + plane * states.plane_stride, carries + plane * j->plane_bytes + offset, bytes);
-    }
+    if (has_states)
+        memset(states.data, 0, (size_t)(TR_RUNNING_PLANES * states.plane_stride));
+    for (int plane = 0; carries && plane < TR_CARRY_PLANES; plane++)
+        memcpy(states.data + plane * states.plane_stride, carries + plane * j->plane_bytes + offset, bytes);
 
     tr_running_tile tile = {.blocks = s.blocks, .columns = s.columns, .states = has_states ? states : (tr_states){0}};
     for (tile.position = start; tile.position < end; tile.position += tile.rows) {

@@ -133,22 +133,15 @@ static tr_present_rows present_rows(const tr_window_plan *plan, held_rows held, 
 
 /* Returns what to prefetch for the tile after this one, while the loop takes `rows` rows from `position` on. A
  * regrouped tile is one range of its tensor, or is part of a strip that is, so that is prefetched in order. */
-static tr_ahead ahead_in(const tr_window_plan *plan, const tile *t, const tr_side *side, const char *tensor,
-                         int64_t position, int64_t rows)
+static tr_ahead ahead_in(const tr_window_plan *plan, const tile *t, const tr_side *side, int64_t position, int64_t rows)
 {
-    if (!side->layout.dense)
-        return (tr_ahead){(uintptr_t)plan, 0, 0};
-    const int64_t size = side->tensor_element_bytes;
-    const int64_t columns = plan->series.columns;
-    const ptrdiff_t vector_bytes = plan->vector_lanes * size;
-    const uintptr_t start = (uintptr_t)tensor + (uintptr_t)(t->strip.first * size);
-    if (plan->arrangement == TR_BY_BLOCKS)
-        return (tr_ahead){start + (uintptr_t)(t->groups * (t->group_step + position * columns) * size), vector_bytes,
-                          rows * vector_bytes};
-    const int64_t next = position + (piece_after(plan, t) - t->piece) * plan->piece_rows;
-    const uintptr_t address = start + (uintptr_t)(next * columns * size);
-    return plan->arrangement == TR_BY_SPANS ? (tr_ahead){address, vector_bytes, rows * vector_bytes}
-                                            : (tr_ahead){address, columns * size, vector_bytes};
+    const tr_series *s = &plan->series;
+    const int64_t lanes = plan->vector_lanes;
+    const int64_t next = plan->arrangement == TR_BY_BLOCKS
+                             ? t->groups * (t->group_step + position * s->columns)
+                             : (position + (piece_after(plan, t) - t->piece) * plan->piece_rows) * s->columns;
+    return plan->arrangement == TR_BY_COLUMNS ? tr_ahead_at(s, side, t->strip.first + next, s->columns, lanes)
+                                              : tr_ahead_at(s, side, t->strip.first + next, lanes, rows * lanes);
 }
 
 static void summarize_tile(worker *w, const tile *t)
@@ -177,12 +170,13 @@ static void slide_pieces(worker *w, const tile *t, held_rows leaving, held_rows 
             .rows = (int)within(plan, position, plan->piece_rows).count,
             .width = t->lanes,
             .pieces = (int)pieces,
-            .entering_ahead = ahead_in(plan, t, &s->read, s->input, position + plan->after, rows),
-            .results_ahead = ahead_in(plan, t, &s->written, s->output, position, rows),
+            .leaving_ahead = {(uintptr_t)&call},
+            .entering_ahead = ahead_in(plan, t, &s->read, position + plan->after, rows),
+            .results_ahead = ahead_in(plan, t, &s->written, position, rows),
         };
         if (plan->middle.pieces) {
             call.middles = tr_middles_add(&w->middles, &call.entering, t->lanes);
-            call.leaving_ahead = ahead_in(plan, t, &s->read, s->input, position - plan->before, rows);
+            call.leaving_ahead = ahead_in(plan, t, &s->read, position - plan->before, rows);
         }
         plan->loops->slide(&call);
         done += pieces;

@@ -198,6 +198,21 @@ void tr_write_runs(const tr_access *access, const tr_runs *runs, char *buffer)
         move_runs(write_range, access, runs, placed);
 }
 
+tr_ahead tr_ahead_at(const tr_series *series, const tr_side *side, int64_t index, int64_t row, int64_t column)
+{
+    const tr_layout *layout = &side->layout;
+    const uintptr_t tensor = (uintptr_t)(side == &series->read ? series->input : series->output);
+    const ptrdiff_t stride = layout->dims[0].stride;
+    if (layout->dense)
+        return (tr_ahead){tensor + (uintptr_t)(index * stride), row * stride, column * stride};
+    if (index < 0 || index + tr_max(row, column) >= series->blocks * series->length * series->columns)
+        return (tr_ahead){tensor, 0, 0};
+    const ptrdiff_t offset = tr_layout_offset(layout, index);
+    const ptrdiff_t start = layout->origin;
+    return (tr_ahead){tensor + (uintptr_t)offset, tr_layout_offset(layout, row) - start,
+                      tr_layout_offset(layout, column) - start};
+}
+
 int tr_scan_threads(const tr_scan_call *call, int64_t work_bytes, bool *worth_waking)
 {
     const int64_t work = call->problem.kept_count * call->problem.reduced_count * work_bytes;

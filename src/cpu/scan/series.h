@@ -9,6 +9,7 @@
 
 #include "core/split.h"
 #include "cpu/kernels/chain.h"
+#include "cpu/kernels/scan/scan_loops.h"
 #include "cpu/plan/plan.h"
 
 /* A checked call of a scan. */
@@ -91,6 +92,9 @@ tr_placed_runs tr_read_runs(const tr_access *access, const tr_runs *runs, char *
  */
 tr_placed_runs tr_place_runs(const tr_access *access, const tr_runs *runs, char *buffer);
 void tr_write_runs(const tr_access *access, const tr_runs *runs, char *buffer);
+
+/* Returns how to prefetch a tensor from the element `index` on, if its rows and columns have these many elements. */
+tr_ahead tr_ahead_at(const tr_series *series, const tr_side *side, int64_t index, int64_t row, int64_t column);
 
 /* Returns how many threads pay for a scan whose elements each cost as much as reducing `work_bytes`, and starts them.
  */

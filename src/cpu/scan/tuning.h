@@ -40,10 +40,7 @@ enum {
      * time. Threads share out the columns of a block only if each gets this many bytes of a row. */
     TR_RUNNING_COLUMNS = 512,
     TR_RUNNING_TILE_ELEMENTS = 2 * KIB,
-    TR_SHARED_ROW_BYTES = 1 * KIB,
-
-    /* Along a series, running totals prefetch this far ahead. */
-    TR_RUNNING_AHEAD_ELEMENTS = 512
+    TR_SHARED_ROW_BYTES = 1 * KIB
 };
 
 #endif

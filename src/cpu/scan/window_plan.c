@@ -57,7 +57,7 @@ static void choose_loops(tr_window_plan *plan, const tr_scan_call *call, const t
         op->traits & TR_SKIPS_NAN && tr_is_float(dtype) && plan->options.least_count < (double)window->length;
     const tr_scan_type type = long_integers ? TR_SCAN_I64 : narrow ? TR_SCAN_F32 : TR_SCAN_F64;
     plan->loops = (*call->machine.isa->scan->windows)[kind][type][skips_nan];
-    plan->vector_lanes = call->machine.isa->vector_bytes / plan->loops->lane_bytes;
+    plan->vector_lanes = plan->loops->column_lanes;
     plan->rescue_flags = dtype != TR_FLOAT64 || extreme ? 0
                          : kind == TR_WINDOW_SUM        ? TR_FP_OVERFLOW
                                                         : TR_FP_OVERFLOW | TR_FP_UNDERFLOW;
@@ -113,9 +113,8 @@ static void arrange_by_columns(tr_window_plan *plan)
 static void arrange_in_groups(tr_window_plan *plan)
 {
     const tr_series *s = &plan->series;
-    const int64_t regrouped_at_once = s->columns == 1 ? s->isa->vector_bytes / s->read.element_bytes
-                                      : s->columns == 2 && s->read.element_bytes == 4 ? s->isa->vector_bytes / 8
-                                                                                      : plan->vector_lanes;
+    const int64_t transposed = s->columns == 1 ? s->isa->vector_bytes / s->read.element_bytes : 1;
+    const int64_t regrouped_at_once = tr_max(transposed, plan->vector_lanes / (s->columns & -s->columns));
     const int64_t rows = tr_max(1, TR_REGROUPED_ELEMENTS / (regrouped_at_once * s->columns));
     plan->tile_pieces = tr_max(tr_ceil_div(rows, plan->piece_rows), TR_COPIED_PIECES);
     const int64_t tile_rows = tr_min(s->length, (plan->middle.pieces ? 1 : plan->tile_pieces) * plan->piece_rows);

@@ -67,11 +67,20 @@ INLINE vec result_of(const adder *f, const running *r, vec inner)
 {
     if (f->keeps_errors)
         inner = add(f, r->carry.low, add(f, r->segment.high, add(f, r->segment.low, inner)));
-    const vec sum = add(f, r->carry.high, inner);
-    return f->accumulator->traits & TR_ORDERED ? nan_unless(lanes_of_numbers(sum, 8), sum, 8) : sum;
+    return add(f, r->carry.high, inner);
 }
 
-/* Where a loop reads and writes. A vector that would pass `end` or `output_end` goes through a copy. */
+INLINE bool adds_floats(const adder *f)
+{
+    return f->accumulator->traits & TR_ORDERED;
+}
+
+INLINE vec tidied(const adder *f, vec results)
+{
+    return adds_floats(f) ? nan_unless(lanes_of_numbers(results, 8), results, 8) : results;
+}
+
+/* Where a loop reads and writes. A vector is cut short at `end` or `output_end`. */
 typedef struct cursor {
     const char *input, *end;
     char *output, *output_end;
@@ -80,22 +89,30 @@ typedef struct cursor {
 INLINE vec load_terms_before(const adder *f, const char *p, const char *end)
 {
     if (UNLIKELY(end - p < LANES * f->element_bytes)) {
-        char padded[VEC_BYTES] = {0};
-        memcpy(padded, p, (size_t)(end - p));
-        return load_terms(f, padded);
+        const vec padded = vec_load_first(p, end - p);
+        return load_terms(f, (const char *)&padded);
     }
     return load_terms(f, p);
 }
 
 INLINE void store_results_before(const adder *f, char *p, const char *end, vec results)
 {
+    vec padded = {0};
     if (UNLIKELY(end - p < LANES * f->element_bytes)) {
-        char padded[VEC_BYTES];
-        store_elements(padded, results, f->element_bytes, 8);
-        memcpy(p, padded, (size_t)(end - p));
+        store_elements((char *)&padded, results, f->element_bytes, 8);
+        vec_store_first(p, end - p, padded);
         return;
     }
     store_elements(p, results, f->element_bytes, 8);
+}
+
+INLINE void prefetch_both(const tr_running_tile *tile, bool writes, int64_t row, int64_t column)
+{
+    const tr_ahead in = tile->input_ahead;
+    const tr_ahead out = tile->output_ahead;
+    prefetch_address(in.address + (uintptr_t)(row * in.row_step + column * in.column_step));
+    if (writes)
+        prefetch_address(out.address + (uintptr_t)(row * out.row_step + column * out.column_step));
 }
 
 /* Along a series, a step is a quad or a vector, whichever is longer. */
@@ -121,58 +138,80 @@ INLINE void scan_step(const adder *f, vec *v, vec *stretch)
         v[i] = add(f, before, v[i]);
 }
 
-/* Takes `count` elements from `at` on. If that is less than a step, the spare results fall on those of the next series,
- * which overwrites them. */
-INLINE void take_step(const adder *f, const cursor *c, ptrdiff_t at, int64_t count, bool whole, running *r)
+/* Takes the step that starts at element `first`, and returns its last vector of results. */
+INLINE vec take_step(const adder *f, const cursor *c, int64_t first, bool writes, bool tidies, running *r)
 {
-    const ptrdiff_t bytes = LANES * f->element_bytes;
+    vec v[STEP_VECTORS];
+    UNROLLED
+    for (int i = 0; i < STEP_VECTORS; i++)
+        v[i] = load_terms(f, c->input + (first + i * LANES) * f->element_bytes);
+    scan_step(f, v, &r->stretch);
+    if (!writes)
+        return v[0];
+    UNROLLED
+    for (int i = 0; i < STEP_VECTORS; i++) {
+        v[i] = result_of(f, r, v[i]);
+        store_elements(c->output + (first + i * LANES) * f->element_bytes, tidies ? tidied(f, v[i]) : v[i],
+                       f->element_bytes, 8);
+    }
+    return v[STEP_VECTORS - 1];
+}
+
+/* Takes `count` elements, or a step if that is less, and nothing past the end of the tile. */
+INLINE void take_exact_step(const adder *f, const cursor *c, int64_t first, int64_t count, bool writes, running *r)
+{
     vec v[STEP_VECTORS] = {{0}};
     UNROLLED
-    for (int i = 0; i < STEP_VECTORS; i++) {
-        if (whole)
-            v[i] = load_terms(f, c->input + at + i * bytes);
-        else if (count > i * LANES)
-            v[i] = load_terms_before(f, c->input + at + i * bytes, c->end) &
+    for (int i = 0; i < STEP_VECTORS; i++)
+        if (count > i * LANES)
+            v[i] = load_terms_before(f, c->input + (first + i * LANES) * f->element_bytes, c->end) &
                    vec_first_bytes(8 * tr_min(LANES, count - i * LANES));
-    }
     scan_step(f, v, &r->stretch);
     UNROLLED
-    for (int i = 0; i < STEP_VECTORS; i++) {
-        if (c->output && whole)
-            store_elements(c->output + at + i * bytes, result_of(f, r, v[i]), f->element_bytes, 8);
-        else if (c->output && count > i * LANES)
-            store_results_before(f, c->output + at + i * bytes, c->output_end, result_of(f, r, v[i]));
+    for (int i = 0; i < STEP_VECTORS; i++)
+        if (writes && count > i * LANES)
+            store_results_before(f, c->output + (first + i * LANES) * f->element_bytes, c->output_end,
+                                 tidied(f, result_of(f, r, v[i])));
+}
+
+/* Once a total is NaN all the later ones are, so only a stretch that ends in one has any to tidy. */
+INLINE void take_stretch(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t first, bool writes,
+                         running *r)
+{
+    vec last = {0};
+    UNROLLED
+    for (int i = 0; i < TR_STRETCH_LENGTH; i += STEP) {
+        if (i * f->element_bytes % TR_CACHE_LINE_BYTES == 0)
+            prefetch_both(tile, writes, first + i, 0);
+        last = take_step(f, c, first + i, writes, false, r);
     }
+    end_stretch(f, r);
+    if (!writes || !adds_floats(f) || !UNLIKELY(vec_any(VEC_FLOAT(last, !=, last, 8))))
+        return;
+    const int bytes = f->element_bytes;
+    for (char *p = c->output + first * bytes; p < c->output + (first + TR_STRETCH_LENGTH) * bytes; p += VEC_BYTES)
+        vec_store(p, nan_unless(lanes_of_numbers(vec_load(p), bytes), vec_load(p), bytes));
 }
 
-INLINE void prefetch_both(const cursor *c, const tr_running_tile *tile, ptrdiff_t input_offset, ptrdiff_t output_offset)
+/* The spare results of a last step fall on those of the next series, which overwrites them. Unless the end `is_exact`,
+ * that step also takes that series' elements, which spoil only those results and the state. */
+INLINE void along_series(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t first, bool writes,
+                         bool is_exact, running *r)
 {
-    prefetch_address((uintptr_t)c->input + (uintptr_t)(input_offset + tile->input_ahead));
-    if (c->output)
-        prefetch_address((uintptr_t)c->output + (uintptr_t)(output_offset + tile->output_ahead));
-}
-
-INLINE void along_series(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t first, running *r)
-{
-    const ptrdiff_t size = f->element_bytes;
     int64_t done = 0;
     while (done + TR_STRETCH_LENGTH <= tile->rows) {
-        const ptrdiff_t at = (first + done) * size;
-        UNROLLED
-        for (ptrdiff_t i = 0; i < TR_STRETCH_LENGTH * size; i += STEP * size) {
-            if (i % TR_CACHE_LINE_BYTES == 0)
-                prefetch_both(c, tile, at + i, at + i);
-            take_step(f, c, at + i, STEP, true, r);
-        }
-        end_stretch(f, r);
+        take_stretch(f, tile, c, first + done, writes, r);
         done += TR_STRETCH_LENGTH;
         if (done % TR_SEGMENT_LENGTH == 0)
             end_segment(f, r);
     }
     NOT_UNROLLED
     for (; done < tile->rows; done += STEP) {
-        prefetch_both(c, tile, (first + done) * size, (first + done) * size);
-        take_step(f, c, (first + done) * size, tile->rows - done, false, r);
+        prefetch_both(tile, writes, first + done, 0);
+        if (is_exact)
+            take_exact_step(f, c, first + done, tile->rows - done, writes, r);
+        else
+            take_step(f, c, first + done, writes, true, r);
     }
 }
 
@@ -187,19 +226,25 @@ INLINE void end_series(const adder *f, running *r, int64_t length)
 
 INLINE void along(const adder *f, tr_running_tile tile, bool writes)
 {
-    const ptrdiff_t bytes = tile.blocks * tile.rows * f->element_bytes;
-    const cursor c = {tile.input, tile.input + bytes, writes ? tile.output : NULL, writes ? tile.output + bytes : NULL};
-    for (int64_t series = 0; series < tile.blocks; series++) {
+    const int64_t count = tile.blocks * tile.rows;
+    const ptrdiff_t bytes = count * f->element_bytes;
+    const cursor c = {tile.input, tile.input + bytes, tile.output, writes ? tile.output + bytes : NULL};
+    int64_t first = 0;
+    if (VEC_NATIVE && writes && !tile.states.data && tile.rows < TR_STRETCH_LENGTH) {
+        for (; first + tile.rows + STEP <= count; first += tile.rows)
+            along_series(f, &tile, &c, first, true, false, &(running){.stretch = {0}});
+    }
+    for (char *high = tile.states.data; first < count; first += tile.rows) {
         running r = {.stretch = {0}};
-        char *high = tile.states.data ? tile.states.data + 8 * series : NULL;
         if (high)
             r.carry = (pair){vec_load_repeated(high, 8), vec_load_repeated(high + tile.states.plane_stride, 8)};
-        along_series(f, &tile, &c, series * tile.rows, &r);
+        along_series(f, &tile, &c, first, writes, high || first + tile.rows + STEP > count, &r);
         if (!high)
             continue;
         end_series(f, &r, tile.rows);
         memcpy(high, &(long long){r.carry.high[0]}, 8);
         memcpy(high + tile.states.plane_stride, &(long long){r.carry.low[0]}, 8);
+        high += 8;
     }
 }
 
@@ -231,52 +276,67 @@ INLINE void store_running(const adder *f, tr_states states, int64_t column, cons
     }
 }
 
-/* Takes `count` rows from `row` on. In rows that are narrower than a vector, the spare results fall on those of later
- * rows, which overwrite them. */
-INLINE void take_quad(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t row, int64_t count,
-                      bool whole, running *r)
+/* Takes `count` rows from `row` on, of the vector at `column`. In rows that are narrower than a vector, the spare
+ * results fall on those of later rows, which overwrite them. */
+INLINE void take_quad(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t row, int64_t column,
+                      int64_t count, bool writes, bool whole, running *r)
 {
+    /* The vectors of a cache line take turns to prefetch its rows. */
+    const int per_line = (int)tr_min(TR_QUAD_LENGTH, TR_CACHE_LINE_BYTES / (LANES * f->element_bytes));
+    UNROLLED
+    for (int i = 0; i < TR_QUAD_LENGTH; i += per_line)
+        prefetch_both(tile, writes, row + i + (int64_t)((uint64_t)column / LANES % (unsigned)per_line), column);
+
     vec v[TR_QUAD_LENGTH] = {{0}};
     UNROLLED
     for (int i = 0; i < TR_QUAD_LENGTH; i++) {
-        const ptrdiff_t at = (row + i) * tile->input_stride;
         if (i >= count)
             continue;
-        prefetch_both(c, tile, at, (row + i) * tile->output_stride);
-        v[i] = whole ? load_terms(f, c->input + at) : load_terms_before(f, c->input + at, c->end);
+        const char *p = c->input + (row + i) * tile->input_stride + column * f->element_bytes;
+        v[i] = whole ? load_terms(f, p) : load_terms_before(f, p, c->end);
     }
     v[1] = add(f, v[0], v[1]);
     v[3] = add(f, v[1], add(f, v[2], v[3]));
     v[2] = add(f, v[1], v[2]);
     UNROLLED
     for (int i = 0; i < TR_QUAD_LENGTH; i++) {
-        const ptrdiff_t at = (row + i) * tile->output_stride;
         v[i] = add(f, r->stretch, v[i]);
-        if (c->output && whole)
-            store_elements(c->output + at, result_of(f, r, v[i]), f->element_bytes, 8);
-        else if (c->output && i < count)
-            store_results_before(f, c->output + at, c->output_end, result_of(f, r, v[i]));
+        if (!writes || i >= count)
+            continue;
+        char *p = c->output + (row + i) * tile->output_stride + column * f->element_bytes;
+        if (whole)
+            store_elements(p, tidied(f, result_of(f, r, v[i])), f->element_bytes, 8);
+        else
+            store_results_before(f, p, c->output_end, tidied(f, result_of(f, r, v[i])));
     }
     r->stretch = v[TR_QUAD_LENGTH - 1];
-    const int64_t length = tile->position + row + count;
-    if (length % TR_STRETCH_LENGTH == 0)
-        end_stretch(f, r);
+}
+
+/* Ends the stretch, and the segment, if one ends after `length` elements. */
+INLINE void pass_quad(const adder *f, running *r, int64_t length)
+{
+    if (!UNLIKELY(length % (f->keeps_errors ? TR_STRETCH_LENGTH : TR_SEGMENT_LENGTH) == 0))
+        return;
+    end_stretch(f, r);
     if (length % TR_SEGMENT_LENGTH == 0)
         end_segment(f, r);
 }
 
-/* Takes one column of vectors down a block. A vector can be read from any of its first `safe_rows` rows. */
-INLINE void down_column(const adder *f, const tr_running_tile *tile, cursor c, int64_t column, int64_t safe_rows,
-                        running r)
+/* Takes one column of vectors down the block that starts at row `first`. Whole vectors fit in the rows before `safe`.
+ */
+INLINE void down_column(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t first, int64_t safe,
+                        int64_t column, bool writes, running r)
 {
-    c.input += column * f->element_bytes;
-    if (c.output)
-        c.output += column * f->element_bytes;
-    int64_t row = 0;
-    for (; row + TR_QUAD_LENGTH <= safe_rows; row += TR_QUAD_LENGTH)
-        take_quad(f, tile, &c, row, TR_QUAD_LENGTH, true, &r);
-    for (; row < tile->rows; row += TR_QUAD_LENGTH)
-        take_quad(f, tile, &c, row, tr_min(TR_QUAD_LENGTH, tile->rows - row), false, &r);
+    const int64_t end = first + tile->rows;
+    int64_t row = first;
+    for (; VEC_NATIVE && row + TR_QUAD_LENGTH <= tr_min(end, safe); row += TR_QUAD_LENGTH) {
+        take_quad(f, tile, c, row, column, TR_QUAD_LENGTH, writes, true, &r);
+        pass_quad(f, &r, tile->position + row - first + TR_QUAD_LENGTH);
+    }
+    for (; row < end; row += TR_QUAD_LENGTH) {
+        take_quad(f, tile, c, row, column, end - row, writes, false, &r);
+        pass_quad(f, &r, tile->position + tr_min(row + TR_QUAD_LENGTH, end) - first);
+    }
     if (!tile->states.data)
         return;
     if (tile->ends)
@@ -284,23 +344,36 @@ INLINE void down_column(const adder *f, const tr_running_tile *tile, cursor c, i
     store_running(f, tile->states, column, &r);
 }
 
+/* A wide tile has few rows, so its whole quads go along the rows instead, with nothing else to decide for a column. */
+INLINE void along_quad(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t columns, bool writes)
+{
+    for (int64_t column = 0; column < columns; column += LANES) {
+        running r = load_running(f, tile->states, column);
+        take_quad(f, tile, c, 0, column, TR_QUAD_LENGTH, writes, true, &r);
+        vec_store(tile->states.data + TR_STRETCH_SUM * tile->states.plane_stride + 8 * column, r.stretch);
+    }
+}
+
 /* The last column of vectors overlaps the one before, so its states are read before that one changes them. */
 INLINE void across(const adder *f, tr_running_tile tile, bool writes)
 {
     const int64_t rows = tile.blocks * tile.rows;
     const ptrdiff_t row_bytes = tile.columns * f->element_bytes;
+    const cursor c = {tile.input, tile.input + (rows - 1) * tile.input_stride + row_bytes, tile.output,
+                      writes ? tile.output + (rows - 1) * tile.output_stride + row_bytes : NULL};
     const int64_t last = tr_max(0, tile.columns - LANES);
-    const int64_t unsafe_rows = tile.columns < LANES ? (LANES - 1) / (int)tile.columns : 0;
-    for (int64_t row = 0; row < rows; row += tile.rows) {
-        const cursor c = {tile.input + row * tile.input_stride, tile.input + (rows - 1) * tile.input_stride + row_bytes,
-                          writes ? tile.output + row * tile.output_stride : NULL,
-                          writes ? tile.output + (rows - 1) * tile.output_stride + row_bytes : NULL};
-        const int64_t safe_rows = tr_min(tile.rows, rows - row - unsafe_rows);
-        const running final = load_running(f, tile.states, last);
-        for (int64_t column = 0; column < tile.columns; column += LANES)
-            down_column(f, &tile, c, tr_min(column, last), safe_rows,
-                        column < last ? load_running(f, tile.states, column) : final);
+    const int64_t safe = rows - (tile.columns < LANES ? (LANES - 1) / (int)tile.columns : 0);
+    const running final = load_running(f, tile.states, last);
+    int64_t start = 0;
+    if (VEC_NATIVE && writes && rows == TR_QUAD_LENGTH && tile.states.data && !tile.ends &&
+        (tile.position + rows) % (f->keeps_errors ? TR_STRETCH_LENGTH : TR_SEGMENT_LENGTH)) {
+        start = last / LANES * LANES;
+        along_quad(f, &tile, &c, start, writes);
     }
+    for (int64_t first = 0; first < rows; first += tile.rows)
+        for (int64_t column = start; column < tile.columns; column += LANES)
+            down_column(f, &tile, &c, first, safe, tr_min(column, last), writes,
+                        column < last ? load_running(f, tile.states, column) : final);
 }
 
 INLINE void advance(const adder *f, tr_states carries, tr_states totals, int64_t segments, int64_t count)

@@ -10,7 +10,7 @@ enum {
     TR_MIN_PIECE_ROWS = 32, /* for a window that is longer than a piece */
     TR_QUAD_LENGTH = 4,
     TR_STRETCH_LENGTH = 32,
-    TR_SEGMENT_LENGTH = 1024
+    TR_SEGMENT_LENGTH = 2048
 };
 
 /* Memory to prefetch. Row r of a loop's column of vectors c asks for `address` + r * `row_step` + c * `column_step`. */
@@ -44,7 +44,7 @@ typedef struct tr_window_options {
  * Result r merges the leaving rows from r on, the middle, and the entering rows up to r. Nothing is ever subtracted, so
  * no value outside a window can change its result. A window of at most TR_MAX_PIECE_ROWS is one piece, with no middle.
  *
- * A loop reads and writes `width` lanes, or one whole vector if that is more. */
+ * A loop reads and writes `width` lanes, or its `column_lanes` if that is more. */
 typedef struct tr_window_tile {
     const tr_window_options *options;
     tr_present_rows leaving, entering; /* The entering rows start from 0. */
@@ -53,13 +53,15 @@ typedef struct tr_window_tile {
     ptrdiff_t result_stride;
     int rows; /* of results */
     int64_t width;
-    int pieces; /* This many follow each other down the rows, all alike. */
+    int pieces; /* This many follow each other down the rows, all alike. Several have one stride of input. */
     tr_ahead leaving_ahead, entering_ahead, results_ahead;
 } tr_window_tile;
 
 /* A summary is the state of some whole pieces, in planes of `lane_bytes`. All bytes 0 stand for no elements. */
 typedef struct tr_window_loops {
-    int lane_bytes, summary_planes;
+    int lane_bytes;
+    int column_lanes; /* in the vectors that the loops take side by side, which are at most a cache line */
+    int summary_planes;
     void (*slide)(const tr_window_tile *tile);
     void (*summarize)(const tr_window_options *options, const tr_present_rows *rows, int64_t width, tr_states to);
 
@@ -98,9 +100,9 @@ typedef struct tr_running_tile {
 
     /* One state for each column of each block, in planes of 8 bytes; or NULL to start from 0 and keep nothing. */
     tr_states states;
-    int64_t position; /* of row 0 in the series */
-    bool ends;        /* After the last row, the carries must hold the whole totals. */
-    ptrdiff_t input_ahead, output_ahead;
+    int64_t position;                   /* of row 0 in the series */
+    bool ends;                          /* After the last row, the carries must hold the whole totals. */
+    tr_ahead input_ahead, output_ahead; /* Here a row and a column are single elements. */
 } tr_running_tile;
 
 typedef struct tr_running_loops {

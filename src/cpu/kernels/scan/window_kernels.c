@@ -6,17 +6,52 @@
 /* The leaving rows are a piece less one row, and the remainder of the window's length, which is less than a piece. */
 enum { MAX_LEAVING_ROWS = 2 * TR_MAX_PIECE_ROWS };
 
-/* A state and its count. Only a statistic that skips NaNs keeps the count here, as it then differs from lane to lane.
+/* The loops go down a column of one or two vectors. A second one fills the waits for the first, and shares the cost of
+ * the loop. A variance gains nothing by it, as it waits for its divisions, and nor do vectors of a whole cache line. */
+enum { MOST_VECTORS = 2 };
+#define VECTORS(centred) ((centred) || !VEC_NATIVE || VEC_BYTES == TR_CACHE_LINE_BYTES ? 1 : MOST_VECTORS)
+#define EACH_VECTOR(v)                                                                                                 \
+    UNROLLED                                                                                                           \
+    for (int v = 0; v < MOST_VECTORS; v++)                                                                             \
+        if (v < VECTORS(f->centred))
+
+/* A value and its count. Only a statistic that skips NaNs keeps the count here, as it then differs from lane to lane.
  */
 typedef struct tally {
-    state state;
+    value value;
     vec count;
 } tally;
 
-/* For each result, the tally of the middle and of the leaving rows that are in its window. */
+/* For each result, the tallies of the middle and of the leaving rows that are in its window. Those of a row lie side by
+ * side, without the planes that the statistic does not use. */
 typedef struct suffixes {
-    vec first_plane[MAX_LEAVING_ROWS], second_plane[MAX_LEAVING_ROWS], count[MAX_LEAVING_ROWS];
+    vec planes[MAX_LEAVING_ROWS * 2 * MOST_VECTORS];
 } suffixes;
+
+INLINE int tally_planes(const statistic *f)
+{
+    return f->accumulator->planes + f->skips_nan;
+}
+
+INLINE vec *suffix_at(const statistic *f, suffixes *all, int64_t row, int v)
+{
+    return all->planes + (row * VECTORS(f->centred) + v) * tally_planes(f);
+}
+
+INLINE void store_tally(const statistic *f, vec *p, tally t)
+{
+    p[0] = t.value.first;
+    if (f->accumulator->planes > 1)
+        p[1] = t.value.second;
+    if (f->skips_nan)
+        p[f->accumulator->planes] = t.count;
+}
+
+INLINE tally load_tally(const statistic *f, const vec *p)
+{
+    return (tally){{p[0], f->accumulator->planes > 1 ? p[1] : (vec){0}},
+                   f->skips_nan ? p[f->accumulator->planes] : (vec){0}};
+}
 
 INLINE vec splat_float(double x, int bytes)
 {
@@ -30,15 +65,25 @@ INLINE options options_of(const statistic *f, const tr_window_options *given)
                      vec_splat((uint64_t)given->flips << (8 * bytes - 1), bytes), given->divides, given->roots};
 }
 
-INLINE vec load_row(const statistic *f, const tr_present_rows *rows, int row)
+INLINE ptrdiff_t offset_of_vector(const statistic *f, int v)
 {
-    return load_elements(rows->data + (row - rows->first) * rows->stride, f->element_bytes, lane_bytes_of(f));
+    return v * (VEC_BYTES / lane_bytes_of(f)) * f->element_bytes;
+}
+
+INLINE vec load_vector(const statistic *f, const char *row, int v)
+{
+    return load_elements(row + offset_of_vector(f, v), f->element_bytes, lane_bytes_of(f));
+}
+
+INLINE const char *row_at(const tr_present_rows *rows, int64_t row)
+{
+    return rows->data + (row - rows->first) * rows->stride;
 }
 
 INLINE tally with_element(const statistic *f, tally t, vec element, centre from, const options *o)
 {
     const int bytes = lane_bytes_of(f);
-    t.state = f->accumulator->merge(t.state, f->term(f, element, from, o));
+    t.value = merged(f, t.value, f->term(f, element, from, o));
     if (f->skips_nan)
         t.count = vec_count(t.count, lanes_of_numbers(element, bytes), bytes);
     return t;
@@ -56,65 +101,62 @@ INLINE vec mask_of_lanes(lane_set lanes)
     return vec_blend(lanes, ~(vec){0}, (vec){0}, 8);
 }
 
+INLINE search look_at(const statistic *f, search s, const char *row)
+{
+    const vec element = load_vector(f, row, 0);
+    const vec still = f->skips_nan ? s.missing & ~mask_of_lanes(lanes_of_numbers(element, 8)) : (vec){0};
+    return (search){vec_select(s.missing, element, s.shift), still, VEC_INT(s.passed, -, still, 8)};
+}
+
 /* Gives each lane that is missing a shift the first element that counts, from the top of the rows or from the bottom.
  */
 INLINE search find_shifts(const statistic *f, search s, const tr_present_rows *rows, bool upwards)
 {
-    for (int i = 0; i < rows->end - rows->first; i++) {
-        const vec element = load_row(f, rows, upwards ? rows->end - 1 - i : rows->first + i);
-        const vec taken = f->skips_nan ? s.missing & mask_of_lanes(lanes_of_numbers(element, 8)) : s.missing;
-        s.shift = vec_select(taken, element, s.shift);
-        s.missing &= ~taken;
-        s.passed = VEC_INT(s.passed, -, s.missing, 8);
-        if (!vec_any(s.missing))
-            break;
-    }
+    for (int i = 0; i < rows->end - rows->first && vec_any(s.missing); i++)
+        s = look_at(f, s, row_at(rows, upwards ? rows->end - 1 - i : rows->first + i));
     return s;
 }
 
-INLINE void store_suffix(const statistic *f, suffixes *all, int row, tally t)
-{
-    all->first_plane[row] = t.state.plane[0];
-    if (f->accumulator->planes > 1)
-        all->second_plane[row] = t.state.plane[1];
-    if (f->skips_nan)
-        all->count[row] = t.count;
-}
-
-INLINE state suffix_state(const statistic *f, const suffixes *all, int row)
-{
-    return (state){{all->first_plane[row], f->accumulator->planes > 1 ? all->second_plane[row] : (vec){0}}};
-}
-
-/* One column of vectors of one piece. */
+/* One piece of a column of vectors. */
 typedef struct column {
     tr_present_rows leaving, entering;
     char *results;
     uintptr_t leaving_ahead, entering_ahead, results_ahead;
 } column;
 
-INLINE void merge_suffixes(const statistic *f, const tr_window_tile *tile, const column *c, summary middle,
-                           const options *o, suffixes *all)
+INLINE void prefetch_row(uintptr_t *address, tr_ahead ahead)
 {
-    const vec count = middle.count | count_bias(lane_bytes_of(f));
-    tally own = {empty_state(f), count};
-    tally whole = {middle.state, count};
-    int row = tile->rows - 1;
-    NOT_UNROLLED
-    for (; row >= c->leaving.end; row--)
-        store_suffix(f, all, row, whole);
-    uintptr_t ahead = c->leaving_ahead;
-    NOT_UNROLLED
-    for (row = c->leaving.end - 1; row >= c->leaving.first; row--, ahead += (uintptr_t)tile->leaving_ahead.row_step) {
-        if (tile->middles.data)
-            prefetch_address(ahead);
-        own = with_element(f, own, load_row(f, &c->leaving, row), middle.centre, o);
-        whole = (tally){tile->middles.data ? f->accumulator->merge(own.state, middle.state) : own.state, own.count};
-        store_suffix(f, all, row, whole);
+    prefetch_address(*address);
+    *address += (uintptr_t)ahead.row_step;
+}
+
+/* An extreme starts from the middle. A sum takes it last, since its small terms would each be rounded to that. */
+INLINE void merge_suffixes(const statistic *f, const tr_window_tile *tile, column *c, const summary *middles,
+                           bool is_whole, const options *o, suffixes *all)
+{
+    const bool is_exact = f->accumulator->traits & TR_FLOAT_EXTREME;
+    tally own[MOST_VECTORS];
+    EACH_VECTOR (v) {
+        own[v] = (tally){middles[v].value, middles[v].count | count_bias(lane_bytes_of(f))};
+        store_tally(f, suffix_at(f, all, c->leaving.end, v), own[v]);
+        own[v].value = is_exact ? own[v].value : empty_value(f);
     }
+    const size_t row_bytes = sizeof(vec) * (size_t)(VECTORS(f->centred) * tally_planes(f));
+    for (int row = c->leaving.end + 1; !is_whole && row < tile->rows; row++)
+        memcpy(suffix_at(f, all, row, 0), suffix_at(f, all, c->leaving.end, 0), row_bytes);
     NOT_UNROLLED
-    for (; row >= 0; row--)
-        store_suffix(f, all, row, whole);
+    for (int64_t row = c->leaving.end - 1; row >= c->leaving.first; row--) {
+        prefetch_row(&c->leaving_ahead, tile->leaving_ahead);
+        EACH_VECTOR (v) {
+            own[v] = with_element(f, own[v], load_vector(f, row_at(&c->leaving, row), v), middles[v].centre, o);
+            const value whole = is_exact ? own[v].value : merged(f, own[v].value, middles[v].value);
+            store_tally(f, suffix_at(f, all, row, v), (tally){whole, own[v].count});
+        }
+    }
+    for (int row = 0; !is_whole && row < c->leaving.first; row++)
+        EACH_VECTOR (v) {
+            store_tally(f, suffix_at(f, all, row, v), load_tally(f, suffix_at(f, all, c->leaving.first, v)));
+        }
 }
 
 /* A window with no element in its middle or its entering rows does not hold the shift that the later ones use. Those
@@ -125,121 +167,131 @@ INLINE void remeasure_suffixes(const statistic *f, const column *c, vec rows, co
     const search found = find_shifts(f, (search){.missing = wanting}, &c->leaving, true);
     if (!vec_any(wanting & ~found.missing))
         return;
-    tally own = {empty_state(f), {0}};
+    tally own = {empty_value(f), {0}};
     for (int row = c->leaving.end - 1; row >= 0; row--) {
         if (row >= c->leaving.first)
-            own = with_element(f, own, load_row(f, &c->leaving, row), (centre){.shift = found.shift}, o);
+            own = with_element(f, own, load_vector(f, row_at(&c->leaving, row), 0), (centre){.shift = found.shift}, o);
         const lane_set early = lanes_greater(rows, vec_splat((uint64_t)row, 8), 8);
-        all->first_plane[row] = vec_choose(early, own.state.plane[0], all->first_plane[row], 8);
-        all->second_plane[row] = vec_choose(early, own.state.plane[1], all->second_plane[row], 8);
+        vec *planes = suffix_at(f, all, row, 0);
+        planes[0] = vec_choose(early, own.value.first, planes[0], 8);
+        planes[1] = vec_choose(early, own.value.second, planes[1], 8);
     }
 }
 
-/* Without NaNs to skip, the number of leaving and entering rows in each window is the same in every lane. `step` is 0
- * if it is also the same in every window. */
-typedef struct row_counts {
-    char floats[TR_MAX_PIECE_ROWS * sizeof(double)];
-    ptrdiff_t step;
-} row_counts;
-
-INLINE void count_rows(const statistic *f, const tr_window_tile *tile, row_counts *counts)
+/* Returns how many leaving and entering rows are in the window of a result. */
+INLINE int rows_in_window(const column *c, int row)
 {
-    const int bytes = lane_bytes_of(f);
-    const bool constant = tile->leaving.first == 0 && tile->leaving.end >= tile->rows - 1 && //
-                          tile->entering.end >= tile->rows;
-    counts->step = constant ? 0 : bytes;
-    for (int row = 0; row < (constant ? 1 : tile->rows); row++) {
-        const int count = (int)(tr_max(0, tile->leaving.end - tr_max(row, tile->leaving.first)) +
-                                tr_min(row + 1, tile->entering.end));
-        memcpy(counts->floats + row * bytes, bytes == 4 ? (void *)&(float){(float)count} : (void *)&(double){count},
-               (size_t)bytes);
-    }
+    return (int)(tr_max(0, c->leaving.end - tr_max(row, c->leaving.first)) + tr_min(row + 1, c->entering.end));
 }
 
-INLINE void slide_column(const statistic *f, const tr_window_tile *tile, const column *c, summary middle,
-                         const row_counts *counts, const options *o, suffixes *all)
+INLINE void write_results(const statistic *f, const tr_window_tile *tile, column *c, const summary *middles,
+                          bool is_whole, const options *o, suffixes *all)
 {
     const int bytes = lane_bytes_of(f);
-    search found = {middle.centre.shift, f->centred ? ~mask_of_lanes(lanes_with_elements(middle)) : (vec){0}, {0}};
-    if (f->centred && vec_any(found.missing))
-        found = find_shifts(f, found, &c->entering, false);
-    middle.centre.shift = found.shift;
-    merge_suffixes(f, tile, c, middle, o, all);
-    if (f->centred && vec_any(found.passed | found.missing))
-        remeasure_suffixes(f, c, vec_select(found.missing, vec_splat(MAX_LEAVING_ROWS, 8), found.passed), o, all);
-
-    const vec middle_count = count_as_float(middle.count | count_bias(bytes), bytes);
-    tally prefix = {empty_state(f), {0}};
-    uintptr_t entering_ahead = c->entering_ahead;
-    uintptr_t results_ahead = c->results_ahead;
+    tally prefixes[MOST_VECTORS];
+    EACH_VECTOR (v) {
+        prefixes[v] = (tally){empty_value(f), {0}};
+    }
     NOT_UNROLLED
-    for (int row = 0; row < tile->rows; row++) {
-        prefetch_address(entering_ahead);
-        prefetch_address(results_ahead);
-        entering_ahead += (uintptr_t)tile->entering_ahead.row_step;
-        results_ahead += (uintptr_t)tile->results_ahead.row_step;
-        if (!UNLIKELY(row >= c->entering.end))
-            prefix = with_element(f, prefix, load_row(f, &c->entering, row), middle.centre, o);
-        const vec count =
-            f->skips_nan
-                ? count_as_float(VEC_INT(all->count[row], +, prefix.count, bytes), bytes)
-                : VEC_FLOAT(middle_count, +, vec_load_repeated(counts->floats + row * counts->step, bytes), bytes);
-        const vec result = f->finalize(f, f->accumulator->merge(suffix_state(f, all, row), prefix.state), count, o);
-        const lane_set defined = lanes_at_least(count, o->least_count, bytes) & lanes_of_numbers(result, bytes);
-        store_elements(c->results + row * tile->result_stride, nan_unless(defined, result, bytes), f->element_bytes,
-                       bytes);
-    }
-}
-
-/* Returns the first lane of a column of vectors. The last column overlaps the one before. */
-INLINE int64_t first_lane(int64_t index, int64_t lanes, int64_t width)
-{
-    return tr_max(0, tr_min(index * lanes, width - lanes));
-}
-
-INLINE uintptr_t ahead_of(tr_ahead ahead, int64_t index, int64_t row)
-{
-    return ahead.address + (uintptr_t)(index * ahead.column_step + row * ahead.row_step);
-}
-
-INLINE void slide_columns(const statistic *f, const tr_window_tile *tile)
-{
-    const options o = options_of(f, tile->options);
-    const int64_t lanes = VEC_BYTES / lane_bytes_of(f);
-    suffixes all;
-    row_counts counts;
-    if (!f->skips_nan)
-        count_rows(f, tile, &counts);
-    for (int64_t index = 0; index * lanes < tile->width; index++) {
-        const int64_t lane = first_lane(index, lanes, tile->width);
-        const ptrdiff_t offset = lane * f->element_bytes;
-        const summary middle = tile->middles.data ? load_summary(f, tile->middles.data + lane * lane_bytes_of(f),
-                                                                 tile->middles.plane_stride)
-                                                  : (summary){.state = empty_state(f)};
-        for (int64_t row = 0; row < tile->pieces * tile->rows; row += tile->rows) {
-            column c = {tile->leaving,
-                        tile->entering,
-                        tile->results + offset + row * tile->result_stride,
-                        ahead_of(tile->leaving_ahead, index, row),
-                        ahead_of(tile->entering_ahead, index, row),
-                        ahead_of(tile->results_ahead, index, row)};
-            c.leaving.data += offset + row * c.leaving.stride;
-            c.entering.data += offset + row * c.entering.stride;
-            c.entering.first = 0;
-            slide_column(f, tile, &c, middle, &counts, &o, &all);
+    for (int64_t row = 0; row < tile->rows; row++) {
+        prefetch_row(&c->entering_ahead, tile->entering_ahead);
+        prefetch_row(&c->results_ahead, tile->results_ahead);
+        const vec rows = vec_splat((uint64_t)(is_whole ? c->leaving.end + 1 : rows_in_window(c, (int)row)), bytes);
+        EACH_VECTOR (v) {
+            if (is_whole || row < c->entering.end)
+                prefixes[v] =
+                    with_element(f, prefixes[v], load_vector(f, row_at(&c->entering, row), v), middles[v].centre, o);
+            const tally suffix = load_tally(f, suffix_at(f, all, row, v));
+            const vec count =
+                count_as_float(f->skips_nan ? VEC_INT(suffix.count, +, prefixes[v].count, bytes)
+                                            : VEC_INT(middles[v].count | count_bias(bytes), +, rows, bytes),
+                               bytes);
+            const vec result = f->finalize(f, merged(f, suffix.value, prefixes[v].value), count, o);
+            const lane_set defined = lanes_at_least(count, o->least_count, bytes) & lanes_of_numbers(result, bytes);
+            store_elements(c->results + row * tile->result_stride + offset_of_vector(f, v),
+                           nan_unless(defined, result, bytes), f->element_bytes, bytes);
         }
     }
 }
 
-/* Short windows get a copy of the loops in which the lack of middles is a constant. */
-INLINE void slide(const statistic *f, const tr_window_tile *given)
+/* The shift of a variance is that of its middle, or else its first entering element. */
+INLINE void slide_piece(const statistic *f, const tr_window_tile *tile, column *c, const summary *given, bool is_whole,
+                        const options *o, suffixes *all)
 {
-    tr_window_tile tile = *given;
-    if (VEC_NATIVE && !tile.middles.data) {
-        tile.middles.data = NULL;
-        slide_columns(f, &tile);
-    } else {
-        slide_columns(f, &tile);
+    if (!f->centred) {
+        merge_suffixes(f, tile, c, given, is_whole, o, all);
+        write_results(f, tile, c, given, is_whole, o, all);
+        return;
+    }
+    const search start = {given->centre.shift, ~mask_of_lanes(lanes_with_elements(*given)), {0}};
+    search found = is_whole || c->entering.end > 0 ? look_at(f, start, c->entering.data) : start;
+    const bool is_late = (f->skips_nan || !is_whole) && vec_any(found.missing);
+    if (UNLIKELY(is_late))
+        found = find_shifts(f, start, &c->entering, false);
+    const summary middle = {{given->value.first, {0}}, given->count, {found.shift, given->centre.offset}};
+    merge_suffixes(f, tile, c, &middle, is_whole, o, all);
+    if (UNLIKELY(is_late))
+        remeasure_suffixes(f, c, vec_select(found.missing, vec_splat(MAX_LEAVING_ROWS, 8), found.passed), o, all);
+    write_results(f, tile, c, &middle, is_whole, o, all);
+}
+
+INLINE int64_t lanes_in_column(const statistic *f)
+{
+    return VECTORS(f->centred) * VEC_BYTES / lane_bytes_of(f);
+}
+
+/* Returns the first lane of a column of vectors. The last column overlaps the one before. */
+INLINE int64_t first_lane(const statistic *f, int64_t index, int64_t width)
+{
+    return tr_max(0, tr_min(index * lanes_in_column(f), width - lanes_in_column(f)));
+}
+
+INLINE uintptr_t ahead_of(tr_ahead ahead, int64_t index)
+{
+    return ahead.address + (uintptr_t)(index * ahead.column_step);
+}
+
+/* With `is_whole`, no window of the tile is cut short by an end of its series. */
+INLINE void slide_columns(const statistic *f, const tr_window_tile tile, bool is_whole, suffixes *all)
+{
+    const options o = options_of(f, tile.options);
+    for (int64_t index = 0; index * lanes_in_column(f) < tile.width; index++) {
+        const int64_t lane = first_lane(f, index, tile.width);
+        summary middles[MOST_VECTORS];
+        EACH_VECTOR (v) {
+            const ptrdiff_t at = lane * lane_bytes_of(f) + v * VEC_BYTES;
+            middles[v] = tile.middles.data ? load_summary(f, tile.middles.data + at, tile.middles.plane_stride)
+                                           : (summary){.value = empty_value(f)};
+        }
+        for (int64_t piece = 0, row = 0; piece < tile.pieces; piece++, row += tile.rows) {
+            const ptrdiff_t offset = lane * f->element_bytes;
+            const ptrdiff_t input_offset = offset + row * tile.entering.stride;
+            column c = {{tile.leaving.data + input_offset, tile.leaving.stride, is_whole ? 0 : tile.leaving.first,
+                         tile.leaving.end},
+                        {tile.entering.data + input_offset, tile.entering.stride, 0, tile.entering.end},
+                        tile.results + offset + row * tile.result_stride,
+                        ahead_of(tile.leaving_ahead, index),
+                        ahead_of(tile.entering_ahead, index) + (uintptr_t)(row * tile.entering_ahead.row_step),
+                        ahead_of(tile.results_ahead, index) + (uintptr_t)(row * tile.results_ahead.row_step)};
+            slide_piece(f, &tile, &c, middles, is_whole, &o, all);
+        }
+    }
+}
+
+INLINE void slide(const statistic *f, const tr_window_tile *tile)
+{
+    suffixes all;
+    if (VEC_NATIVE && tile->leaving.first == 0 && tile->leaving.end >= tile->rows - 1 &&
+        tile->entering.end >= tile->rows)
+        slide_columns(f, *tile, true, &all);
+    else
+        slide_columns(f, *tile, false, &all);
+}
+
+INLINE void with_row(const statistic *f, tally *tallies, const char *row, centre from, const options *o)
+{
+    EACH_VECTOR (v) {
+        tallies[v] = with_element(f, tallies[v], load_vector(f, row, v), from, o);
     }
 }
 
@@ -249,28 +301,36 @@ INLINE void summarize(const statistic *f, const tr_window_options *given, tr_pre
 {
     const options o = options_of(f, given);
     const int bytes = lane_bytes_of(f);
-    const int64_t lanes = VEC_BYTES / bytes;
     const char *data = rows.data;
-    for (int64_t index = 0; index * lanes < width; index++) {
-        const int64_t lane = first_lane(index, lanes, width);
+    for (int64_t index = 0; index * lanes_in_column(f) < width; index++) {
+        const int64_t lane = first_lane(f, index, width);
         rows.data = data + lane * f->element_bytes;
-        const centre from = {.shift = f->centred ? find_shifts(f, (search){.missing = ~(vec){0}}, &rows, false).shift
-                                                 : (vec){0}};
-        tally even = {empty_state(f), {0}};
-        tally odd = even;
-        int row = rows.first;
+        centre from = {.shift = {0}};
+        if (f->centred) {
+            const search found = find_shifts(f, (search){.missing = ~(vec){0}}, &rows, false);
+            from.shift = found.shift & ~found.missing;
+        }
+        tally even[MOST_VECTORS];
+        tally odd[MOST_VECTORS];
+        EACH_VECTOR (v) {
+            even[v] = odd[v] = (tally){empty_value(f), {0}};
+        }
+        int64_t row = rows.first;
         if (row % 2 && row < rows.end)
-            odd = with_element(f, odd, load_row(f, &rows, row++), from, &o);
+            with_row(f, odd, row_at(&rows, row++), from, &o);
         for (; row + 1 < rows.end; row += 2) {
-            even = with_element(f, even, load_row(f, &rows, row), from, &o);
-            odd = with_element(f, odd, load_row(f, &rows, row + 1), from, &o);
+            with_row(f, even, row_at(&rows, row), from, &o);
+            with_row(f, odd, row_at(&rows, row + 1), from, &o);
         }
         if (row < rows.end)
-            even = with_element(f, even, load_row(f, &rows, row), from, &o);
-        const vec count = f->skips_nan ? VEC_INT(even.count, +, odd.count, bytes)
-                                       : vec_splat((uint64_t)(rows.end - rows.first), bytes);
-        const summary s = {f->accumulator->merge(even.state, odd.state), count, from};
-        store_summary(f, to.data + lane * bytes, to.plane_stride, f->centred ? centred_on_mean(s) : s);
+            with_row(f, even, row_at(&rows, row), from, &o);
+        EACH_VECTOR (v) {
+            const vec count = f->skips_nan ? VEC_INT(even[v].count, +, odd[v].count, bytes)
+                                           : vec_splat((uint64_t)(rows.end - rows.first), bytes);
+            const summary s = {merged(f, even[v].value, odd[v].value), count, from};
+            store_summary(f, to.data + lane * bytes + v * VEC_BYTES, to.plane_stride,
+                          f->centred ? centred_on_mean(s) : s);
+        }
     }
 }
 
@@ -322,8 +382,12 @@ INLINE void merge_arrays(const statistic *f, const tr_window_options *given, tr_
         merge_arrays(&(name), o, *earlier, *later, *to, count);                                                        \
     }                                                                                                                  \
     static const tr_window_loops loops_##name = {LANE_BYTES_OF_##accumulator_name,                                     \
-                                                 PLANES_OF_##accumulator_name + 1 + IS_CENTRED(kind), slide_##name,    \
-                                                 summarize_##name, merge_##name};
+                                                 VECTORS(IS_CENTRED(kind)) * VEC_BYTES /                               \
+                                                     LANE_BYTES_OF_##accumulator_name,                                 \
+                                                 PLANES_OF_##accumulator_name + 1 + IS_CENTRED(kind),                  \
+                                                 slide_##name,                                                         \
+                                                 summarize_##name,                                                     \
+                                                 merge_##name};
 STATISTICS(DEFINE_STATISTIC)
 
 #define TABLE_ENTRY(name, kind, type, skips, ...) [TR_WINDOW_##kind][TR_SCAN_##type][skips] = &loops_##name,

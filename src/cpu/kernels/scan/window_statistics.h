@@ -21,15 +21,26 @@ typedef struct centre {
     vec shift, offset;
 } centre;
 
+/* The planes of a state that a window uses. The compilers would not keep a whole `state` for each in registers. */
+typedef struct value {
+    vec first, second;
+} value;
+
 typedef struct statistic statistic;
 struct statistic {
     const accumulator *accumulator;
-    state (*term)(const statistic *f, vec element, centre from, const options *o);
-    vec (*finalize)(const statistic *f, state s, vec count, const options *o);
+    value (*term)(const statistic *f, vec element, centre from, const options *o);
+    vec (*finalize)(const statistic *f, value s, vec count, const options *o);
     bool centred;
     int element_bytes;
     bool integers, skips_nan;
 };
+
+INLINE value merged(const statistic *f, value a, value b)
+{
+    const state both = f->accumulator->merge((state){{a.first, a.second}}, (state){{b.first, b.second}});
+    return (value){both.plane[0], f->accumulator->planes > 1 ? both.plane[1] : (vec){0}};
+}
 
 INLINE vec minus(vec a, vec b)
 {
@@ -43,13 +54,13 @@ INLINE vec plus(vec a, vec b)
 
 /* Splits 64-bit integers, which float64 would round, into the nearest multiple of 2^32 and the rest. Each is put in the
  * low bits of a double, whose high bits are then subtracted. */
-INLINE state halves(vec integers, const options *o)
+INLINE value halves(vec integers, const options *o)
 {
     const u64v x = (u64v)(integers ^ o->flip);
     const u64v high = ((x >> 31) + 1) >> 1 | 0x4530000000000000;
     const u64v low = (x & UINT32_MAX) ^ 0x4330000080000000;
     const u64v bias = (u64v)o->flip >> 32 | 0x4530000000000000;
-    return (state){{minus((vec)high, (vec)bias), (vec)((f64v)low - (0x1p52 + 0x1p31))}};
+    return (value){minus((vec)high, (vec)bias), (vec)((f64v)low - (0x1p52 + 0x1p31))};
 }
 
 /* Returns how far element `a` is beyond element `b`, rounded once. */
@@ -57,9 +68,9 @@ INLINE vec distance(const statistic *f, vec a, vec b, const options *o)
 {
     if (!f->integers)
         return minus(a, b);
-    const state x = halves(a, o);
-    const state y = halves(b, o);
-    return plus(minus(x.plane[0], y.plane[0]), minus(x.plane[1], y.plane[1]));
+    const value x = halves(a, o);
+    const value y = halves(b, o);
+    return plus(minus(x.first, y.first), minus(x.second, y.second));
 }
 
 /* Returns `v`, or 0 where the element is left out. */
@@ -68,49 +79,49 @@ INLINE vec if_counted(const statistic *f, vec element, vec v)
     return f->skips_nan ? vec_blend(lanes_of_numbers(element, 8), v, (vec){0}, 8) : v;
 }
 
-INLINE state sum_term(const statistic *f, vec element, centre from, const options *o)
+INLINE value sum_term(const statistic *f, vec element, centre from, const options *o)
 {
     (void)from;
-    return f->integers ? halves(element, o) : plain(if_counted(f, element, element));
+    return f->integers ? halves(element, o) : (value){.first = if_counted(f, element, element)};
 }
 
-INLINE vec sum_result(const statistic *f, state s, vec count, const options *o)
+INLINE vec sum_result(const statistic *f, value s, vec count, const options *o)
 {
-    const vec sum = f->integers ? plus(s.plane[0], s.plane[1]) : s.plane[0];
+    const vec sum = f->integers ? plus(s.first, s.second) : s.first;
     return o->divides ? VEC_FLOAT(sum, /, count, 8) : sum;
 }
 
-INLINE state variance_term(const statistic *f, vec element, centre from, const options *o)
+INLINE value variance_term(const statistic *f, vec element, centre from, const options *o)
 {
     const vec deviation = if_counted(f, element, minus(distance(f, element, from.shift, o), from.offset));
-    return (state){{square(deviation, 8), deviation}};
+    return (value){square(deviation, 8), deviation};
 }
 
 /* Takes out the squares that are there only because the centre is not the mean. Multiplying through by the count leaves
  * one division, and keeps the variances of small integers exact. */
-INLINE vec variance_result(const statistic *f, state s, vec count, const options *o)
+INLINE vec variance_result(const statistic *f, value s, vec count, const options *o)
 {
     (void)f;
     const vec freedom = vec_blend(lanes_at_least(count, o->ddof, 8), minus(count, o->ddof), (vec){0}, 8);
-    const f64v squares = (f64v)s.plane[0] * (f64v)count - (f64v)square(s.plane[1], 8);
+    const f64v squares = (f64v)s.first * (f64v)count - (f64v)square(s.second, 8);
     const vec variance = (vec)(squares / ((f64v)count * (f64v)freedom));
     return o->roots ? vec_root_f64(variance) : variance;
 }
 
 /* A maximum is the minimum of the negated elements. */
-INLINE state extreme_term(const statistic *f, vec element, centre from, const options *o)
+INLINE value extreme_term(const statistic *f, vec element, centre from, const options *o)
 {
     (void)from;
     const int bytes = f->accumulator->lane_bytes;
     const vec none = vec_splat(f->accumulator->identity, bytes);
     const vec v = element ^ o->flip;
-    return plain(f->skips_nan ? vec_choose(lanes_of_numbers(element, bytes), v, none, bytes) : v);
+    return (value){.first = f->skips_nan ? vec_choose(lanes_of_numbers(element, bytes), v, none, bytes) : v};
 }
 
-INLINE vec extreme_result(const statistic *f, state s, vec count, const options *o)
+INLINE vec extreme_result(const statistic *f, value s, vec count, const options *o)
 {
     (void)f, (void)count;
-    return s.plane[0] ^ o->flip;
+    return s.first ^ o->flip;
 }
 
 #endif

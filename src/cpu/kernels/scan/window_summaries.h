@@ -7,7 +7,7 @@
 /* The centre of a variance's summary is its mean, so the sum of its deviations is 0. In memory the offset takes the
  * plane of that sum, and the count and then the shift follow the accumulator's planes. */
 typedef struct summary {
-    state state;
+    value value;
     vec count; /* integers */
     centre centre;
 } summary;
@@ -18,10 +18,10 @@ INLINE int lane_bytes_of(const statistic *f)
 }
 
 /* A sum starts from +0, so that a window of -0 gives +0 as a plain sum does. */
-INLINE state empty_state(const statistic *f)
+INLINE value empty_value(const statistic *f)
 {
     const accumulator *a = f->accumulator;
-    return plain(vec_splat(a->traits & TR_FLOAT_EXTREME ? a->identity : 0, a->lane_bytes));
+    return (value){.first = vec_splat(a->traits & TR_FLOAT_EXTREME ? a->identity : 0, a->lane_bytes)};
 }
 
 /* The bits of 2^23 or 2^52. A count that is added to them is then the low bits of a float. */
@@ -44,20 +44,20 @@ INLINE lane_set lanes_with_elements(summary s)
 INLINE summary load_summary(const statistic *f, const char *p, ptrdiff_t plane_stride)
 {
     const int planes = f->accumulator->planes;
-    summary s = {.state = plain(vec_load(p) ^ empty_state(f).plane[0]), .count = vec_load(p + planes * plane_stride)};
+    summary s = {.value.first = vec_load(p) ^ empty_value(f).first, .count = vec_load(p + planes * plane_stride)};
     if (f->centred)
         s.centre = (centre){vec_load(p + (planes + 1) * plane_stride), vec_load(p + plane_stride)};
     else if (planes > 1)
-        s.state.plane[1] = vec_load(p + plane_stride);
+        s.value.second = vec_load(p + plane_stride);
     return s;
 }
 
 INLINE void store_summary(const statistic *f, char *p, ptrdiff_t plane_stride, summary s)
 {
     const int planes = f->accumulator->planes;
-    vec_store(p, s.state.plane[0] ^ empty_state(f).plane[0]);
+    vec_store(p, s.value.first ^ empty_value(f).first);
     if (planes > 1)
-        vec_store(p + plane_stride, f->centred ? s.centre.offset : s.state.plane[1]);
+        vec_store(p + plane_stride, f->centred ? s.centre.offset : s.value.second);
     vec_store(p + planes * plane_stride, s.count);
     if (f->centred)
         vec_store(p + (planes + 1) * plane_stride, s.centre.shift);
@@ -73,8 +73,8 @@ INLINE f64v divisor_of(vec count)
 /* Moves the centre of a summary to its mean. */
 INLINE summary centred_on_mean(summary s)
 {
-    s.centre.offset = (vec)((f64v)s.state.plane[1] / divisor_of(s.count));
-    s.state = plain(minus(s.state.plane[0], VEC_FLOAT(s.state.plane[1], *, s.centre.offset, 8)));
+    s.centre.offset = (vec)((f64v)s.value.second / divisor_of(s.count));
+    s.value = (value){.first = minus(s.value.first, VEC_FLOAT(s.value.second, *, s.centre.offset, 8))};
     return s;
 }
 
@@ -83,8 +83,7 @@ INLINE summary centred_on_mean(summary s)
  * apart, have together the squares of both and d^2 m n / (m + n) more. */
 INLINE summary merge_summaries(const statistic *f, summary a, summary b, const options *o)
 {
-    summary both = {.state = f->accumulator->merge(a.state, b.state),
-                    .count = VEC_INT(a.count, +, b.count, lane_bytes_of(f))};
+    summary both = {.value = merged(f, a.value, b.value), .count = VEC_INT(a.count, +, b.count, lane_bytes_of(f))};
     if (!f->centred)
         return both;
     both.centre.shift = vec_choose(lanes_with_elements(a), a.centre.shift, b.centre.shift, 8);
@@ -94,7 +93,7 @@ INLINE summary merge_summaries(const statistic *f, summary a, summary b, const o
     const f64v moved = apart * ((f64v)count_as_float(b.count | count_bias(8), 8) / divisor_of(both.count));
     both.centre.offset = plus(a.centre.offset, (vec)moved);
     const f64v between = moved * (f64v)count_as_float(a.count | count_bias(8), 8) * apart;
-    both.state = plain(plus(both.state.plane[0], (vec)between));
+    both.value.first = plus(both.value.first, (vec)between);
     return both;
 }
 
