@@ -5,7 +5,7 @@ Each function moves along axis 0, and the library returns exactly these bits. Ma
 
 import numpy as np
 
-MAX_PIECE, MIN_PIECE, ROWS_PER_MIDDLE = 64, 32, 32
+LONGEST_DIRECT, MAX_PIECE_BYTES, MIN_PIECE, ROWS_PER_MIDDLE = 5, 512, 32, 32
 QUAD, STRETCH, SEGMENT = 4, 32, 2048
 
 
@@ -50,11 +50,11 @@ def ordered_cumsum(x, skip_nan=False):
     return narrow(np.where(np.isfinite(plain), plain, rescued), x.dtype)
 
 
-def piece_length(window):
+def piece_length(window, most):
     """A short window is one piece. A long one has the pieces that leave it the least extra work for each result."""
-    if window <= MAX_PIECE:
+    if window <= most:
         return window
-    lengths = range(min(MAX_PIECE, window // 2), MIN_PIECE - 1, -1)
+    lengths = [rows for rows in range(min(most, window // 2), MIN_PIECE - 1, -1) if window % rows < MIN_PIECE]
     return min(lengths, key=lambda rows: (window % rows + ROWS_PER_MIDDLE) / rows)
 
 
@@ -116,11 +116,12 @@ class Variance:
         )
 
 
-def window_states(kind, values, present, before, after):
+def window_states(kind, values, present, before, after, most):
     """The state and the count of the window from i - before to i + after, for each i. scan_loops.h in the sources
     has a drawing of its three parts."""
     window = before + 1 + after
-    rows = piece_length(window)
+    rows = 1 if window <= LONGEST_DIRECT and isinstance(kind, Sum) else piece_length(window, most)
+    middle_pieces = window // rows - 1 if window > most else 0
     margin = [(window + rows, window + rows)] + [(0, 0)] * (values.ndim - 1)
     padded = np.pad(values, margin), np.pad(present, margin)
 
@@ -148,8 +149,11 @@ def window_states(kind, values, present, before, after):
 
     states, counts = [], []
     for piece in range(-(-len(values) // rows)):
-        leaving, entering = take(piece * rows - before, rows - 1 + window % rows), take(piece * rows + after, rows)
-        middle, shift, offset, count = summary(piece - 1, window // rows - 1) if window > rows else (0.0, 0.0, 0.0, 0)
+        leaving, entering = (
+            take(piece * rows - before, window - 1 - middle_pieces * rows),
+            take(piece * rows + after, rows),
+        )
+        middle, shift, offset, count = summary(piece - 1, middle_pieces) if middle_pieces else (0.0, 0.0, 0.0, 0)
         shift = np.where(count > 0, shift, first_present(*entering))
         prefixes = sums_so_far(terms(entering, shift, offset))[1:]
         suffixes = sums_so_far(terms(leaving, shift, offset)[::-1])[::-1][:rows] + middle
@@ -169,11 +173,13 @@ def ordered_moving(op, x, window, min_count=None, center=False, ddof=0):
     is_variance, is_float = plain in ("var", "std"), x.dtype.kind not in "biu"
     after = (window - 1) // 2 if center else 0
     before, after = min(window - 1 - after, len(x) - 1), min(after, len(x) - 1)
+    kind = Variance() if is_variance else Sum()
+    most = MAX_PIECE_BYTES // (4 if is_float and x.itemsize < 8 else 8)
     values = halves(x)
     present = ~(np.isnan(values[..., :1]) & skip_nan)
 
     def attempt(scale):
-        state, count = window_states(Variance() if is_variance else Sum(), values * scale, present, before, after)
+        state, count = window_states(kind, values * scale, present, before, after, most)
         enough = count >= (window if min_count is None else min_count)
         if is_variance:
             enough &= (count > ddof) | (not skip_nan)

@@ -68,7 +68,7 @@ def test_results_have_the_defined_bits_on_any_machine_and_layout(op):
         others = [(), (2,), (3, 2), (5,), (19,), (3, 17)][rng.integers(6 if length < 1000 else 4)]
         axis = int(rng.integers(len(others) + 1))
         x = random_values(rng, dtype, (*others[:axis], length, *others[axis:]))
-        window = int(rng.choice([1 + length // 80, 3 + length // 80, 20, 64, 65, rng.integers(66, 900)]))
+        window = int(rng.choice([rng.integers(1, 8), 20, 64, 65, 129, rng.integers(66, 900)]))
         keywords = random_keywords(rng, op, window)
         definition = window_by_window if op[-3:] in ("max", "min") else ordered_moving
         expected = along(axis, lambda x: definition(op, x, window, **keywords), x)  # noqa: B023

@@ -45,6 +45,14 @@ typedef struct job {
     ptrdiff_t tile_bytes, state_plane_bytes, worker_bytes;
 } job;
 
+/* A task's memory, and the index after the last element that is its own. */
+typedef struct worker {
+    tr_access access;
+    tr_states states;
+    char *input, *output;
+    int64_t end;
+} worker;
+
 typedef struct strip {
     int64_t block, blocks, column, columns;
 } strip;
@@ -86,6 +94,8 @@ static void cut_strips(job *j, bool has_carries)
 
     const int64_t rows = TR_RUNNING_TILE_ELEMENTS / j->strip_columns;
     j->tile_rows = s->columns == 1 || j->strip_blocks > 1 ? rows : tr_round_up(rows, TR_QUAD_LENGTH);
+    if (s->length <= 2 * TR_QUAD_LENGTH)
+        j->tile_rows = tr_max(j->tile_rows, s->length);
     j->segments = tr_ceil_div(s->length, TR_SEGMENT_LENGTH);
     const bool uneven = j->strips < 2 * threads && j->strips % threads;
     j->cuts = uneven ? tr_min(j->segments, j->strips < threads ? tr_ceil_div(threads, j->strips) : 2) : 1;
@@ -104,37 +114,39 @@ static strip strip_at(const job *j, int64_t index)
     return (strip){block, tr_min(j->strip_blocks, j->series.blocks - block), columns.first, columns.count};
 }
 
-/* Takes these rows of a strip through the loop. */
-static void run_tile(const job *j, const tr_access *access, char *buffers, strip s, tr_running_tile *tile, bool writes)
+/* Takes these rows of a strip through the loop. A tile that the loop would overrun into the elements of another task,
+ * or past the tensor, is copied. */
+static void run_tile(const job *j, const worker *w, strip s, tr_running_tile *tile, bool writes)
 {
     const tr_series *series = &j->series;
     const int64_t first = (s.block * series->length + tile->position) * series->columns + s.column;
-    const tr_runs runs = {first, s.columns, series->columns, s.blocks * tile->rows, false};
-    const tr_placed_runs input = tr_read_runs(access, &runs, buffers);
-    const tr_placed_runs output = writes ? tr_place_runs(access, &runs, buffers + j->tile_bytes) : (tr_placed_runs){0};
+    const int64_t rows = s.blocks * tile->rows;
+    const int64_t next = first + series->columns * rows;
+    const bool overruns = series->columns < series->isa->vector_bytes / 8;
+    const tr_runs runs = {first, s.columns, series->columns, rows,
+                          overruns && next + TR_RUNNING_OVERRUN > w->end ? TR_COPIED : TR_IN_PLACE};
+    const tr_placed_runs input = tr_read_runs(&w->access, &runs, w->input);
+    if (overruns && input.data == w->input) /* The spare lanes must not hold numbers that are slow or raise a flag. */
+        memset(input.data + rows * input.stride, 0, TR_MAX_VECTOR_BYTES);
+    const tr_placed_runs output = writes ? tr_place_runs(&w->access, &runs, w->output) : (tr_placed_runs){0};
     tile->input = input.data;
     tile->input_stride = input.stride;
     tile->output = output.data;
     tile->output_stride = output.stride;
 
-    const int64_t next = first + series->columns * runs.count;
     tile->input_ahead = tr_ahead_at(series, &series->read, next, series->columns, 1);
     tile->output_ahead = tr_ahead_at(series, &series->written, next, series->columns, 1);
     (series->columns == 1 ? j->loops->along : j->loops->across)(tile);
     if (writes)
-        tr_write_runs(access, &runs, buffers + j->tile_bytes);
+        tr_write_runs(&w->access, &runs, w->output);
 }
 
 /* Takes some segments of a strip through the loop. It starts from the `carries` of all the series, and leaves the new
  * ones there; or starts from 0, if that is NULL. Given `totals`, it stores the segments' total there, and no results.
  */
-static void run_strip(const job *j, int worker, strip s, tr_range segments, char *carries, char *totals)
+static void run_strip(const job *j, const worker *w, strip s, tr_range segments, char *carries, char *totals)
 {
-    char *memory = j->workspace + worker * j->worker_bytes;
-    const tr_access access = {&j->series, (tr_series_scratch *)memory, j->rescue};
-    const tr_states states = {memory + sizeof(tr_series_scratch), j->state_plane_bytes};
-    char *buffers = states.data + TR_RUNNING_PLANES * states.plane_stride;
-
+    const tr_states states = w->states;
     const int64_t start = segments.first * TR_SEGMENT_LENGTH;
     const int64_t end = tr_min(start + segments.count * TR_SEGMENT_LENGTH, j->series.length);
     const ptrdiff_t offset = 8 * (s.block * j->series.columns + s.column);
@@ -149,7 +161,7 @@ static void run_strip(const job *j, int worker, strip s, tr_range segments, char
     for (tile.position = start; tile.position < end; tile.position += tile.rows) {
         tile.rows = tr_min(j->tile_rows, end - tile.position);
         tile.ends = tile.position + tile.rows == end;
-        run_tile(j, &access, buffers, s, &tile, j->series.output && !totals);
+        run_tile(j, w, s, &tile, j->series.output && !totals);
     }
 
     if (totals)
@@ -169,32 +181,52 @@ static void note_overflow(job *j)
         atomic_store_explicit(&j->overflowed, true, memory_order_relaxed);
 }
 
-static void run_parts(job *j, int worker, int64_t task, bool totalling)
+/* Returns the segments of one of a strip's parts. */
+static tr_range segments_of(const job *j, int64_t part, bool totalling)
+{
+    return totalling ? (tr_range){part, 1} : tr_even_split(j->segments, j->cuts, part);
+}
+
+static worker worker_at(const job *j, int index, strip last, tr_range last_segments)
+{
+    char *memory = j->workspace + index * j->worker_bytes;
+    const tr_states states = {memory + sizeof(tr_series_scratch), j->state_plane_bytes};
+    char *input = states.data + TR_RUNNING_PLANES * states.plane_stride;
+    const int64_t length = j->series.length;
+    const int64_t rows = tr_min((last_segments.first + last_segments.count) * TR_SEGMENT_LENGTH, length);
+    return (worker){{&j->series, (tr_series_scratch *)memory, j->rescue},
+                    states,
+                    input,
+                    input + j->tile_bytes,
+                    ((last.block + last.blocks - 1) * length + rows) * j->series.columns};
+}
+
+static void run_parts(job *j, int worker_index, int64_t task, bool totalling)
 {
     const tr_fp_state caller = tr_fp_enter();
     tr_fp_test_and_clear(TR_FP_OVERFLOW);
     const int64_t per_strip = totalling ? j->totalled_segments : j->cuts;
     const tr_range parts = tr_even_split(j->strips * per_strip, j->pool.tasks, task);
-    for (int64_t index = parts.first; index < parts.first + parts.count; index++) {
-        const strip s = strip_at(j, index / per_strip);
+    const int64_t last = parts.first + parts.count - 1;
+    const worker w =
+        worker_at(j, worker_index, strip_at(j, last / per_strip), segments_of(j, last % per_strip, totalling));
+    for (int64_t index = parts.first; index <= last; index++) {
         const int64_t part = index % per_strip;
-        if (totalling)
-            run_strip(j, worker, s, (tr_range){part, 1}, NULL, j->totals + part * j->plane_bytes);
-        else
-            run_strip(j, worker, s, tr_even_split(j->segments, j->cuts, part), carries_of_cut(j, part), NULL);
+        run_strip(j, &w, strip_at(j, index / per_strip), segments_of(j, part, totalling),
+                  totalling ? NULL : carries_of_cut(j, part), totalling ? j->totals + part * j->plane_bytes : NULL);
     }
     note_overflow(j);
     tr_fp_leave(caller);
 }
 
-static void find_totals(void *context, int worker, int64_t task)
+static void find_totals(void *context, int worker_index, int64_t task)
 {
-    run_parts(context, worker, task, true);
+    run_parts(context, worker_index, task, true);
 }
 
-static void write_results(void *context, int worker, int64_t task)
+static void write_results(void *context, int worker_index, int64_t task)
 {
-    run_parts(context, worker, task, false);
+    run_parts(context, worker_index, task, false);
 }
 
 static void share_out(job *j, tr_task_fn *run, int64_t parts_per_strip)

@@ -63,9 +63,9 @@ static tr_states before_next(const tr_middles *middles, const tr_middle_level *l
                        level->summaries.plane_stride};
 }
 
-static void make_room(const tr_middles *middles, tr_middle_level *level, int64_t lanes)
+static void make_room(const tr_middles *middles, tr_middle_level *level, int64_t count)
 {
-    if (level->next + lanes <= level->capacity)
+    if (level->next + count <= level->capacity)
         return;
     const int64_t needed = level->delay * middles->width;
     const tr_states from = before_next(middles, level, needed);
@@ -75,20 +75,25 @@ static void make_room(const tr_middles *middles, tr_middle_level *level, int64_t
     level->next = needed;
 }
 
-tr_states tr_middles_add(tr_middles *middles, const tr_present_rows *rows, int64_t lanes)
+tr_states tr_middles_add(tr_middles *middles, tr_present_rows rows, int64_t lanes, int64_t pieces, int piece_rows)
 {
+    const int64_t count = lanes * pieces;
     tr_middle_level *level = middles->levels;
-    make_room(middles, level, lanes);
+    make_room(middles, level, count);
+    const char *data = rows.data;
+    for (int64_t piece = 0; piece < pieces; piece++) {
+        rows.data = data + piece * piece_rows * rows.stride;
+        middles->loops->summarize(middles->options, &rows, lanes, before_next(middles, level, -piece * lanes));
+    }
     const tr_states own = before_next(middles, level, 0);
-    middles->loops->summarize(middles->options, rows, lanes, own);
     for (tr_states below = own;;) {
         const tr_states earlier = before_next(middles, level, level->delay * middles->width);
-        level->next += lanes;
+        level->next += count;
         if (++level == middles->levels + middles->count)
             return earlier;
-        make_room(middles, level, lanes);
+        make_room(middles, level, count);
         const tr_states merged = before_next(middles, level, 0);
-        middles->loops->merge(middles->options, &earlier, level->doubles ? &below : &own, &merged, lanes);
+        middles->loops->merge(middles->options, &earlier, level->doubles ? &below : &own, &merged, count);
         below = merged;
     }
 }

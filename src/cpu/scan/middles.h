@@ -39,7 +39,8 @@ ptrdiff_t tr_middles_bytes(const tr_window_loops *loops, tr_middle_shape shape);
 /* Starts with no elements before the first piece. `loops` and `options` must be set. */
 void tr_middles_start(tr_middles *middles, tr_middle_shape shape, char *memory);
 
-/* Adds the next pieces, whose `lanes` lanes are their summaries in order, and returns their middles. */
-tr_states tr_middles_add(tr_middles *middles, const tr_present_rows *rows, int64_t lanes);
+/* Adds the next `pieces` pieces of `piece_rows`, which follow each other down the rows, and returns their middles. The
+ * `lanes` lanes of each are summaries in order, and may themselves be those of several pieces. */
+tr_states tr_middles_add(tr_middles *middles, tr_present_rows rows, int64_t lanes, int64_t pieces, int piece_rows);
 
 #endif

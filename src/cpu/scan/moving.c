@@ -13,6 +13,10 @@ typedef struct worker {
     tr_access access;
     char *entering, *leaving, *results, *runs, *middle_memory;
     tr_middles middles;
+
+    /* What the next regrouping prefetches. */
+    uintptr_t ahead;
+    ptrdiff_t ahead_bytes;
 } worker;
 
 /* Some columns of some blocks. `first` is the index of the first element of the first. */
@@ -66,6 +70,8 @@ static tile next_tile(const tr_window_plan *plan, strip s, int64_t piece, int64_
 {
     const tr_series *series = &plan->series;
     tile t = {s, piece, tr_min(plan->tile_pieces, end - piece), s.blocks, series->length * series->columns, 0};
+    if (plan->arrangement != TR_BY_SPANS && plan->middle.pieces)
+        t.pieces = tr_min(t.pieces, pieces_alike(plan, piece));
     if (plan->arrangement == TR_BY_SPANS) {
         const int64_t alike = tr_min(pieces_alike(plan, piece), end - piece);
         t.groups = tr_min(plan->groups, alike);
@@ -81,10 +87,17 @@ static int64_t piece_after(const tr_window_plan *plan, const tile *t)
     return t->piece + t->pieces * (plan->arrangement == TR_BY_SPANS ? t->groups : 1);
 }
 
+/* Spans of one row lie side by side already. Each row of such a tile is the one before, shifted by a row of the block.
+ */
+static bool is_flat(const tr_window_plan *plan, const tile *t)
+{
+    return plan->arrangement == TR_BY_SPANS && plan->piece_rows * t->pieces == 1 && t->lanes >= plan->vector_lanes;
+}
+
 /* A tile's rows serve the loops as they are, unless they are several groups or narrower than a vector. */
 static bool is_regrouped(const tr_window_plan *plan, const tile *t)
 {
-    return t->groups > 1 || t->lanes < plan->vector_lanes;
+    return (t->groups > 1 && !is_flat(plan, t)) || t->lanes < plan->vector_lanes;
 }
 
 static tr_runs runs_of(const tr_window_plan *plan, const tile *t, tr_range rows)
@@ -92,18 +105,27 @@ static tr_runs runs_of(const tr_window_plan *plan, const tile *t, tr_range rows)
     const int64_t columns = plan->series.columns;
     const int64_t first = t->strip.first + rows.first * columns;
     if (is_regrouped(plan, t))
-        return (tr_runs){first, rows.count * columns, t->group_step, t->groups, false};
-    return (tr_runs){first, t->lanes, columns, rows.count, plan->spreads};
+        return (tr_runs){first, rows.count * columns, t->group_step, t->groups, TR_IN_PLACE};
+    return (tr_runs){first, t->lanes, columns, rows.count, plan->spreads ? TR_SPREAD : TR_IN_PLACE};
 }
 
-static tr_regrouping regrouping_of(const worker *w, const tile *t, tr_placed_runs apart, char *buffer, int64_t rows)
+static tr_regrouping regrouping_of(worker *w, const tile *t, tr_placed_runs apart, char *buffer, int64_t rows)
 {
     const ptrdiff_t size = w->plan->series.read.element_bytes;
     const ptrdiff_t stride = tr_round_up(t->lanes, w->plan->vector_lanes) * size;
-    return (tr_regrouping){apart.data, buffer, apart.stride, stride, t->strip.columns * size, t->groups, rows};
+    w->ahead += (uintptr_t)w->ahead_bytes;
+    return (tr_regrouping){apart.data,
+                           buffer,
+                           apart.stride,
+                           stride,
+                           t->strip.columns * size,
+                           t->groups,
+                           rows,
+                           w->ahead - (uintptr_t)w->ahead_bytes,
+                           w->ahead_bytes};
 }
 
-static held_rows read_rows(const worker *w, const tile *t, int64_t position, int64_t count, char *buffer)
+static held_rows read_rows(worker *w, const tile *t, int64_t position, int64_t count, char *buffer)
 {
     const tr_window_plan *plan = w->plan;
     const tr_range rows = within(plan, position, count);
@@ -144,22 +166,36 @@ static tr_ahead ahead_in(const tr_window_plan *plan, const tile *t, const tr_sid
                                               : tr_ahead_at(s, side, t->strip.first + next, lanes, rows * lanes);
 }
 
+/* Long windows spend under half their time in the loop that slides. If that prefetched both tensors, the CPU would drop
+ * many of the requests, so the `regroupings` of a tile share out one. */
+static void prefetch_in_regroupings(worker *w, const tile *t, const tr_side *side, int64_t position, int regroupings)
+{
+    const int64_t rows = t->pieces * w->plan->piece_rows;
+    const tr_ahead ahead = ahead_in(w->plan, t, side, position, rows);
+    w->ahead = ahead.address;
+    w->ahead_bytes = ahead.column_step * t->lanes / (w->plan->vector_lanes * regroupings);
+}
+
 static void summarize_tile(worker *w, const tile *t)
 {
     const tr_window_plan *plan = w->plan;
     const int64_t position = t->piece * plan->piece_rows + plan->after;
-    const held_rows held = read_rows(w, t, position, plan->piece_rows, w->entering);
-    const tr_present_rows rows = present_rows(plan, held, position, plan->piece_rows);
-    tr_middles_add(&w->middles, &rows, t->lanes);
+    prefetch_in_regroupings(w, t, &plan->series.read, position, 1);
+    const held_rows held = read_rows(w, t, position, t->pieces * plan->piece_rows, w->entering);
+    tr_middles_add(&w->middles, present_rows(plan, held, position, plan->piece_rows), t->lanes, t->pieces,
+                   plan->piece_rows);
 }
 
 static void slide_pieces(worker *w, const tile *t, held_rows leaving, held_rows entering, tr_placed_runs results)
 {
     const tr_window_plan *plan = w->plan;
     const tr_series *s = &plan->series;
+    const tr_ahead nothing = {.address = (uintptr_t)w};
     for (int64_t done = 0; done < t->pieces;) {
         const int64_t position = (t->piece + done) * plan->piece_rows;
-        const int64_t pieces = t->pieces == 1 ? 1 : tr_min(t->pieces - done, pieces_alike(plan, t->piece + done));
+        const int64_t pieces = t->pieces == 1 || plan->middle.pieces
+                                   ? t->pieces
+                                   : tr_min(t->pieces - done, pieces_alike(plan, t->piece + done));
         const int64_t rows = pieces * plan->piece_rows;
         tr_window_tile call = {
             .options = &plan->options,
@@ -170,15 +206,16 @@ static void slide_pieces(worker *w, const tile *t, held_rows leaving, held_rows 
             .rows = (int)within(plan, position, plan->piece_rows).count,
             .width = t->lanes,
             .pieces = (int)pieces,
-            .leaving_ahead = {(uintptr_t)&call},
+            .leaving_ahead = nothing,
             .entering_ahead = ahead_in(plan, t, &s->read, position + plan->after, rows),
-            .results_ahead = ahead_in(plan, t, &s->written, position, rows),
+            .results_ahead =
+                w->ahead_bytes && is_regrouped(plan, t) ? nothing : ahead_in(plan, t, &s->written, position, rows),
         };
         if (plan->middle.pieces) {
-            call.middles = tr_middles_add(&w->middles, &call.entering, t->lanes);
+            call.middles = tr_middles_add(&w->middles, call.entering, t->lanes, pieces, plan->piece_rows);
             call.leaving_ahead = ahead_in(plan, t, &s->read, position - plan->before, rows);
         }
-        plan->loops->slide(&call);
+        (plan->is_direct ? plan->loops->slide_directly : plan->loops->slide)(&call);
         done += pieces;
     }
 }
@@ -189,11 +226,15 @@ static void slide_tile(worker *w, const tile *t)
     const int64_t position = t->piece * plan->piece_rows;
     const int64_t rows = t->pieces * plan->piece_rows;
 
+    if (plan->middle.pieces)
+        prefetch_in_regroupings(w, t, &plan->series.written, position, position < plan->before ? 2 : 3);
+
     /* Without a middle, the leaving rows of each piece run on into its entering rows. */
     const int64_t lead = plan->middle.pieces ? 0 : plan->leaving_rows;
     const held_rows entering = read_rows(w, t, position + plan->after - lead, lead + rows, w->entering);
-    const held_rows leaving =
-        plan->middle.pieces ? read_rows(w, t, position - plan->before, plan->leaving_rows, w->leaving) : entering;
+    const held_rows leaving = plan->middle.pieces ? read_rows(w, t, position - plan->before,
+                                                              rows - plan->piece_rows + plan->leaving_rows, w->leaving)
+                                                  : entering;
 
     const tr_range result_rows = within(plan, position, rows);
     const tr_runs runs = runs_of(plan, t, result_rows);
@@ -280,6 +321,8 @@ static void run_task(void *context, int worker_index, int64_t task)
     w.runs = w.results + plan->tile_bytes;
     w.middle_memory = w.runs + plan->runs_bytes;
     w.access = (tr_access){&plan->series, (tr_series_scratch *)(w.middle_memory + plan->middles_bytes), NULL};
+    w.ahead = 0;
+    w.ahead_bytes = 0;
     w.middles.loops = plan->loops;
     w.middles.options = &plan->options;
 

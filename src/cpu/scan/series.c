@@ -67,6 +67,8 @@ void tr_series_read_as(tr_series *series, tr_dtype reached, tr_dtype read)
 {
     tr_chain_add_cast(&series->read.casts, reached, read);
     finish_side(&series->read, series->isa, read);
+    const ptrdiff_t stride = series->read.layout.dims[0].stride;
+    series->read.layout.ahead = stride < 0 ? -TR_FAR_AHEAD_BYTES : TR_FAR_AHEAD_BYTES;
 }
 
 void tr_series_items(const tr_scan_call *call, int item_bytes, tr_layout *layout)
@@ -142,12 +144,12 @@ static void write_range(const tr_access *access, int64_t first, int64_t count, c
 
 static bool are_in_place(const tr_access *access, const tr_side *side, const tr_runs *runs)
 {
-    return side->in_place && !access->rescue && !runs->spread;
+    return side->in_place && !access->rescue && runs->placement == TR_IN_PLACE;
 }
 
 static bool are_one_range(const tr_runs *runs)
 {
-    return runs->step <= runs->length && !runs->spread;
+    return runs->step <= runs->length && runs->placement != TR_SPREAD;
 }
 
 /* Runs that lie apart get an odd number of cache lines each. */

@@ -68,10 +68,16 @@ typedef struct tr_access {
     const tr_rescue *rescue; /* NULL at the first attempt */
 } tr_access;
 
+typedef enum tr_placement {
+    TR_IN_PLACE, /* if the tensor allows it */
+    TR_COPIED,
+    TR_SPREAD /* copied to rows that do not crowd the sets of a cache, even if the runs meet */
+} tr_placement;
+
 /* `count` runs of `length` elements, of which the first starts at index `first` and each other `step` later. */
 typedef struct tr_runs {
     int64_t first, length, step, count;
-    bool spread; /* Copy them even if they could be used in place, to rows that do not crowd the sets of a cache. */
+    tr_placement placement;
 } tr_runs;
 
 typedef struct tr_placed_runs {

@@ -11,12 +11,13 @@ enum {
     TR_SCAN_TASKS_PER_THREAD = 8,
 
     /* A tile of windows that is read in place is this wide. Walking down its columns, a loop comes back to the cache
-     * line of each row, so those lines must not crowd into a few of L1's sets, which repeat every 4 KiB. If they would,
+     * line of each row, so many of those must not crowd into one of L1's sets, which repeat every 4 KiB. If they would,
      * the tile is copied, and is narrower so that its copies stay in L2. */
     TR_STRIP_BYTES = 4 * KIB,
     TR_COPIED_STRIP_BYTES = 1 * KIB,
     TR_L1_PERIOD_BYTES = 4 * KIB,
-    TR_MOST_LINES_PER_SET = 16,
+    TR_MOST_CROWDED_LINES = 48,
+    TR_NARROWEST_STRIP_BYTES = 256,
     TR_FEWEST_TILE_ROWS = 8,
 
     /* Series of up to this many elements share a tile with their neighbours. If they have so few that preparing a tile
@@ -30,11 +31,16 @@ enum {
     TR_REGROUPED_ELEMENTS = 1 * KIB,
     TR_COPIED_PIECES = 4,
 
-    /* What it costs to summarize a piece and merge its middle, in leaving rows. This one does set the bits. */
-    TR_ROWS_PER_MIDDLE = 32,
+    /* A tile of long windows that is read in place has more, since each call merges the middles of only a sixtieth as
+     * many. One that is regrouped has less, as it is read from two places. */
+    TR_LONG_TILE_ELEMENTS = 2 * KIB,
+    TR_LONG_REGROUPED_BYTES = 4 * KIB,
+
+    /* Direct windows take fewer columns than this as one flat row. */
+    TR_NARROW_DIRECT_COLUMNS = 64,
 
     /* A task that starts within a series first summarizes one window of it, so it takes at least this many. */
-    TR_WINDOWS_PER_TASK = 8,
+    TR_WINDOWS_PER_TASK = 16,
 
     /* Running totals go down strips of this many columns, whose states stay in L1, a tile of this many elements at a
      * time. Threads share out the columns of a block only if each gets this many bytes of a row. */

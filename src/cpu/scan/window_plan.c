@@ -65,13 +65,13 @@ static void choose_loops(tr_window_plan *plan, const tr_scan_call *call, const t
 
 /* Returns the length of piece that costs a long window least for each result. Every piece adds again the rows that its
  * length leaves over, and has a middle to merge. */
-static int best_piece_rows(int64_t window)
+static int best_piece_rows(int64_t window, int most)
 {
     int best = 0;
     int64_t best_cost = 0;
-    for (int rows = (int)tr_min(TR_MAX_PIECE_ROWS, window / 2); rows >= TR_MIN_PIECE_ROWS; rows--) {
+    for (int rows = (int)tr_min(most, window / 2); rows >= TR_MIN_PIECE_ROWS; rows--) {
         const int64_t cost = window % rows + TR_ROWS_PER_MIDDLE;
-        if (!best || cost * best < best_cost * rows) {
+        if (window % rows < TR_MIN_PIECE_ROWS && (!best || cost * best < best_cost * rows)) {
             best = rows;
             best_cost = cost;
         }
@@ -82,10 +82,12 @@ static int best_piece_rows(int64_t window)
 static void cut_pieces(tr_window_plan *plan)
 {
     const int64_t window = plan->before + plan->after + 1;
-    plan->piece_rows = window <= TR_MAX_PIECE_ROWS ? (int)window : best_piece_rows(window);
-    plan->leaving_rows = plan->piece_rows - 1 + (int)(window % plan->piece_rows);
+    const int most = TR_MAX_PIECE_BYTES / plan->series.read.element_bytes;
+    plan->is_direct = window <= TR_LONGEST_DIRECT_WINDOW && plan->loops->slide_directly;
+    plan->piece_rows = plan->is_direct ? 1 : window <= most ? (int)window : best_piece_rows(window, most);
+    plan->middle.pieces = window <= most ? 0 : window / plan->piece_rows - 1;
+    plan->leaving_rows = (int)(window - 1 - plan->middle.pieces * plan->piece_rows);
     plan->pieces = tr_ceil_div(plan->series.length, plan->piece_rows);
-    plan->middle.pieces = window / plan->piece_rows - 1;
 }
 
 static void arrange_by_columns(tr_window_plan *plan)
@@ -95,19 +97,24 @@ static void arrange_by_columns(tr_window_plan *plan)
     const int64_t stride = s->columns * size;
     const int64_t rows = tr_max(plan->piece_rows, TR_FEWEST_TILE_ROWS);
     const int64_t lines = plan->leaving_rows + 2 * tr_min(rows, s->length);
-    plan->spreads = lines * tr_min(stride & -stride, TR_L1_PERIOD_BYTES) > TR_MOST_LINES_PER_SET * TR_L1_PERIOD_BYTES;
+    plan->spreads = !plan->is_direct && stride % TR_L1_PERIOD_BYTES == 0 && lines > TR_MOST_CROWDED_LINES;
     const bool copies = plan->spreads || !s->read.in_place;
 
     int64_t strips = tr_ceil_div(stride, copies ? TR_COPIED_STRIP_BYTES : TR_STRIP_BYTES);
+    /* Threads share out narrow strips only if cutting the series would repeat much of the work. */
+    const bool cuts_cheaply = plan->pieces >= TR_WINDOWS_PER_TASK * plan->threads * plan->middle.pieces;
     if (s->blocks * strips < plan->threads * TR_SCAN_TASKS_PER_THREAD &&
-        stride >= plan->threads * TR_COPIED_STRIP_BYTES)
+        stride >= plan->threads * (cuts_cheaply ? TR_COPIED_STRIP_BYTES : TR_NARROWEST_STRIP_BYTES))
         strips = tr_round_up(strips, plan->threads);
     plan->strip_columns = tr_strip_width(s, strips);
     plan->strips_per_block = tr_ceil_div(s->columns, plan->strip_columns);
     plan->strips = s->blocks * plan->strips_per_block;
     plan->groups = 1;
-    plan->tile_pieces = tr_max(tr_ceil_div(tr_max(rows, TR_REGROUPED_ELEMENTS / plan->strip_columns), plan->piece_rows),
-                               copies ? TR_COPIED_PIECES : 1);
+    const int64_t elements = plan->middle.pieces ? TR_LONG_TILE_ELEMENTS : TR_REGROUPED_ELEMENTS;
+    plan->tile_pieces = tr_ceil_div(tr_max(rows, elements / plan->strip_columns), plan->piece_rows);
+    if (copies && !plan->middle.pieces)
+        plan->tile_pieces =
+            tr_max(plan->tile_pieces, tr_ceil_div(TR_COPIED_PIECES * plan->leaving_rows, plan->piece_rows));
 }
 
 static void arrange_in_groups(tr_window_plan *plan)
@@ -115,10 +122,15 @@ static void arrange_in_groups(tr_window_plan *plan)
     const tr_series *s = &plan->series;
     const int64_t transposed = s->columns == 1 ? s->isa->vector_bytes / s->read.element_bytes : 1;
     const int64_t regrouped_at_once = tr_max(transposed, plan->vector_lanes / (s->columns & -s->columns));
-    const int64_t rows = tr_max(1, TR_REGROUPED_ELEMENTS / (regrouped_at_once * s->columns));
-    plan->tile_pieces = tr_max(tr_ceil_div(rows, plan->piece_rows), TR_COPIED_PIECES);
-    const int64_t tile_rows = tr_min(s->length, (plan->middle.pieces ? 1 : plan->tile_pieces) * plan->piece_rows);
-    plan->groups = regrouped_at_once * tr_ceil_div(rows, tile_rows);
+    const int64_t elements =
+        plan->middle.pieces ? TR_LONG_REGROUPED_BYTES / s->read.element_bytes : TR_REGROUPED_ELEMENTS;
+    const int64_t rows = tr_max(1, elements / (regrouped_at_once * s->columns));
+    plan->tile_pieces =
+        tr_ceil_div(tr_max(rows, plan->middle.pieces ? 0 : TR_COPIED_PIECES * plan->leaving_rows), plan->piece_rows);
+    if (plan->arrangement == TR_BY_SPANS && (plan->middle.pieces || plan->is_direct))
+        plan->tile_pieces = 1;
+    const int64_t tile_rows = tr_min(s->length, plan->tile_pieces * plan->piece_rows);
+    plan->groups = regrouped_at_once * tr_max(1, (rows + tile_rows / 2) / tile_rows);
     plan->groups = tr_min(plan->groups, plan->arrangement == TR_BY_BLOCKS ? s->blocks : plan->pieces);
     plan->strip_columns = s->columns;
     plan->strips_per_block = 1;
@@ -131,9 +143,13 @@ static void arrange(tr_window_plan *plan)
     const tr_series *s = &plan->series;
     const int64_t elements = s->length * s->columns;
     const bool fills_vectors = s->blocks * s->columns >= plan->vector_lanes;
-    if (s->columns >= plan->vector_lanes && (elements > TR_ALWAYS_BUNDLED_SERIES || s->blocks == 1))
+    /* Direct windows need no regrouping by spans, and then waste no lanes at the end of a row. */
+    const bool is_wide =
+        s->columns >= plan->vector_lanes &&
+        !(plan->is_direct && s->columns < TR_NARROW_DIRECT_COLUMNS && elements > TR_LONGEST_BUNDLED_SERIES);
+    if (is_wide && (elements > TR_ALWAYS_BUNDLED_SERIES || s->blocks == 1))
         plan->arrangement = TR_BY_COLUMNS;
-    else if ((elements <= TR_LONGEST_BUNDLED_SERIES && fills_vectors) || s->length < TR_SHORTEST_CUT_SERIES)
+    else if ((elements <= TR_LONGEST_BUNDLED_SERIES && fills_vectors) || elements < TR_SHORTEST_CUT_SERIES)
         plan->arrangement = TR_BY_BLOCKS;
     else
         plan->arrangement = TR_BY_SPANS;
@@ -141,7 +157,7 @@ static void arrange(tr_window_plan *plan)
         arrange_by_columns(plan);
     else
         arrange_in_groups(plan);
-    plan->tile_pieces = plan->middle.pieces ? 1 : tr_min(plan->tile_pieces, plan->pieces);
+    plan->tile_pieces = tr_min(plan->tile_pieces, plan->pieces);
 }
 
 /* Cuts the strips if they are too few to share out evenly. */
@@ -170,7 +186,7 @@ static void size_buffers(tr_window_plan *plan)
                            ? 0
                            : tr_round_up(tr_runs_bytes(rows * plan->strip_columns, plan->groups), alignment);
     plan->middle.width = plan->arrangement == TR_BY_SPANS ? plan->strip_columns : lanes;
-    plan->middle.batch = lanes;
+    plan->middle.batch = lanes * plan->tile_pieces;
     plan->middles_bytes = plan->middle.pieces ? tr_middles_bytes(plan->loops, plan->middle) : 0;
 }
 

@@ -24,6 +24,7 @@ typedef struct tr_window_plan {
      * on. A window that is longer than a piece has a middle of at least one. */
     int64_t before, after;
     int piece_rows, leaving_rows;
+    bool is_direct; /* Each result is a piece by itself. */
     int64_t pieces;
     tr_middle_shape middle;
 

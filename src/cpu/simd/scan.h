@@ -5,8 +5,6 @@
  *   vec_choose(lanes, if_in, if_out, bytes)     vec_blend, in one instruction even if neither side is 0
  *   vec_count(counts, lanes, bytes)             adds 1 in these lanes
  *   lanes_at_least(a, b, bytes)                 floats where a >= b
- *   vec_load_first(p, bytes)                    a multiple of 4 bytes, less than a vector, and zeros
- *   vec_store_first(p, bytes, v)
  *   vec_load_pieces(p, stride)                  a vector of 16-byte pieces that lie `stride` bytes apart
  *   vec_store_pieces(p, stride, v)
  *   vec_zip(a, b, bytes, upper)                 in each such piece, the lanes of one half of a and b: a0 b0 a1 b1
@@ -53,16 +51,6 @@ INLINE lane_set lanes_at_least(vec a, vec b, int bytes)
 {
     return bytes == 4 ? _mm512_cmp_ps_mask((__m512)a, (__m512)b, _CMP_GE_OQ)
                       : _mm512_cmp_pd_mask((__m512d)a, (__m512d)b, _CMP_GE_OQ);
-}
-
-INLINE vec vec_load_first(const void *p, ptrdiff_t bytes)
-{
-    return _mm512_maskz_loadu_epi32((__mmask16)((1U << bytes / 4) - 1), p);
-}
-
-INLINE void vec_store_first(void *p, ptrdiff_t bytes, vec v)
-{
-    _mm512_mask_storeu_epi32(p, (__mmask16)((1U << bytes / 4) - 1), v);
 }
 
 INLINE vec vec_load_pieces(const char *p, ptrdiff_t stride)
@@ -138,16 +126,6 @@ INLINE vec vec_choose(lane_set lanes, vec if_in, vec if_out, int bytes)
                       : (vec)_mm256_blendv_pd((__m256d)if_out, (__m256d)if_in, (__m256d)lanes);
 }
 
-INLINE vec vec_load_first(const void *p, ptrdiff_t bytes)
-{
-    return _mm256_maskload_epi32(p, vec_first_bytes(bytes));
-}
-
-INLINE void vec_store_first(void *p, ptrdiff_t bytes, vec v)
-{
-    _mm256_maskstore_epi32(p, vec_first_bytes(bytes), v);
-}
-
 INLINE vec vec_load_pieces(const char *p, ptrdiff_t stride)
 {
     return _mm256_loadu2_m128i((const void *)(p + stride), (const void *)p);
@@ -196,18 +174,6 @@ INLINE vec vec_root_f64(vec v)
 INLINE vec vec_choose(lane_set lanes, vec if_in, vec if_out, int bytes)
 {
     return vec_blend(lanes, if_in, if_out, bytes);
-}
-
-INLINE vec vec_load_first(const void *p, ptrdiff_t bytes)
-{
-    vec v = {0};
-    memcpy(&v, p, (size_t)bytes);
-    return v;
-}
-
-INLINE void vec_store_first(void *p, ptrdiff_t bytes, vec v)
-{
-    memcpy(p, &v, (size_t)bytes);
 }
 
 INLINE vec vec_load_pieces(const char *p, ptrdiff_t stride)

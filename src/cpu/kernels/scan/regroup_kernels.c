@@ -7,13 +7,27 @@ INLINE void move_bytes(char *apart, char *tile, size_t bytes, bool inward)
     memcpy(inward ? tile : apart, inward ? apart : tile, bytes);
 }
 
+/* Returns how far to move the prefetching at each of these many steps. */
+INLINE uintptr_t pace_of(const tr_regrouping *p, int64_t steps)
+{
+    return p->ahead_bytes ? (uintptr_t)(p->ahead_bytes / steps) : 0;
+}
+
+INLINE void prefetch_on(tr_regrouping *p, uintptr_t pace)
+{
+    if (pace)
+        prefetch_address(p->ahead += pace);
+}
+
 /* Moves each item in units of `unit` bytes, of which the last overlaps the one before. */
 INLINE void move_items(tr_regrouping p, ptrdiff_t unit, bool one_unit, bool inward)
 {
+    const uintptr_t pace = pace_of(&p, p.groups * p.rows);
     for (int64_t group = 0; group < p.groups; group++) {
         char *apart = p.apart + group * p.group_stride;
         char *tile = p.tile + group * p.item_bytes;
         for (int64_t row = 0; row < p.rows; row++) {
+            prefetch_on(&p, pace);
             for (ptrdiff_t i = 0; unit == VEC_PIECE_BYTES && !one_unit && i < p.item_bytes - unit; i += unit)
                 move_bytes(apart + row * p.item_bytes + i, tile + row * p.tile_stride + i, (size_t)unit, inward);
             if (unit < VEC_PIECE_BYTES && !one_unit)
@@ -69,12 +83,15 @@ INLINE void move_numbers(tr_regrouping p, int bytes, bool inward)
         move_items(p, bytes, true, inward);
         return;
     }
+    const uintptr_t pace = pace_of(&p, tr_ceil_div(p.groups, lanes) * tr_max(1, (p.rows - 1) / side));
     for (int64_t next = 0; next < p.groups; next += lanes) {
         const int64_t group = tr_min(next, p.groups - lanes);
         char *apart = p.apart + group * p.group_stride;
         char *tile = p.tile + group * bytes;
-        for (int64_t row = 0; row < p.rows - side; row += side)
+        for (int64_t row = 0; row < p.rows - side; row += side) {
+            prefetch_on(&p, pace);
             move_square(apart + row * bytes, tile + row * p.tile_stride, &p, bytes, inward);
+        }
         move_square(apart + (p.rows - side) * bytes, tile + (p.rows - side) * p.tile_stride, &p, bytes, inward);
     }
 }

@@ -80,32 +80,6 @@ INLINE vec tidied(const adder *f, vec results)
     return adds_floats(f) ? nan_unless(lanes_of_numbers(results, 8), results, 8) : results;
 }
 
-/* Where a loop reads and writes. A vector is cut short at `end` or `output_end`. */
-typedef struct cursor {
-    const char *input, *end;
-    char *output, *output_end;
-} cursor;
-
-INLINE vec load_terms_before(const adder *f, const char *p, const char *end)
-{
-    if (UNLIKELY(end - p < LANES * f->element_bytes)) {
-        const vec padded = vec_load_first(p, end - p);
-        return load_terms(f, (const char *)&padded);
-    }
-    return load_terms(f, p);
-}
-
-INLINE void store_results_before(const adder *f, char *p, const char *end, vec results)
-{
-    vec padded = {0};
-    if (UNLIKELY(end - p < LANES * f->element_bytes)) {
-        store_elements((char *)&padded, results, f->element_bytes, 8);
-        vec_store_first(p, end - p, padded);
-        return;
-    }
-    store_elements(p, results, f->element_bytes, 8);
-}
-
 INLINE void prefetch_both(const tr_running_tile *tile, bool writes, int64_t row, int64_t column)
 {
     const tr_ahead in = tile->input_ahead;
@@ -138,80 +112,56 @@ INLINE void scan_step(const adder *f, vec *v, vec *stretch)
         v[i] = add(f, before, v[i]);
 }
 
-/* Takes the step that starts at element `first`, and returns its last vector of results. */
-INLINE vec take_step(const adder *f, const cursor *c, int64_t first, bool writes, bool tidies, running *r)
+/* Takes the step that starts at element `first`, as if all after the first `count` were 0. Returns its last vector. */
+INLINE vec take_step(const adder *f, const tr_running_tile *tile, int64_t first, int64_t count, bool writes,
+                     bool tidies, running *r)
 {
     vec v[STEP_VECTORS];
     UNROLLED
-    for (int i = 0; i < STEP_VECTORS; i++)
-        v[i] = load_terms(f, c->input + (first + i * LANES) * f->element_bytes);
+    for (int i = 0; i < STEP_VECTORS; i++) {
+        v[i] = load_terms(f, tile->input + (first + i * LANES) * f->element_bytes);
+        if (count < STEP)
+            v[i] &= vec_first_bytes(8 * tr_max(0, tr_min(LANES, count - i * LANES)));
+    }
     scan_step(f, v, &r->stretch);
-    if (!writes)
-        return v[0];
     UNROLLED
     for (int i = 0; i < STEP_VECTORS; i++) {
         v[i] = result_of(f, r, v[i]);
-        store_elements(c->output + (first + i * LANES) * f->element_bytes, tidies ? tidied(f, v[i]) : v[i],
-                       f->element_bytes, 8);
+        if (writes)
+            store_elements(tile->output + (first + i * LANES) * f->element_bytes, tidies ? tidied(f, v[i]) : v[i],
+                           f->element_bytes, 8);
     }
     return v[STEP_VECTORS - 1];
 }
 
-/* Takes `count` elements, or a step if that is less, and nothing past the end of the tile. */
-INLINE void take_exact_step(const adder *f, const cursor *c, int64_t first, int64_t count, bool writes, running *r)
-{
-    vec v[STEP_VECTORS] = {{0}};
-    UNROLLED
-    for (int i = 0; i < STEP_VECTORS; i++)
-        if (count > i * LANES)
-            v[i] = load_terms_before(f, c->input + (first + i * LANES) * f->element_bytes, c->end) &
-                   vec_first_bytes(8 * tr_min(LANES, count - i * LANES));
-    scan_step(f, v, &r->stretch);
-    UNROLLED
-    for (int i = 0; i < STEP_VECTORS; i++)
-        if (writes && count > i * LANES)
-            store_results_before(f, c->output + (first + i * LANES) * f->element_bytes, c->output_end,
-                                 tidied(f, result_of(f, r, v[i])));
-}
-
 /* Once a total is NaN all the later ones are, so only a stretch that ends in one has any to tidy. */
-INLINE void take_stretch(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t first, bool writes,
-                         running *r)
+INLINE void take_stretch(const adder *f, const tr_running_tile *tile, int64_t first, bool writes, running *r)
 {
     vec last = {0};
     UNROLLED
     for (int i = 0; i < TR_STRETCH_LENGTH; i += STEP) {
         if (i * f->element_bytes % TR_CACHE_LINE_BYTES == 0)
             prefetch_both(tile, writes, first + i, 0);
-        last = take_step(f, c, first + i, writes, false, r);
+        last = take_step(f, tile, first + i, STEP, writes, false, r);
     }
     end_stretch(f, r);
     if (!writes || !adds_floats(f) || !UNLIKELY(vec_any(VEC_FLOAT(last, !=, last, 8))))
         return;
     const int bytes = f->element_bytes;
-    for (char *p = c->output + first * bytes; p < c->output + (first + TR_STRETCH_LENGTH) * bytes; p += VEC_BYTES)
+    for (char *p = tile->output + first * bytes; p < tile->output + (first + TR_STRETCH_LENGTH) * bytes; p += VEC_BYTES)
         vec_store(p, nan_unless(lanes_of_numbers(vec_load(p), bytes), vec_load(p), bytes));
 }
 
-/* The spare results of a last step fall on those of the next series, which overwrites them. Unless the end `is_exact`,
- * that step also takes that series' elements, which spoil only those results and the state. */
-INLINE void along_series(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t first, bool writes,
-                         bool is_exact, running *r)
+/* Takes the elements of a series from `done` on, which are fewer than a stretch. The spare results of the last step
+ * fall on those of the next series, which overwrites them. Unless it `keeps_state`, that step also adds that series'
+ * elements. */
+INLINE void take_rest(const adder *f, const tr_running_tile *tile, int64_t first, int64_t done, bool writes,
+                      bool keeps_state, running *r)
 {
-    int64_t done = 0;
-    while (done + TR_STRETCH_LENGTH <= tile->rows) {
-        take_stretch(f, tile, c, first + done, writes, r);
-        done += TR_STRETCH_LENGTH;
-        if (done % TR_SEGMENT_LENGTH == 0)
-            end_segment(f, r);
-    }
     NOT_UNROLLED
     for (; done < tile->rows; done += STEP) {
         prefetch_both(tile, writes, first + done, 0);
-        if (is_exact)
-            take_exact_step(f, c, first + done, tile->rows - done, writes, r);
-        else
-            take_step(f, c, first + done, writes, true, r);
+        take_step(f, tile, first + done, keeps_state ? tile->rows - done : STEP, writes, true, r);
     }
 }
 
@@ -227,18 +177,24 @@ INLINE void end_series(const adder *f, running *r, int64_t length)
 INLINE void along(const adder *f, tr_running_tile tile, bool writes)
 {
     const int64_t count = tile.blocks * tile.rows;
-    const ptrdiff_t bytes = count * f->element_bytes;
-    const cursor c = {tile.input, tile.input + bytes, tile.output, writes ? tile.output + bytes : NULL};
-    int64_t first = 0;
     if (VEC_NATIVE && writes && !tile.states.data && tile.rows < TR_STRETCH_LENGTH) {
-        for (; first + tile.rows + STEP <= count; first += tile.rows)
-            along_series(f, &tile, &c, first, true, false, &(running){.stretch = {0}});
+        for (int64_t first = 0; first < count; first += tile.rows)
+            take_rest(f, &tile, first, 0, true, false, &(running){.stretch = {0}});
+        return;
     }
-    for (char *high = tile.states.data; first < count; first += tile.rows) {
+    char *high = tile.states.data;
+    for (int64_t first = 0; first < count; first += tile.rows) {
         running r = {.stretch = {0}};
         if (high)
             r.carry = (pair){vec_load_repeated(high, 8), vec_load_repeated(high + tile.states.plane_stride, 8)};
-        along_series(f, &tile, &c, first, writes, high || first + tile.rows + STEP > count, &r);
+        int64_t done = 0;
+        while (done + TR_STRETCH_LENGTH <= tile.rows) {
+            take_stretch(f, &tile, first + done, writes, &r);
+            done += TR_STRETCH_LENGTH;
+            if (done % TR_SEGMENT_LENGTH == 0)
+                end_segment(f, &r);
+        }
+        take_rest(f, &tile, first, done, writes, true, &r);
         if (!high)
             continue;
         end_series(f, &r, tile.rows);
@@ -278,8 +234,8 @@ INLINE void store_running(const adder *f, tr_states states, int64_t column, cons
 
 /* Takes `count` rows from `row` on, of the vector at `column`. In rows that are narrower than a vector, the spare
  * results fall on those of later rows, which overwrite them. */
-INLINE void take_quad(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t row, int64_t column,
-                      int64_t count, bool writes, bool whole, running *r)
+INLINE void take_quad(const adder *f, const tr_running_tile *tile, int64_t row, int64_t column, int64_t count,
+                      bool writes, running *r)
 {
     /* The vectors of a cache line take turns to prefetch its rows. */
     const int per_line = (int)tr_min(TR_QUAD_LENGTH, TR_CACHE_LINE_BYTES / (LANES * f->element_bytes));
@@ -289,25 +245,18 @@ INLINE void take_quad(const adder *f, const tr_running_tile *tile, const cursor 
 
     vec v[TR_QUAD_LENGTH] = {{0}};
     UNROLLED
-    for (int i = 0; i < TR_QUAD_LENGTH; i++) {
-        if (i >= count)
-            continue;
-        const char *p = c->input + (row + i) * tile->input_stride + column * f->element_bytes;
-        v[i] = whole ? load_terms(f, p) : load_terms_before(f, p, c->end);
-    }
+    for (int i = 0; i < TR_QUAD_LENGTH; i++)
+        if (i == 0 || i < count)
+            v[i] = load_terms(f, tile->input + (row + i) * tile->input_stride + column * f->element_bytes);
     v[1] = add(f, v[0], v[1]);
     v[3] = add(f, v[1], add(f, v[2], v[3]));
     v[2] = add(f, v[1], v[2]);
     UNROLLED
     for (int i = 0; i < TR_QUAD_LENGTH; i++) {
         v[i] = add(f, r->stretch, v[i]);
-        if (!writes || i >= count)
-            continue;
-        char *p = c->output + (row + i) * tile->output_stride + column * f->element_bytes;
-        if (whole)
-            store_elements(p, tidied(f, result_of(f, r, v[i])), f->element_bytes, 8);
-        else
-            store_results_before(f, p, c->output_end, tidied(f, result_of(f, r, v[i])));
+        if (writes && (i == 0 || i < count))
+            store_elements(tile->output + (row + i) * tile->output_stride + column * f->element_bytes,
+                           tidied(f, result_of(f, r, v[i])), f->element_bytes, 8);
     }
     r->stretch = v[TR_QUAD_LENGTH - 1];
 }
@@ -322,34 +271,32 @@ INLINE void pass_quad(const adder *f, running *r, int64_t length)
         end_segment(f, r);
 }
 
-/* Takes one column of vectors down the block that starts at row `first`. Whole vectors fit in the rows before `safe`.
- */
-INLINE void down_column(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t first, int64_t safe,
-                        int64_t column, bool writes, running r)
+/* Takes one column of vectors down the block that starts at row `first`. If it `is_short`, that is less than a stretch,
+ * and has no states. */
+INLINE void down_column(const adder *f, const tr_running_tile *tile, int64_t first, int64_t column, bool writes,
+                        bool is_short, running r)
 {
-    const int64_t end = first + tile->rows;
-    int64_t row = first;
-    for (; VEC_NATIVE && row + TR_QUAD_LENGTH <= tr_min(end, safe); row += TR_QUAD_LENGTH) {
-        take_quad(f, tile, c, row, column, TR_QUAD_LENGTH, writes, true, &r);
-        pass_quad(f, &r, tile->position + row - first + TR_QUAD_LENGTH);
+    int64_t row = 0;
+    for (; row + TR_QUAD_LENGTH <= tile->rows; row += TR_QUAD_LENGTH) {
+        take_quad(f, tile, first + row, column, TR_QUAD_LENGTH, writes, &r);
+        if (!is_short)
+            pass_quad(f, &r, tile->position + row + TR_QUAD_LENGTH);
     }
-    for (; row < end; row += TR_QUAD_LENGTH) {
-        take_quad(f, tile, c, row, column, end - row, writes, false, &r);
-        pass_quad(f, &r, tile->position + tr_min(row + TR_QUAD_LENGTH, end) - first);
-    }
-    if (!tile->states.data)
+    if (row < tile->rows)
+        take_quad(f, tile, first + row, column, tile->rows % TR_QUAD_LENGTH, writes, &r);
+    if (is_short || !tile->states.data)
         return;
     if (tile->ends)
         end_series(f, &r, tile->position + tile->rows);
     store_running(f, tile->states, column, &r);
 }
 
-/* A wide tile has few rows, so its whole quads go along the rows instead, with nothing else to decide for a column. */
-INLINE void along_quad(const adder *f, const tr_running_tile *tile, const cursor *c, int64_t columns, bool writes)
+/* A wide tile is one quad. Unless that ends a stretch, only one plane of the states changes. */
+INLINE void along_quad(const adder *f, const tr_running_tile *tile, int64_t columns, bool writes)
 {
     for (int64_t column = 0; column < columns; column += LANES) {
         running r = load_running(f, tile->states, column);
-        take_quad(f, tile, c, 0, column, TR_QUAD_LENGTH, writes, true, &r);
+        take_quad(f, tile, 0, column, TR_QUAD_LENGTH, writes, &r);
         vec_store(tile->states.data + TR_STRETCH_SUM * tile->states.plane_stride + 8 * column, r.stretch);
     }
 }
@@ -358,21 +305,23 @@ INLINE void along_quad(const adder *f, const tr_running_tile *tile, const cursor
 INLINE void across(const adder *f, tr_running_tile tile, bool writes)
 {
     const int64_t rows = tile.blocks * tile.rows;
-    const ptrdiff_t row_bytes = tile.columns * f->element_bytes;
-    const cursor c = {tile.input, tile.input + (rows - 1) * tile.input_stride + row_bytes, tile.output,
-                      writes ? tile.output + (rows - 1) * tile.output_stride + row_bytes : NULL};
     const int64_t last = tr_max(0, tile.columns - LANES);
-    const int64_t safe = rows - (tile.columns < LANES ? (LANES - 1) / (int)tile.columns : 0);
+    if (VEC_NATIVE && writes && !tile.states.data && tile.rows < TR_STRETCH_LENGTH) {
+        for (int64_t first = 0; first < rows; first += tile.rows)
+            for (int64_t column = 0; column < tile.columns; column += LANES)
+                down_column(f, &tile, first, tr_min(column, last), true, true, (running){.stretch = {0}});
+        return;
+    }
     const running final = load_running(f, tile.states, last);
     int64_t start = 0;
-    if (VEC_NATIVE && writes && rows == TR_QUAD_LENGTH && tile.states.data && !tile.ends &&
+    if (VEC_NATIVE && rows == TR_QUAD_LENGTH && tile.states.data && !tile.ends &&
         (tile.position + rows) % (f->keeps_errors ? TR_STRETCH_LENGTH : TR_SEGMENT_LENGTH)) {
         start = last / LANES * LANES;
-        along_quad(f, &tile, &c, start, writes);
+        along_quad(f, &tile, start, writes);
     }
     for (int64_t first = 0; first < rows; first += tile.rows)
         for (int64_t column = start; column < tile.columns; column += LANES)
-            down_column(f, &tile, &c, first, safe, tr_min(column, last), writes,
+            down_column(f, &tile, first, tr_min(column, last), writes, false,
                         column < last ? load_running(f, tile.states, column) : final);
 }
 

@@ -6,8 +6,10 @@
 
 /* These set the order of the additions, which tests/order_scan.py defines. */
 enum {
-    TR_MAX_PIECE_ROWS = 64,
-    TR_MIN_PIECE_ROWS = 32, /* for a window that is longer than a piece */
+    TR_LONGEST_DIRECT_WINDOW = 5, /* Each result is then a piece by itself, except in a variance. */
+    TR_MAX_PIECE_BYTES = 512,     /* of one series, in the type that the loops read */
+    TR_MIN_PIECE_ROWS = 32,       /* for a window that is longer than a piece; the rows that it leaves over are fewer */
+    TR_ROWS_PER_MIDDLE = 32,      /* what a middle costs, in leaving rows, when choosing the length of a piece */
     TR_QUAD_LENGTH = 4,
     TR_STRETCH_LENGTH = 32,
     TR_SEGMENT_LENGTH = 2048
@@ -42,18 +44,18 @@ typedef struct tr_window_options {
  *           x x x       x x x x       x x x x        result 3
  *
  * Result r merges the leaving rows from r on, the middle, and the entering rows up to r. Nothing is ever subtracted, so
- * no value outside a window can change its result. A window of at most TR_MAX_PIECE_ROWS is one piece, with no middle.
+ * no value outside a window can change its result. A window of up to TR_MAX_PIECE_BYTES is one piece, with no middle.
  *
  * A loop reads and writes `width` lanes, or its `column_lanes` if that is more. */
 typedef struct tr_window_tile {
     const tr_window_options *options;
     tr_present_rows leaving, entering; /* The entering rows start from 0. */
-    tr_states middles;                 /* `data` is NULL if there are none. */
+    tr_states middles;                 /* `width` for each piece; `data` is NULL if there are none. */
     char *results;
     ptrdiff_t result_stride;
     int rows; /* of results */
     int64_t width;
-    int pieces; /* This many follow each other down the rows, all alike. Several have one stride of input. */
+    int pieces; /* This many follow each other down the rows, all alike.  */
     tr_ahead leaving_ahead, entering_ahead, results_ahead;
 } tr_window_tile;
 
@@ -63,6 +65,9 @@ typedef struct tr_window_loops {
     int column_lanes; /* in the vectors that the loops take side by side, which are at most a cache line */
     int summary_planes;
     void (*slide)(const tr_window_tile *tile);
+    /* As `slide`, for pieces of one row with no middle. NULL for a variance. */
+    void (*slide_directly)(const tr_window_tile *tile);
+
     void (*summarize)(const tr_window_options *options, const tr_present_rows *rows, int64_t width, tr_states to);
 
     /* Reads and writes up to a vector past `count` summaries. */
@@ -85,13 +90,18 @@ typedef struct tr_regrouping {
     char *apart, *tile;
     ptrdiff_t group_stride, tile_stride, item_bytes;
     int64_t groups, rows;
+    uintptr_t ahead; /* The loop prefetches `ahead_bytes` from here, evenly over its time. */
+    ptrdiff_t ahead_bytes;
 } tr_regrouping;
 
 /* The planes of a running total's state, from the outermost addition in. The first two are its carry. */
 enum { TR_CARRY_HIGH, TR_CARRY_LOW, TR_SEGMENT_HIGH, TR_SEGMENT_LOW, TR_STRETCH_SUM, TR_RUNNING_PLANES };
 enum { TR_CARRY_PLANES = 2 };
 
-/* Blocks of `rows` by `columns`, which follow each other. Each column of each block is a series, or a part of one. */
+/* Blocks of `rows` by `columns`, which follow each other. Each column of each block is a series, or a part of one. If a
+ * row is narrower than a vector, the tile is dense, and the loops read and write up to TR_RUNNING_OVERRUN elements past
+ * it. */
+enum { TR_RUNNING_OVERRUN = TR_MAX_VECTOR_BYTES / 8 };
 typedef struct tr_running_tile {
     const char *input;
     char *output; /* NULL if only the states are wanted */
@@ -109,8 +119,8 @@ typedef struct tr_running_loops {
     /* For one dense column. A segment starts at row 0, the tile ends, and the states are only carries. */
     void (*along)(const tr_running_tile *tile);
 
-    /* For several. A quad starts at row 0. Rows that are narrower than a vector must be dense, and the planes of the
-     * states must have a vector of room after them. With states, there is only one block. */
+    /* For several. A quad starts at row 0. With states there is only one block, and their planes have a vector of room.
+     */
     void (*across)(const tr_running_tile *tile);
 
     /* Adds to `count` carries the totals of their next `segments`, a plane each. Takes whole vectors. */

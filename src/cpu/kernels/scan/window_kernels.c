@@ -3,8 +3,8 @@
 #include "core/arithmetic.h"
 #include "cpu/kernels/scan/window_summaries.h"
 
-/* The leaving rows are a piece less one row, and the remainder of the window's length, which is less than a piece. */
-enum { MAX_LEAVING_ROWS = 2 * TR_MAX_PIECE_ROWS };
+/* The leaving rows are a piece less one row, and what whole pieces leave over of the window. */
+enum { MAX_LEAVING_ROWS = TR_MAX_PIECE_BYTES / 4 + TR_MIN_PIECE_ROWS };
 
 /* The loops go down a column of one or two vectors. A second one fills the waits for the first, and shares the cost of
  * the loop. A variance gains nothing by it, as it waits for its divisions, and nor do vectors of a whole cache line. */
@@ -25,7 +25,7 @@ typedef struct tally {
 /* For each result, the tallies of the middle and of the leaving rows that are in its window. Those of a row lie side by
  * side, without the planes that the statistic does not use. */
 typedef struct suffixes {
-    vec planes[MAX_LEAVING_ROWS * 2 * MOST_VECTORS];
+    vec planes[MAX_LEAVING_ROWS * (VECTORS(false) == 1 ? 3 : 3 * MOST_VECTORS)];
 } suffixes;
 
 INLINE int tally_planes(const statistic *f)
@@ -184,6 +184,16 @@ INLINE int rows_in_window(const column *c, int row)
     return (int)(tr_max(0, c->leaving.end - tr_max(row, c->leaving.first)) + tr_min(row + 1, c->entering.end));
 }
 
+/* `count` has its bias. */
+INLINE void store_result(const statistic *f, char *row, int v, value whole, vec count, const options *o)
+{
+    const int bytes = lane_bytes_of(f);
+    const vec elements = count_as_float(count, bytes);
+    const vec result = f->finalize(f, whole, elements, o);
+    const lane_set defined = lanes_at_least(elements, o->least_count, bytes) & lanes_of_numbers(result, bytes);
+    store_elements(row + offset_of_vector(f, v), nan_unless(defined, result, bytes), f->element_bytes, bytes);
+}
+
 INLINE void write_results(const statistic *f, const tr_window_tile *tile, column *c, const summary *middles,
                           bool is_whole, const options *o, suffixes *all)
 {
@@ -202,14 +212,10 @@ INLINE void write_results(const statistic *f, const tr_window_tile *tile, column
                 prefixes[v] =
                     with_element(f, prefixes[v], load_vector(f, row_at(&c->entering, row), v), middles[v].centre, o);
             const tally suffix = load_tally(f, suffix_at(f, all, row, v));
-            const vec count =
-                count_as_float(f->skips_nan ? VEC_INT(suffix.count, +, prefixes[v].count, bytes)
-                                            : VEC_INT(middles[v].count | count_bias(bytes), +, rows, bytes),
-                               bytes);
-            const vec result = f->finalize(f, merged(f, suffix.value, prefixes[v].value), count, o);
-            const lane_set defined = lanes_at_least(count, o->least_count, bytes) & lanes_of_numbers(result, bytes);
-            store_elements(c->results + row * tile->result_stride + offset_of_vector(f, v),
-                           nan_unless(defined, result, bytes), f->element_bytes, bytes);
+            const vec count = f->skips_nan ? VEC_INT(suffix.count, +, prefixes[v].count, bytes)
+                                           : VEC_INT(middles[v].count | count_bias(bytes), +, rows, bytes);
+            store_result(f, c->results + row * tile->result_stride, v, merged(f, suffix.value, prefixes[v].value),
+                         count, o);
         }
     }
 }
@@ -257,20 +263,21 @@ INLINE void slide_columns(const statistic *f, const tr_window_tile tile, bool is
     const options o = options_of(f, tile.options);
     for (int64_t index = 0; index * lanes_in_column(f) < tile.width; index++) {
         const int64_t lane = first_lane(f, index, tile.width);
-        summary middles[MOST_VECTORS];
-        EACH_VECTOR (v) {
-            const ptrdiff_t at = lane * lane_bytes_of(f) + v * VEC_BYTES;
-            middles[v] = tile.middles.data ? load_summary(f, tile.middles.data + at, tile.middles.plane_stride)
-                                           : (summary){.value = empty_value(f)};
-        }
+        summary middles[MOST_VECTORS] = {{.value = empty_value(f)}, {.value = empty_value(f)}};
         for (int64_t piece = 0, row = 0; piece < tile.pieces; piece++, row += tile.rows) {
+            EACH_VECTOR (v) {
+                const ptrdiff_t at = (piece * tile.width + lane) * lane_bytes_of(f) + v * VEC_BYTES;
+                if (tile.middles.data)
+                    middles[v] = load_summary(f, tile.middles.data + at, tile.middles.plane_stride);
+            }
             const ptrdiff_t offset = lane * f->element_bytes;
             const ptrdiff_t input_offset = offset + row * tile.entering.stride;
-            column c = {{tile.leaving.data + input_offset, tile.leaving.stride, is_whole ? 0 : tile.leaving.first,
+            const ptrdiff_t leaving_offset = offset + row * tile.leaving.stride;
+            column c = {{tile.leaving.data + leaving_offset, tile.leaving.stride, is_whole ? 0 : tile.leaving.first,
                          tile.leaving.end},
                         {tile.entering.data + input_offset, tile.entering.stride, 0, tile.entering.end},
                         tile.results + offset + row * tile.result_stride,
-                        ahead_of(tile.leaving_ahead, index),
+                        ahead_of(tile.leaving_ahead, index) + (uintptr_t)(row * tile.leaving_ahead.row_step),
                         ahead_of(tile.entering_ahead, index) + (uintptr_t)(row * tile.entering_ahead.row_step),
                         ahead_of(tile.results_ahead, index) + (uintptr_t)(row * tile.results_ahead.row_step)};
             slide_piece(f, &tile, &c, middles, is_whole, &o, all);
@@ -292,6 +299,34 @@ INLINE void with_row(const statistic *f, tally *tallies, const char *row, centre
 {
     EACH_VECTOR (v) {
         tallies[v] = with_element(f, tallies[v], load_vector(f, row, v), from, o);
+    }
+}
+
+/* The shortest windows cost least if each is added up by itself. The order is that of a piece of one row. */
+INLINE void slide_directly(const statistic *f, const tr_window_tile tile)
+{
+    const options o = options_of(f, tile.options);
+    const int bytes = lane_bytes_of(f);
+    const int leaving_rows = tile.leaving.end - tile.leaving.first;
+    const int rows = f->skips_nan ? 0 : leaving_rows + tile.entering.end;
+    const tally none = {empty_value(f), VEC_INT(count_bias(bytes), +, vec_splat((uint64_t)rows, bytes), bytes)};
+    const centre unused = {.shift = {0}};
+    for (int64_t row = 0; row < tile.pieces; row++) {
+        for (int64_t index = 0; index * lanes_in_column(f) < tile.width; index++) {
+            const ptrdiff_t offset = first_lane(f, index, tile.width) * f->element_bytes;
+            prefetch_address(ahead_of(tile.entering_ahead, index) + (uintptr_t)(row * tile.entering_ahead.row_step));
+            prefetch_address(ahead_of(tile.results_ahead, index) + (uintptr_t)(row * tile.results_ahead.row_step));
+            tally whole[MOST_VECTORS] = {none, none};
+            NOT_UNROLLED
+            for (int64_t i = leaving_rows - 1; i >= 0; i--)
+                with_row(f, whole, tile.leaving.data + (row + i) * tile.leaving.stride + offset, unused, &o);
+            if (tile.entering.end > 0)
+                with_row(f, whole, tile.entering.data + row * tile.entering.stride + offset, unused, &o);
+            EACH_VECTOR (v) {
+                store_result(f, tile.results + row * tile.result_stride + offset, v, whole[v].value, whole[v].count,
+                             &o);
+            }
+        }
     }
 }
 
@@ -372,6 +407,10 @@ INLINE void merge_arrays(const statistic *f, const tr_window_options *given, tr_
     {                                                                                                                  \
         slide(&(name), tile);                                                                                          \
     }                                                                                                                  \
+    static void slide_directly_##name(const tr_window_tile *tile)                                                      \
+    {                                                                                                                  \
+        slide_directly(&(name), *tile);                                                                                \
+    }                                                                                                                  \
     static void summarize_##name(const tr_window_options *o, const tr_present_rows *rows, int64_t width, tr_states to) \
     {                                                                                                                  \
         summarize(&(name), o, *rows, width, to);                                                                       \
@@ -386,6 +425,7 @@ INLINE void merge_arrays(const statistic *f, const tr_window_options *given, tr_
                                                      LANE_BYTES_OF_##accumulator_name,                                 \
                                                  PLANES_OF_##accumulator_name + 1 + IS_CENTRED(kind),                  \
                                                  slide_##name,                                                         \
+                                                 IS_CENTRED(kind) ? NULL : slide_directly_##name,                      \
                                                  summarize_##name,                                                     \
                                                  merge_##name};
 STATISTICS(DEFINE_STATISTIC)
