@@ -290,7 +290,9 @@ static void check(weighing *w, range kind, bool in_chunks)
     const size_t bytes = (size_t)(w->info.outputs * w->info.count) * tr_dtype_size(w->info.dtype);
     char *results = malloc(bytes + 1);
     const int64_t fewest = run_everywhere(w, run_plan, results, bytes);
-    if (kind == ORDINARY)
+    /* Products of ordinary 64-bit integers can overflow if they are cast to a short float. */
+    const tr_request *r = &w->t.request;
+    if (kind == ORDINARY && (w->work == TR_FLOAT64 || is_float(r->dtype) || tr_dtype_size(r->dtype) < 8))
         check_bits(w, results, fewest);
     else
         check_bound(w, results);
@@ -366,22 +368,43 @@ static void large_random_requests_are_right(void **state)
     sweep(1000000, 60, 15, 18.5);
 }
 
+/* The types of elements and weights that have loops of their own. */
+static const tr_dtype fused_types[][2] = {{TR_FLOAT32, TR_FLOAT32}, {TR_FLOAT64, TR_FLOAT64}, {TR_FLOAT32, TR_FLOAT64},
+                                          {TR_FLOAT16, TR_FLOAT32}, {TR_UINT8, TR_FLOAT64},   {TR_INT16, TR_FLOAT64},
+                                          {TR_UINT16, TR_FLOAT64},  {TR_INT32, TR_FLOAT64}};
+
 /* Every count of rows up to two leaves of every lane, with whole, overlapping and too few vectors of columns. */
 static void every_loop_takes_every_height(void **state)
 {
     (void)state;
-    static const tr_dtype types[][2] = {{TR_FLOAT32, TR_FLOAT32}, {TR_FLOAT64, TR_FLOAT64}, {TR_FLOAT32, TR_FLOAT64},
-                                        {TR_FLOAT16, TR_FLOAT32}, {TR_UINT8, TR_FLOAT64},   {TR_INT16, TR_FLOAT64},
-                                        {TR_UINT16, TR_FLOAT64},  {TR_INT32, TR_FLOAT64}};
     static const int64_t widths[] = {1, 1, 1, 5, 16, 19};
     uint64_t random = 1;
     for (int64_t rows = 1; rows <= 270; rows++) {
         for (size_t i = 0; i < sizeof widths / sizeof *widths && case_is_drawn(); i++) {
-            const tr_dtype *pair = types[random_below(&random, sizeof types / sizeof *types)];
+            const tr_dtype *pair = fused_types[random_below(&random, sizeof fused_types / sizeof *fused_types)];
             const int64_t shape[] = {1 + random_below(&random, widths[i] == 1 ? 20 : 2), rows, widths[i]};
             weighing w;
             start(&w, random_next(&random), ops[random_below(&random, 5)], pair[0], pair[1], 3, shape, 2);
             spread_weights(&w, random_below(&random, 3) ? 2 : 7);
+            check(&w, ORDINARY, false);
+        }
+    }
+}
+
+/* Shapes for the narrow loop, the fold loop, groups of long rows, and tall blocks whose lanes the loop folds. */
+static void every_loop_takes_every_type(void **state)
+{
+    (void)state;
+    static const int64_t shapes[][3] = {{1, 700, 2},   {2, 257, 3},  {1, 1031, 7},  {1, 384, 13},  {1, 300, 31},
+                                        {301, 2, 1},   {301, 3, 1},  {100, 7, 1},   {100, 13, 1},  {90, 2, 3},
+                                        {19, 1100, 1}, {70, 100, 1}, {1, 130, 260}, {1, 400, 259}, {2, 25, 1100}};
+    uint64_t random = 2;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        for (size_t k = 0; k < sizeof fused_types / sizeof *fused_types && case_is_drawn(); k++) {
+            weighing w;
+            start(&w, random_next(&random), ops[random_below(&random, 5)], fused_types[k][0], fused_types[k][1], 3,
+                  shapes[i], 2);
+            spread_weights(&w, random_below(&random, 4) ? 2 : 7);
             check(&w, ORDINARY, false);
         }
     }
@@ -469,6 +492,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(small_random_requests_are_right),
         cmocka_unit_test(large_random_requests_are_right),
         cmocka_unit_test(every_loop_takes_every_height),
+        cmocka_unit_test(every_loop_takes_every_type),
         cmocka_unit_test(results_have_the_smallest_float_type_that_holds_both),
         cmocka_unit_test(bad_weights_are_named_and_nothing_is_written),
         cmocka_unit_test(a_state_keeps_its_type_of_weights_and_finds_a_total_of_zero),

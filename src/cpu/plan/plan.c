@@ -366,8 +366,7 @@ tr_status tr_cpu_plan(tr_plan *plan, const tr_request *request, const tr_problem
         plan_total(plan, walk, demand);
     plan_workspace(plan, demand);
     if (plan->weighted)
-        tr_plan_weights(&plan->weights, last, &walk, plan->isa, plan->threads, &plan->shared_bytes,
-                        &plan->worker_bytes);
+        tr_plan_weights(&plan->weights, last, &walk, plan->isa, demand, &plan->shared_bytes, &plan->worker_bytes);
     plan_shortcuts(plan);
     return TR_OK;
 }

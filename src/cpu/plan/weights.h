@@ -15,11 +15,23 @@ typedef struct tr_spacing {
     ptrdiff_t block_stride, row_stride;
 } tr_spacing;
 
+/* The loops of tr_weighted_kernel. */
+typedef enum tr_fused_loop { TR_FUSED_COLUMNS, TR_FUSED_NARROW, TR_FUSED_ROWS, TR_FUSED_FOLD } tr_fused_loop;
+
 typedef struct tr_fused_level {
     const tr_weighted_kernel *kernel; /* This is NULL if the level is not fused. */
-    int64_t columns;                  /* The elements in a row of the tensor's block, of which... */
-    int64_t segment;                  /* ...so many lie side by side. */
-    int64_t period;                   /* So many blocks are evenly spaced. */
+    tr_fused_loop loop;
+
+    /* The level whose outputs the loop gives. Where later levels only fold the lanes that the first leaves, the loop
+     * may do that too. */
+    int level;
+    int lanes; /* As in tr_weighted_tile. */
+    bool is_cached;
+    int64_t widest; /* The most states in a row of a tile. */
+
+    int64_t columns; /* The elements in a row of the tensor's block, of which... */
+    int64_t segment; /* ...so many lie side by side. */
+    int64_t period;  /* So many blocks are evenly spaced. */
     tr_spacing elements, weights;
     bool weight_per_row;
     ptrdiff_t cache_tree, cache_tree_bytes; /* As in tr_level. */
@@ -47,6 +59,6 @@ bool tr_results_share_weights(const tr_request *request, const tr_problem *probl
 
 /* Plans all but `total`, for a pass that has its levels. Adds what it needs to the two sizes. */
 void tr_plan_weights(tr_planned_weights *weights, const tr_planned_pass *planned, const tr_walk *walk,
-                     const tr_isa *isa, int threads, ptrdiff_t *shared_bytes, ptrdiff_t *worker_bytes);
+                     const tr_isa *isa, tr_demand demand, ptrdiff_t *shared_bytes, ptrdiff_t *worker_bytes);
 
 #endif

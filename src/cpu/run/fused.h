@@ -4,13 +4,14 @@
 
 #include "cpu/run/weights.h"
 
-/* Returns whether tr_produce_fused is to give the outputs of this level. */
+/* Returns whether tr_produce_fused can give the outputs of this level. */
 static inline bool tr_is_fused(const tr_worker *worker, int level)
 {
-    return level == 0 && tr_weighs(worker->planned) && worker->tier == 0 && worker->plan->weights.fused.kernel;
+    const tr_fused_level *fused = &worker->plan->weights.fused;
+    return tr_weighs(worker->planned) && worker->tier == 0 && fused->kernel && fused->level == level;
 }
 
-/* As tr_produce. */
-void tr_produce_fused(const tr_worker *worker, int64_t first, int64_t count, tr_states target);
+/* As tr_produce, but returns how many outputs it has given. The rest, which are few, are left to staging. */
+int64_t tr_produce_fused(const tr_worker *worker, int64_t first, int64_t count, tr_states target);
 
 #endif

@@ -258,8 +258,10 @@ static bool run_tile(tr_worker *worker, int index, bounds at, tr_states target)
 void tr_produce(tr_worker *worker, int level, int64_t first, int64_t count, tr_states target)
 {
     if (tr_is_fused(worker, level)) {
-        tr_produce_fused(worker, first, count, target);
-        return;
+        const int64_t fused = tr_produce_fused(worker, first, count, target);
+        first += fused;
+        count -= fused;
+        target.data += fused * tr_state_bytes(worker->planned->levels);
     }
     const tr_planned_pass *planned = worker->planned;
     const tr_level *own = &planned->levels[level];

@@ -2,6 +2,7 @@
 #ifndef TR_CPU_KERNELS_WEIGHTED_LOOPS_H
 #define TR_CPU_KERNELS_WEIGHTED_LOOPS_H
 
+#include "core/arithmetic.h"
 #include "cpu/kernels/loops.h"
 
 /* The elements that the loops can read. Integers become doubles, and float16 becomes float32. */
@@ -26,8 +27,11 @@ typedef enum tr_weighted_terms {
     TR_WEIGHTED_TERMS_END
 } tr_weighted_terms;
 
-/* The most bytes of states that one row of a tile may leave in each plane. */
-enum { TR_WEIGHTED_TILE_BYTES = 16384 };
+enum {
+    TR_WEIGHTED_TILE_BYTES = 16384, /* The most bytes of states that one row of a tile may leave in each plane. */
+    TR_NARROW_VECTORS = 2,          /* The narrow loop takes rows of fewer vectors than this. */
+    TR_ROWS_TOGETHER = 8            /* The rows loop takes so many long rows at a time, to share their weights. */
+};
 
 /* The data or the weights of a tile. */
 typedef struct tr_weighted_source {
@@ -42,22 +46,40 @@ typedef struct tr_weighted_tile {
     bool weight_per_row; /* A row has one weight, and not one for each column. */
     int64_t blocks, rows, columns;
 
-    /* Row r goes to lane r mod `lanes`, and each block leaves a row of states for each of `lane_count` lanes from
-     * `first_lane` on. With fewer than TR_ORDER_LANES lanes, none may get more than TR_LEAF_ROWS rows. */
-    int lanes, first_lane, lane_count;
+    /* Row r goes to lane r mod `lanes`. With fewer than TR_ORDER_LANES lanes, none may get more than TR_LEAF_ROWS rows.
+     * The lanes fold in half until `lanes_left` remain, and each block leaves a row of states for `lane_count` of
+     * those, from `first_lane` on. */
+    int lanes, lanes_left, first_lane, lane_count;
     tr_states target;
 
-    /* If a lane gets more: a cache tree, whose rows each have all the planes, `cache_tree_stride` apart. */
+    /* Room for tr_weighted_tree_rows of a cache tree. Each row has all the planes, `cache_tree_stride` apart. */
     char *cache_tree;
     ptrdiff_t cache_tree_stride;
-    ptrdiff_t ahead; /* If this is not 0, the tile is one stream, and the loop prefetches so many bytes ahead. */
+
+    bool is_cached; /* The data is likely to be in L3, which is quickest read in other ways than memory is. */
 } tr_weighted_tile;
+
+static inline int64_t tr_weighted_leaves(int64_t rows)
+{
+    return (rows - 1) / ((int64_t)TR_LEAF_ROWS * TR_ORDER_LANES) + 1;
+}
+
+/* The tree may also fold the lanes. */
+static inline int tr_weighted_tree_rows(int64_t rows)
+{
+    return tr_ceil_log2(tr_weighted_leaves(rows)) + TR_MAX_HALVINGS;
+}
 
 typedef struct tr_weighted_kernel {
     /* Takes at least a vector of columns. */
     void (*columns)(const tr_weighted_tile *tile);
-    /* Takes one column whose elements are adjacent, as are their weights. It leaves one lane, or all TR_ORDER_LANES. */
+    /* Takes whole rows that follow each other, as do their weights, and leaves all TR_ORDER_LANES lanes. */
+    void (*narrow)(const tr_weighted_tile *tile);
+    /* Takes one column whose elements are adjacent, as are their weights. It leaves all TR_ORDER_LANES lanes, or folds
+     * them. */
     void (*rows)(const tr_weighted_tile *tile);
+    /* Folds whole vectors of states, as tr_fold says. Every load has the same vector of weights. This may be NULL. */
+    void (*fold)(const tr_fold *fold, const char *elements, const char *weights, int64_t vectors, tr_states target);
 } tr_weighted_kernel;
 
 typedef struct tr_weighted_loops {

@@ -1,185 +1,130 @@
-/* The weighted loop along rows of the tensor. A row is read as lines of TR_ORDER_LANES elements, which merge as a tree
- * of neighbouring pairs. */
+/* The weighted loop along rows of the tensor. It only cuts a tile into parts, so one copy serves every kernel. */
 #ifndef TR_CPU_KERNELS_WEIGHTED_ROWS_H
 #define TR_CPU_KERNELS_WEIGHTED_ROWS_H
 
-#include "cpu/kernels/weighted/terms.h"
+#include "cpu/kernels/weighted/row_parts.h"
 
-enum { MOST_LINE_VECTORS = TR_ORDER_LANES * 8 / VEC_BYTES, MOST_TREE_ROWS = 50 /* for 2^56 elements */ };
+enum {
+    SHORT_ROWS_TOGETHER = 64, /* The size of a group of rows that have no whole leaf before their last. */
 
-typedef struct weighted_line {
-    const char *elements, *weights;
-} weighted_line;
+    /* A group up to the first size is prefetched a group ahead. In a larger one each row is a stream of its own. L3 is
+     * quickest with many of those, prefetched by the second size; and memory with few, prefetched by the third. */
+    NEAR_GROUP_BYTES = 32 * 1024,
+    CACHED_AHEAD_BYTES = 512,
+    FAR_AHEAD_BYTES = 4096,
+    UNCACHED_ROWS_TOGETHER = 2
+};
 
-typedef struct line_copy {
-    char bytes[TR_ORDER_LANES * 8];
-} line_copy;
+typedef struct row_loops {
+    const weigher *weigher;
+    void (*leaves)(const row_group *group, int64_t leaves);
+    void (*ends)(const row_group *group, const row_end *end, vec *target);
+    void (*store)(vec *states, int64_t rows, int vectors, bool keeps_lanes, tr_states target);
+} row_loops;
 
-INLINE int line_vectors(const weigher *f)
+/* Returns `p`, or a padded copy of what lies there if `bytes` of it would pass `end`. */
+INLINE const char *within(const char *p, int bytes, const char *end, vec *copy)
 {
-    return TR_ORDER_LANES / lanes_of(&f->sums);
+    if (end - p >= bytes)
+        return p;
+    *copy = (vec){0};
+    return memcpy(copy, p, (size_t)(end - p));
 }
 
-INLINE weighted_line lines_on(const weigher *f, weighted_line at, int64_t lines)
+/* Describes the ends of the rows whose weights start at `weights`, and returns how many each has. */
+INLINE int find_row_ends(const weigher *f, const tr_weighted_tile *t, const char *weights, row_end *ends)
 {
-    return (weighted_line){at.elements + lines * TR_ORDER_LANES * f->sums.input_bytes,
-                           at.weights + lines * TR_ORDER_LANES * weight_bytes(f)};
+    const int lane_bits = __builtin_ctz(VEC_BYTES) - __builtin_ctz((unsigned)weight_bytes(f));
+    const int line_bits = __builtin_ctz(TR_ORDER_LANES) - lane_bits;
+    const int64_t leaves = tr_weighted_leaves(t->rows) - 1;
+    const bool is_whole_row =
+        f->takes_short_rows && t->lanes_left == 1 && t->rows <= (int64_t)TR_LEAF_ROWS << lane_bits;
+    const int step_bits = is_whole_row ? 0 : line_bits;
+    for (int place = 0; place < 1 << step_bits; place++) {
+        /* A place with no elements left reads the row's first vector, and counts none of it. */
+        const int64_t start = (leaves * TR_LEAF_ROWS << line_bits) + place;
+        const int64_t left = t->rows - (start << lane_bits);
+        const int64_t before = left > 0 ? (left - 1) >> (step_bits + lane_bits) : 0;
+        const int64_t last = left > 0 ? start + (before << step_bits) : 0;
+        const int64_t width = left > 0 ? tr_min(t->rows - (last << lane_bits), 1 << lane_bits) : 0;
+        row_end *end = &ends[place];
+        end->start = left > 0 ? start : 0;
+        end->count = (int)before + 1;
+        end->place = place;
+        end->is_whole_row = is_whole_row;
+        end->merges = (uint64_t)leaves;
+        end->last = (uintptr_t)((last << lane_bits) * f->sums.input_bytes);
+        end->present = vec_first_bytes(width * weight_bytes(f));
+        vec copy;
+        end->last_weights =
+            vec_load(within(weights + last * VEC_BYTES, VEC_BYTES, t->weights.end, &copy)) & end->present;
+    }
+    return 1 << step_bits;
 }
 
-/* These four merge 1, 2, 4 or 8 lines, in the vector that lies `vector` vectors along each. */
-INLINE state weigh_line(const weigher *f, weighted_line at, int vector)
+/* Runs the loop for one end of a group's rows. A row whose last vector would pass `limit` goes alone, and reads a copy.
+ */
+INLINE void end_rows(const row_loops *loops, const row_group *group, const row_end *end, const char *limit, vec *target,
+                     int vectors)
 {
-    return weigh(f, load_elements(f, at.elements + (ptrdiff_t)vector * load_bytes(&f->sums)),
-                 vec_load(at.weights + (ptrdiff_t)vector * VEC_BYTES));
-}
-
-INLINE state weigh_two_lines(const weigher *f, weighted_line at, int vector)
-{
-    return merge(&f->sums, weigh_line(f, at, vector), weigh_line(f, lines_on(f, at, 1), vector));
-}
-
-INLINE state weigh_four_lines(const weigher *f, weighted_line at, int vector)
-{
-    return merge(&f->sums, weigh_two_lines(f, at, vector), weigh_two_lines(f, lines_on(f, at, 2), vector));
-}
-
-INLINE state weigh_eight_lines(const weigher *f, weighted_line at, int vector)
-{
-    return merge(&f->sums, weigh_four_lines(f, at, vector), weigh_four_lines(f, lines_on(f, at, 4), vector));
-}
-
-INLINE void prefetch_weighted_lines(const weigher *f, const tr_weighted_tile *t, weighted_line at, int lines)
-{
-    UNROLLED
-    for (int line = 0; line < lines * TR_ORDER_LANES * f->sums.input_bytes; line += TR_CACHE_LINE_BYTES)
-        __builtin_prefetch(at.elements + t->ahead + line);
-}
-
-static __attribute__((noinline, unused)) const char *copy_line(line_copy *copy, const char *p, const char *end)
-{
-    *copy = (line_copy){0};
-    return memcpy(copy->bytes, p, (size_t)(end - p));
-}
-
-/* Returns `p`, or a padded copy of what lies there if a whole line would pass `end`. */
-INLINE const char *whole_line(line_copy *copy, const char *p, const char *end, int element_bytes)
-{
-    return UNLIKELY(end - p < (ptrdiff_t)TR_ORDER_LANES * element_bytes) ? copy_line(copy, p, end) : p;
-}
-
-INLINE void weigh_row_leaves(const weigher *f, const tr_weighted_tile *t, weighted_line at, int64_t leaves, vec *tree)
-{
-    const kernel *k = &f->sums;
-    const int vectors = line_vectors(f);
-    for (int64_t i = 0; i < leaves; i++, at = lines_on(f, at, TR_LEAF_ROWS)) {
-        state s[MOST_LINE_VECTORS];
-        prefetch_weighted_lines(f, t, at, TR_LEAF_ROWS);
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            s[v] = weigh_eight_lines(f, at, v);
-        int level = 0;
-        for (; i >> level & 1; level++) {
-            UNROLLED
-            for (int v = 0; v < vectors; v++)
-                s[v] = merge(k, get(k, tree, level * vectors + v), s[v]);
-        }
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            put(k, tree, level * vectors + v, s[v]);
+    const kernel *k = &loops->weigher->sums;
+    const int bytes = (VEC_BYTES >> __builtin_ctz((unsigned)k->accumulator->lane_bytes)) * k->input_bytes;
+    const char *highest = group->elements + tr_max(0, (group->rows - 1) * group->stride);
+    if (limit - (highest + end->last) >= bytes) {
+        loops->ends(group, end, target);
+        return;
+    }
+    row_group alone = *group;
+    row_end moved = *end;
+    alone.rows = 1;
+    for (int64_t row = 0; row < group->rows; row++) {
+        vec copy;
+        const ptrdiff_t place = row * vectors * k->accumulator->planes;
+        alone.elements = group->elements + row * group->stride;
+        alone.cache_tree = group->cache_tree + place;
+        moved.last = (uintptr_t)within(alone.elements + end->last, bytes, limit, &copy) - (uintptr_t)alone.elements;
+        loops->ends(&alone, &moved, target + place);
     }
 }
 
-/* Leaves the lanes of a row in `s`. `last` is its last line, in which only the lanes `present` count. */
-INLINE void weigh_row(const weigher *f, const tr_weighted_tile *t, weighted_line at, weighted_line last,
-                      const vec *present, state *s)
+/* Returns the rows in a group, and sets how far ahead to prefetch. */
+INLINE int64_t choose_group(const tr_weighted_tile *t, row_group *group)
 {
-    const kernel *k = &f->sums;
-    const int vectors = line_vectors(f);
-    const int64_t before = (t->rows - 1) / TR_ORDER_LANES;
-    vec tree[MOST_TREE_ROWS * MOST_LINE_VECTORS * 2];
-    weigh_row_leaves(f, t, at, before / TR_LEAF_ROWS, tree);
-
-    at = lines_on(f, at, before);
-    prefetch_weighted_lines(f, t, at, 1);
-    UNROLLED
-    for (int v = 0; v < vectors; v++)
-        s[v] = weigh(f, load_elements(f, last.elements + (ptrdiff_t)v * load_bytes(k)) & present[v],
-                     vec_load(last.weights + (ptrdiff_t)v * VEC_BYTES) & present[v]);
-    UNROLLED
-    for (int round = 0; round < 3; round++) {
-        if (!(before >> round & 1))
-            continue;
-        at = lines_on(f, at, -(1 << round));
-        prefetch_weighted_lines(f, t, at, 1 << round);
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            s[v] = merge(k,
-                         round == 0   ? weigh_line(f, at, v)
-                         : round == 1 ? weigh_two_lines(f, at, v)
-                                      : weigh_four_lines(f, at, v),
-                         s[v]);
-    }
-    for (uint64_t left = (uint64_t)before / TR_LEAF_ROWS; left; left &= left - 1) {
-        UNROLLED
-        for (int v = 0; v < vectors; v++)
-            s[v] = merge(k, get(k, tree, __builtin_ctzll(left) * vectors + v), s[v]);
-    }
+    const bool is_short = tr_weighted_leaves(t->rows) == 1;
+    const int64_t most = is_short ? SHORT_ROWS_TOGETHER : TR_ROWS_TOGETHER;
+    const ptrdiff_t bytes = most * t->elements.block_stride;
+    group->ahead = FAR_AHEAD_BYTES;
+    if (t->blocks == 1 || t->weights.block_stride != 0)
+        return 1;
+    if (!is_short && !t->is_cached)
+        return UNCACHED_ROWS_TOGETHER;
+    if (!is_short)
+        group->ahead = bytes > 0 && bytes <= NEAR_GROUP_BYTES ? bytes : CACHED_AHEAD_BYTES;
+    return most;
 }
 
-/* Folds the vectors of a line in half until one is left. */
-INLINE state fold_line(const weigher *f, state *s)
+static __attribute__((noinline, unused)) void weigh_rows(const row_loops *loops, const tr_weighted_tile *t)
 {
-    UNROLLED
-    for (int round = 1; round <= __builtin_ctz((unsigned)line_vectors(f)); round++) {
-        const int half = line_vectors(f) >> round;
-        UNROLLED
-        for (int v = 0; v < half; v++)
-            s[v] = merge(&f->sums, s[v], s[v + half]);
-    }
-    return s[0];
-}
-
-INLINE void weigh_rows(const weigher *f, const tr_weighted_tile *tile)
-{
-    const tr_weighted_tile t = *tile;
-    const kernel *k = &f->sums;
-    const int lanes = lanes_of(k);
-    const int64_t before = (t.rows - 1) / TR_ORDER_LANES;
-    vec present[MOST_LINE_VECTORS];
-    UNROLLED
-    for (int v = 0; v < line_vectors(f); v++) {
-        const int64_t width = t.rows - before * TR_ORDER_LANES - (int64_t)v * lanes;
-        present[v] = vec_first_bytes(tr_max(0, tr_min(width, lanes)) * weight_bytes(f));
-    }
-
-    line_copy elements_copy;
-    line_copy weights_copy;
-    weighted_line last = {NULL, NULL};
-    for (int64_t first = 0; first < t.blocks; first += lanes) {
-        vec merged[2 * VEC_BYTES / 4];
-        const int64_t count = tr_min(lanes, t.blocks - first);
-        for (int64_t block = first; block < first + count; block++) {
-            const weighted_line at = {t.elements.data + block * t.elements.block_stride,
-                                      t.weights.data + block * t.weights.block_stride};
-            const weighted_line end = lines_on(f, at, before);
-            last.elements = whole_line(&elements_copy, end.elements, t.elements.end, k->input_bytes);
-            if (block == 0 || t.weights.block_stride != 0)
-                last.weights = whole_line(&weights_copy, end.weights, t.weights.end, weight_bytes(f));
-            state s[MOST_LINE_VECTORS];
-            weigh_row(f, &t, at, last, present, s);
-            if (t.lanes == 1) {
-                put(k, merged, block - first, fold_line(f, s));
-                continue;
-            }
-            UNROLLED
-            for (int v = 0; v < line_vectors(f); v++)
-                store_state(k, t.target.data + (block * line_vectors(f) + v) * VEC_BYTES, t.target.plane_stride, s[v]);
-        }
-        if (t.lanes > 1)
-            continue;
-        for (int64_t row = count; row < lanes; row++)
-            put(k, merged, row, identity(k));
-        store_state(k, t.target.data + first * weight_bytes(f), t.target.plane_stride, fold_lanes(k, merged));
+    const weigher *f = loops->weigher;
+    const int64_t leaves = tr_weighted_leaves(t->rows) - 1;
+    row_group group = {.stride = t->elements.block_stride, .cache_tree = (vec *)t->cache_tree};
+    const int64_t together = choose_group(t, &group);
+    row_end ends[MOST_LINE_VECTORS];
+    int vectors = 0;
+    for (int64_t first = 0; first < t->blocks; first += together) {
+        vec states[SHORT_ROWS_TOGETHER * MOST_LINE_VECTORS * 2];
+        group.elements = t->elements.data + first * t->elements.block_stride;
+        group.weights = t->weights.data + first * t->weights.block_stride;
+        group.rows = tr_min(together, t->blocks - first);
+        if (first == 0 || t->weights.block_stride != 0)
+            vectors = find_row_ends(f, t, group.weights, ends);
+        if (leaves > 0)
+            loops->leaves(&group, leaves);
+        for (int place = 0; place < vectors; place++)
+            end_rows(loops, &group, &ends[place], t->elements.end,
+                     states + (ptrdiff_t)place * f->sums.accumulator->planes, vectors);
+        loops->store(states, group.rows, vectors, t->lanes_left > 1,
+                     (tr_states){t->target.data + first * t->lanes_left * weight_bytes(f), t->target.plane_stride});
     }
 }
 

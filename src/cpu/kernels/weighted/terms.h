@@ -1,4 +1,4 @@
-/* What both weighted loops are written over: a kind of element, and the states that it makes with its weights. */
+/* What the weighted loops are written over: a kind of element, and the states that it makes with its weights. */
 #ifndef TR_CPU_KERNELS_WEIGHTED_TERMS_H
 #define TR_CPU_KERNELS_WEIGHTED_TERMS_H
 
@@ -10,6 +10,7 @@
 typedef struct weigher {
     kernel sums;
     bool skips_nan;
+    bool takes_short_rows; /* The kernel has loops of its own for rows of up to a leaf of vectors. */
 } weigher;
 
 INLINE int weight_bytes(const weigher *f)
