@@ -18,7 +18,7 @@ typedef struct search {
     kind kind;
     int bytes;
     bool stops_at_nan;
-    bool masked; /* Only float32 and float64 can be. */
+    bool masked;
     key key;
     int64_t limit; /* A key above this is final. */
     ptrdiff_t ahead;
@@ -38,15 +38,16 @@ INLINE vec lowest_keys(const search *s)
     return vec_splat((uint64_t)highest(s) + 1, s->bytes) | (s->kind == OF_floats ? s->key.infinity : (vec){0});
 }
 
-/* An element that the mask excludes gets the key `excluded`. */
-INLINE vec keys_at(const search *s, const char *p, vec excluded)
+INLINE vec keys_at(const search *s, const char *p)
 {
-    if (s->masked)
-        return vec_blend(lanes_included(mask_of(p, s->key.mask_base, s->bytes), s->bytes), vec_load(p) ^ s->key.flip,
-                         excluded, s->bytes);
     return s->kind == OF_bools    ? load_contender_bool(p, s->key).plane[0]
            : s->kind == OF_halves ? contender(vec_load(p), s->key, 2).plane[0]
                                   : vec_load(p) ^ s->key.flip;
+}
+
+INLINE lane_set included_at(const search *s, const char *p)
+{
+    return lanes_included(mask_of(p, s->key.mask_base, s->bytes), s->bytes);
 }
 
 /* Returns the offset of a step's vector number `i`. The vectors that would pass `end` fall back to end there. */
@@ -67,13 +68,15 @@ INLINE void prefetch_step(const search *s, const char *p)
 INLINE int64_t find_in_step(const search *s, const char *row, int64_t step, int64_t end, bool whole, vec wanted,
                             bool nan)
 {
-    const vec never_found = nan ? (vec){0} : ~(vec){0}; /* A number, or a NaN. */
     lane_set hits[STEP_VECTORS];
     UNROLLED
     for (int i = 0; i < STEP_VECTORS; i++) {
-        const vec keys = keys_at(s, row + vector_offset(step, i, end, whole), never_found);
+        const char *p = row + vector_offset(step, i, end, whole);
+        const vec keys = keys_at(s, p);
         hits[i] =
             nan ? lanes_unordered(keys, keys, s->bytes) : lanes_equal(keys, wanted, s->bytes, s->kind == OF_floats);
+        if (s->masked)
+            hits[i] &= included_at(s, p);
     }
     if (whole && !lanes_as_bits(hits[0] | hits[1] | hits[2] | hits[3]))
         return -1;
@@ -113,7 +116,8 @@ INLINE bool take_step(const search *s, const char *row, int64_t step, int64_t en
     vec keys[STEP_VECTORS];
     UNROLLED
     for (int i = 0; i < STEP_VECTORS; i++) {
-        keys[i] = keys_at(s, row + vector_offset(step, i, end, whole), lowest_keys(s));
+        const char *p = row + vector_offset(step, i, end, whole);
+        keys[i] = s->masked ? vec_blend(included_at(s, p), keys_at(s, p), lowest_keys(s), s->bytes) : keys_at(s, p);
         tops[i] = larger(s, keys[i], tops[i]);
     }
     prefetch_step(s, row + step);
@@ -137,11 +141,12 @@ INLINE int64_t largest_lane(const search *s, const vec *tops)
     return (int64_t)((uint64_t)top[0] << spare) >> spare;
 }
 
-/* The row has `end` bytes, which fill a vector at least. The key is INT64_MIN if every element is left out. */
+/* The row has `end` bytes, which fill a vector at least. If every element is left out, the key is INT64_MIN
+ * and the offset is -1. */
 INLINE finding search_row(const search *s, const char *row, int64_t end)
 {
-    if (s->kind == OF_bools) {
-        const uint64_t first = lanes_as_bits(lanes_equal(keys_at(s, row, (vec){0}), vec_splat(1, 1), 1, false));
+    if (s->kind == OF_bools && !s->masked) {
+        const uint64_t first = lanes_as_bits(lanes_equal(keys_at(s, row), vec_splat(1, 1), 1, false));
         const int64_t offset = first ? __builtin_ctzll(first) : find(s, row, 0, end, vec_splat(1, 1));
         return (finding){offset >= 0, tr_max(offset, 0)};
     }
@@ -161,12 +166,12 @@ INLINE finding search_row(const search *s, const char *row, int64_t end)
         best.offset = top > best.key ? start : best.offset;
         best.key = tr_max(top, best.key);
     }
-    /* A stretch that has only NaNs or excluded elements passes for one of -infinity, so the search may go on past the
-     * best stretch. */
+    /* A stretch that has only NaNs or excluded elements passes for one of the lowest key, so the search may go on past
+     * the best stretch. */
     const uint64_t bits = s->kind == OF_floats && best.key < 0 ? sign - (uint64_t)best.key : (uint64_t)best.key;
     best.offset = find(s, row, best.offset, end, vec_splat(bits, s->bytes));
     const bool absent = best.offset < 0 || (s->kind == OF_halves && best.key < -highest(s));
-    return absent ? (finding){INT64_MIN, 0} : best;
+    return absent ? (finding){INT64_MIN, -1} : best;
 }
 
 /* Returns whether the key of every block is final. */
@@ -209,9 +214,13 @@ INLINE bool search_blocks(const tr_tile *tile, kind of, int bytes, bool stops_at
             s.key.mask_base = tr_mask_base(filled, (uintptr_t)filled_mask, bytes);
         }
         const finding found = search_row(&s, row, tr_max(length, VEC_BYTES));
-        if (rows_before == 0 || found.key > keys[b]) {
+        /* A 64-bit integer may have the lowest key, so for those only a row of -1 says that there is no element. */
+        const bool marks_row = masked && of == OF_integers && bytes == 8;
+        if (rows_before == 0 || found.key > keys[b] || (marks_row && rows[b] < 0)) {
             keys[b] = found.key;
-            rows[b] = rows_before + (int64_t)((uint64_t)found.offset / (uint64_t)bytes);
+            rows[b] = marks_row && found.offset < 0
+                          ? -1
+                          : rows_before + (int64_t)((uint64_t)tr_max(found.offset, 0) / (uint64_t)bytes);
         }
         final &= found.key > s.limit;
     }

@@ -11,8 +11,14 @@
     X(search_64, first_64, integers, 8, 1, TR_SEARCHES)                                                                \
     X(search_half, first_64, halves, 2, 1, TR_SEARCHES)                                                                \
     X(search_f32, first_64, floats, 4, 1, TR_SEARCHES)                                                                 \
-    X(search_f64, first_64, floats, 8, 1, TR_SEARCHES) \
-    X(masked_search_f32, first_64, floats, 4, 1, TR_SEARCHES | TR_MASKED) \
+    X(search_f64, first_64, floats, 8, 1, TR_SEARCHES)                                                                 \
+    X(masked_search_bool, first_64, bools, 1, 1, TR_SEARCHES | TR_MASKED)                                              \
+    X(masked_search_8, first_64, integers, 1, 1, TR_SEARCHES | TR_MASKED)                                              \
+    X(masked_search_16, first_64, integers, 2, 1, TR_SEARCHES | TR_MASKED)                                             \
+    X(masked_search_32, first_64, integers, 4, 1, TR_SEARCHES | TR_MASKED)                                             \
+    X(masked_search_64, first_64, integers, 8, 1, TR_SEARCHES | TR_MASKED)                                             \
+    X(masked_search_half, first_64, halves, 2, 1, TR_SEARCHES | TR_MASKED)                                             \
+    X(masked_search_f32, first_64, floats, 4, 1, TR_SEARCHES | TR_MASKED)                                              \
     X(masked_search_f64, first_64, floats, 8, 1, TR_SEARCHES | TR_MASKED)
 // clang-format on
 

@@ -62,10 +62,18 @@ void tr_choose_search(tr_pass *pass, int64_t count)
     plan_locating(pass, count);
 }
 
-static tr_kernel search_kernel_for(tr_dtype dtype, bool masked)
+static tr_kernel masked_search_kernel_for(tr_dtype dtype)
 {
-    if (masked)
-        return dtype == TR_FLOAT32 ? K(masked_search_f32) : dtype == TR_FLOAT64 ? K(masked_search_f64) : TR_NO_KERNEL;
+    if (tr_is_float(dtype))
+        return (tr_kernel)tr_by_float(dtype, K(masked_search_half), K(masked_search_half), K(masked_search_f32),
+                                      K(masked_search_f64));
+    return dtype == TR_BOOL ? K(masked_search_bool)
+                            : (tr_kernel)tr_by_size(tr_dtype_size(dtype), K(masked_search_8), K(masked_search_16),
+                                                    K(masked_search_32), K(masked_search_64));
+}
+
+static tr_kernel search_kernel_for(tr_dtype dtype)
+{
     if (tr_is_float(dtype))
         return (tr_kernel)tr_by_float(dtype, K(search_half), K(search_half), K(search_f32), K(search_f64));
     return dtype == TR_BOOL ? K(search_bool) : KERNEL_BY_SIZE(search, tr_dtype_size(dtype));
@@ -134,7 +142,10 @@ static void write_index(tr_program *program, const tr_spec *spec, const char *pu
     pass->args.positions.lowest_is_absent = spec->skips_nan || tr_kernels[pass->kernel].traits & TR_MASKED;
     pass->args.positions.fill_index = spec->fill_index ? *spec->fill_index : -1;
     plan_locating(pass, spec->count);
-    pass->search_kernel = search_kernel_for(pass->staged, spec->masked);
+    if (!spec->masked)
+        pass->search_kernel = search_kernel_for(pass->staged);
+    else if (tr_kernels[pass->kernel].traits & TR_MASKED || size == 8)
+        pass->search_kernel = masked_search_kernel_for(pass->staged);
 
     /* The keys of a chunk so long that it had to be cast would not compare with those of other chunks. */
     if (spec->partial && pass->staged == spec->dtype)

@@ -9,6 +9,8 @@ enum {
     SEARCHED_ELEMENTS = 192,
     SEARCHED_BOOLS = 64,
     SEARCHED_HALVES = 2048,
+    SEARCHED_MASKED_BYTES = 384,
+    SEARCHED_MASKED_LONGS = 24, /* Masked 64-bit integers have no other kernel that reads the mask. */
 
     /* A probe that finds nothing adds up to this share to the time, and one that succeeds takes at most as long as
      * reading PROBED_BYTES. */
@@ -16,15 +18,24 @@ enum {
     PROBED_BYTES = 512 * KIB
 };
 
+static int64_t shortest_searched(tr_kernel kernel)
+{
+    static const int16_t lengths[TR_KERNEL_END] = {[TR_KERNEL_search_bool] = SEARCHED_BOOLS,
+                                                   [TR_KERNEL_search_half] = SEARCHED_HALVES,
+                                                   [TR_KERNEL_masked_search_half] = SEARCHED_HALVES,
+                                                   [TR_KERNEL_masked_search_bool] = SEARCHED_MASKED_BYTES,
+                                                   [TR_KERNEL_masked_search_8] = SEARCHED_MASKED_BYTES,
+                                                   [TR_KERNEL_masked_search_64] = SEARCHED_MASKED_LONGS};
+    return lengths[kernel] ? lengths[kernel] : SEARCHED_ELEMENTS;
+}
+
 static bool should_search(const tr_planned_pass *planned, const tr_walk *walk, tr_dim innermost)
 {
     const tr_kernel kernel = planned->pass.search_kernel;
     if (!kernel || innermost.stride == 0 || innermost.size == 1)
         return false;
     return walk->results * (walk->reduced_count / innermost.size) <= SEARCHED_ROWS ||
-           innermost.size >= (kernel == TR_KERNEL_search_bool   ? SEARCHED_BOOLS
-                              : kernel == TR_KERNEL_search_half ? SEARCHED_HALVES
-                                                                : SEARCHED_ELEMENTS);
+           innermost.size >= shortest_searched(kernel);
 }
 
 void tr_begin_positions(tr_planned_pass *planned, const tr_walk *walk, const tr_isa *isa, tr_pattern *pattern)
