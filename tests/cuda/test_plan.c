@@ -63,9 +63,19 @@ static void common_patterns_fill_the_chip_and_read_once(void **state)
     expect(PLAN(TR_MAX, TR_FLOAT16, 0xa, 16384, 2, 56, 2, 64), 1, 0);
 }
 
+static void weights_are_refused(void **state)
+{
+    (void)state;
+    tr_cuda_plan plan;
+    const tr_request request = {.op = TR_MEAN, .dtype = TR_FLOAT32, .weight_dtype = TR_FLOAT32};
+    assert_int_equal(tr_cuda_plan_init(&plan, &request), TR_UNSUPPORTED);
+    assert_string_equal(tr_last_error(), "this call takes no weights: only plain sums and means on the CPU do");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_shape_has_a_sound_plan),
-                                       cmocka_unit_test(common_patterns_fill_the_chip_and_read_once)};
+                                       cmocka_unit_test(common_patterns_fill_the_chip_and_read_once),
+                                       cmocka_unit_test(weights_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,6 @@
 /* The paths that only some sizes and layouts take: searches, samples, and crossed masks and outputs. */
+#include <string.h>
+
 #include "trial.h"
 
 static void check(trial *t, filling kind)
@@ -29,23 +31,37 @@ static void searches_of_every_type(void **state)
             }
 }
 
+/* Some masks exclude whole stretches and rows. Some integers are all the lowest of their type, as excluded ones seem.
+ */
 static void searches_under_masks(void **state)
 {
     (void)state;
     static const tr_op ops[] = {TR_ARGMAX, TR_ARGMIN, TR_NANARGMAX, TR_NANARGMIN};
     static const int64_t lengths[] = {2, 7, 33, 257, 513, 2049, 131073};
     uint64_t seed = 0;
-    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
-        for (filling kind = FILL_ORDINARY; kind < FILLING_COUNT; kind++)
-            for (int wide = 0; wide < 2 && case_is_drawn(); wide++) {
+    for (tr_dtype dtype = TR_BOOL; tr_dtype_name(dtype); dtype++)
+        for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
+            for (filling kind = FILL_ORDINARY; kind < FILLING_COUNT; kind++) {
+                if (!case_is_drawn() || (lengths[i] > 5000 && kind > FILL_SPARSE))
+                    continue;
                 trial t;
-                const int64_t shape[] = {lengths[i] > 5000 ? 1 : 3, lengths[i]};
+                const int64_t shape[] = {lengths[i] > 5000 ? 1 + kind : 3, lengths[i]};
                 seed++;
-                trial_init(&t, seed, ops[(seed / 2 + i) % 4], wide ? TR_FLOAT64 : TR_FLOAT32, 2, shape, 2);
-                t.mask.strides[0] = seed % 3 ? lengths[i] : 0;
+                trial_init(&t, seed, ops[(seed + i) % 4], dtype, 2, shape, 2);
+                t.mask.strides[0] = random_below(&t.random, 3) ? lengths[i] : 0;
                 t.mask.strides[1] = 1;
                 t.request.mask_strides = t.mask.strides;
-                check(&t, kind);
+                trial_fill(&t, kind);
+                if (random_below(&t.random, 2))
+                    memset(t.mask.memory.data, 0, (size_t)random_below(&t.random, (int64_t)t.mask.memory.bytes + 1));
+                const size_t size = tr_dtype_size(dtype);
+                const element lowest = is_signed(dtype) ? (element)1 << (8 * size - 1) : 0;
+                const bool is_flat = !is_float(dtype) && random_below(&t.random, 3) == 0;
+                for (size_t at = 0; is_flat && at < t.input.memory.bytes; at += size)
+                    element_store(t.input.memory.data + at, size, false,
+                                  plain_op(t.request.op) == TR_ARGMAX ? lowest : ~lowest);
+                trial_check(&t);
+                trial_free(&t);
             }
 }
 

@@ -79,6 +79,25 @@ static tr_status reduce_in_one_call(char **text)
     return TR_OK;
 }
 
+static tr_status weigh_in_one_call(char **text)
+{
+    (void)text;
+    static const int8_t weight = 2;
+    for (int64_t count = JOB_ELEMENTS >> 10; count <= JOB_ELEMENTS; count *= 2) {
+        tr_request request = job(2, TR_STEAL);
+        request.shape = &count;
+        request.weight_dtype = TR_INT8;
+        request.weight_strides = (const int64_t[]){0};
+        double total = -1;
+        const tr_status status = tr_reduce_weighted(&request, &job_input, &weight, NULL, &total, NULL);
+        if (total != (status == TR_OK ? (double)(job_input * count * weight) : -1))
+            return TR_INVALID_ARGUMENT;
+        if (status != TR_OK)
+            return status;
+    }
+    return TR_OK;
+}
+
 static tr_status make_plan(char **text)
 {
     (void)text;
@@ -105,6 +124,7 @@ static void reductions_and_plans(void **state)
 {
     (void)state;
     assert_true(fail_each_call(reduce_in_one_call) > 8);
+    assert_true(fail_each_call(weigh_in_one_call) > 8);
     assert_true(fail_each_call(make_plan) > 0);
     assert_true(fail_each_call(explain) > 1);
     assert_true(fail_each_call(name_request) > 0);

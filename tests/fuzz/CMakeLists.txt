@@ -19,7 +19,7 @@ endif()
 # build's own, and are checked if it sets TILEREDUCE_SANITIZE.
 set(instrument -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g1)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/cli/*.c)
-list(FILTER sources EXCLUDE REGEX "/(kernels/[^/]*|api/cuda|cuda/runtime|cli/main)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(kernels/.*|api/cuda|cuda/runtime|cli/main)\\.c$")
 add_library(instrumented STATIC EXCLUDE_FROM_ALL ${sources})
 set_target_properties(instrumented PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(instrumented PRIVATE ${PROJECT_SOURCE_DIR}/src)

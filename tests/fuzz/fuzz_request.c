@@ -1,5 +1,5 @@
 /* Any request is refused or described. A small one must also give the reference's bits, in buffers of just the size
- * that it spans. */
+ * that it spans; or with weights, the bits of the portable kernels on one thread. */
 #include <string.h>
 
 #include "../engine/reference.h"
@@ -123,21 +123,42 @@ static void run_and_compare(const tr_request *r, const buffer *input, const buff
     free(expected);
 }
 
+static void run_weighted(tr_request r, const buffer *input, const buffer *weights, const buffer *mask,
+                         const results *out)
+{
+    REQUIRE(succeeded(tr_reduce_weighted(&r, input->origin, weights->origin, mask->origin, out->buffer.origin, NULL)));
+    char *const first = malloc((size_t)out->buffer.bytes + 1);
+    memcpy(first, out->buffer.memory, (size_t)out->buffer.bytes);
+    r.threads = 1;
+    REQUIRE(succeeded(tr_set_isa("portable")));
+    REQUIRE(succeeded(tr_reduce_weighted(&r, input->origin, weights->origin, mask->origin, out->buffer.origin, NULL)));
+    REQUIRE(memcmp(first, out->buffer.memory, (size_t)out->buffer.bytes) == 0);
+    free(first);
+}
+
 static void execute(const tr_request *r, const tr_result_info *info, const choices *c)
 {
     buffer input = {0};
     buffer mask = {0};
+    buffer weights = {0};
     results out;
     set_strides(r->rank, r->shape, r->strides, tr_dtype_size(r->dtype), input.strides);
     set_strides(r->rank, r->shape, r->mask_strides, 1, mask.strides);
+    set_strides(r->rank, r->shape, r->weight_strides, tr_dtype_size(r->weight_dtype), weights.strides);
     if (allocate_results(&out, r, info) && allocate(&input, r->rank, r->shape, tr_dtype_size(r->dtype)) &&
-        (!r->mask_strides || allocate(&mask, r->rank, r->shape, 1))) {
+        (!r->mask_strides || allocate(&mask, r->rank, r->shape, 1)) &&
+        (!r->weight_dtype || allocate(&weights, r->rank, r->shape, tr_dtype_size(r->weight_dtype)))) {
         fill(&input, c);
         fill(&mask, c);
-        run_and_compare(r, &input, &mask, &out);
+        fill(&weights, c);
+        if (r->weight_dtype)
+            run_weighted(*r, &input, &weights, &mask, &out);
+        else
+            run_and_compare(r, &input, &mask, &out);
     }
     free(input.memory);
     free(mask.memory);
+    free(weights.memory);
     free(out.buffer.memory);
 }
 
@@ -145,6 +166,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     choices c = {bytes, bytes + size};
     tr_request r = choose_request(&c, 17);
+    if (tr_op_name(r.op) && tr_describe_op(r.op)->traits & TR_TAKES_WEIGHTS ? choose_below(&c, 2) : choose_rarely(&c))
+        choose_weights(&c, 17, &r);
     choose_isa(&c);
     tr_result_info info;
     if (!succeeded(tr_describe_result(&r, &info))) {

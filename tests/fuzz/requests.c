@@ -75,7 +75,7 @@ static void choose_output(choices *c, int bits, tr_request *r)
 
 tr_request choose_request(choices *c, int bits)
 {
-    tr_request r = {.op = (tr_op)choose_member(c, TR_SUM, TR_NANARGMIN)};
+    tr_request r = {.op = (tr_op)choose_member(c, TR_SUM, TR_NANCOUNT)};
     r.dtype = (tr_dtype)choose_member(c, TR_BOOL, TR_FLOAT64);
     r.rank = choose_member(c, 0, choose_rarely(c) ? TR_MAX_RANK + 1 : 6);
     const int rank = r.rank >= 0 && r.rank <= TR_MAX_RANK ? r.rank : 0;
@@ -93,9 +93,19 @@ tr_request choose_request(choices *c, int bits)
     return r;
 }
 
+void choose_weights(choices *c, int bits, tr_request *r)
+{
+    r->weight_dtype = (tr_dtype)choose_member(c, TR_BOOL, TR_FLOAT64);
+    r->weights_byte_swapped = choose_rarely(c);
+    r->gives_weight_sums = choose_rarely(c);
+    if (r->shape && r->rank >= 0 && r->rank <= TR_MAX_RANK && choose_below(c, 4))
+        r->weight_strides = choose_strides(c, bits, r->rank, r->shape, tr_dtype_size(r->weight_dtype));
+}
+
 void free_request(const tr_request *r)
 {
-    const void *const arrays[] = {r->shape, r->axes, r->strides, r->output_strides, r->mask_strides, r->initial};
+    const void *const arrays[] = {r->shape,        r->axes,           r->strides, r->output_strides,
+                                  r->mask_strides, r->weight_strides, r->initial};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         free((void *)arrays[i]);
 }

@@ -8,6 +8,7 @@
 
 /* Sizes are mostly below 2^bits. Each array is a block of just its size, so that ASan sees any overrun. */
 tr_request choose_request(choices *c, int bits);
+void choose_weights(choices *c, int bits, tr_request *request);
 void free_request(const tr_request *request);
 
 /* Sets an instruction set that this CPU runs. */

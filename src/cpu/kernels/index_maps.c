@@ -24,7 +24,8 @@
                                                             : x)
 
 /* A search of 64-bit integers gives the row -1 if the mask leaves it no element. */
-MAP(locate_indices, int64_t, uint64_t, ((void)x, PLANE(int64_t, 1) < 0 ? 0 : IF_INCLUDED(COUNTDOWN(64, uint64_t), 0)))
+MAP(locate_indices, int64_t, uint64_t,
+    ((void)x, IF_INCLUDED(COUNTDOWN(64, uint64_t), 0) & ((PLANE(uint64_t, 1) >> 63) - 1)))
 LOCATE(locate_narrowly_8, 8, x, uint32_t, 32)
 LOCATE(locate_narrowly_16, 16, x, uint32_t, 32)
 LOCATE(locate_8, 8, x, uint64_t, 64)
