@@ -28,3 +28,11 @@ tilereduce_test(engine_quantiles test_quantiles.c $<TARGET_OBJECTS:engine_suppor
 add_test(NAME engine_quantiles_long COMMAND test_engine_quantiles 20)
 set_tests_properties(engine_quantiles_long PROPERTIES LABELS slow)
 set_tests_properties(engine_quantiles PROPERTIES LABELS threads)
+
+add_library(scan_trial OBJECT scan_trial.c)
+target_include_directories(scan_trial PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(scan_trial PRIVATE tilereduce_static PkgConfig::cmocka)
+tilereduce_test(engine_scans test_scans.c $<TARGET_OBJECTS:engine_support> $<TARGET_OBJECTS:scan_trial>)
+add_test(NAME engine_scans_long COMMAND test_engine_scans 20)
+set_tests_properties(engine_scans_long PROPERTIES LABELS slow)
+set_tests_properties(engine_scans PROPERTIES LABELS threads)

@@ -14,6 +14,8 @@ target_link_options(failing_calls INTERFACE ${wrapped})
 
 tilereduce_test(faults_shortages test_shortages.c)
 target_link_libraries(test_faults_shortages PRIVATE failing_memory failing_calls)
+tilereduce_test(faults_scan_shortages test_scan_shortages.c)
+target_link_libraries(test_faults_scan_shortages PRIVATE failing_memory)
 tilereduce_test(faults_guest test_guest.c)
 tilereduce_test(faults_cores test_cores.c)
 target_link_options(test_faults_cores PRIVATE LINKER:--wrap=sched_getaffinity)
