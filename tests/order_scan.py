@@ -5,7 +5,7 @@ Each function moves along axis 0, and the library returns exactly these bits. Ma
 
 import numpy as np
 
-LONGEST_DIRECT, MAX_PIECE_BYTES, MIN_PIECE, ROWS_PER_MIDDLE = 5, 512, 32, 32
+LONGEST_DIRECT, MAX_PIECE_BYTES, MIN_PIECE, ROWS_PER_MIDDLE = 4, 512, 32, 32
 QUAD, STRETCH, SEGMENT = 4, 32, 2048
 
 
@@ -120,7 +120,7 @@ def window_states(kind, values, present, before, after, most):
     """The state and the count of the window from i - before to i + after, for each i. scan_loops.h in the sources
     has a drawing of its three parts."""
     window = before + 1 + after
-    rows = 1 if window <= LONGEST_DIRECT and isinstance(kind, Sum) else piece_length(window, most)
+    rows = piece_length(window, most)
     middle_pieces = window // rows - 1 if window > most else 0
     margin = [(window + rows, window + rows)] + [(0, 0)] * (values.ndim - 1)
     padded = np.pad(values, margin), np.pad(present, margin)
@@ -130,6 +130,10 @@ def window_states(kind, values, present, before, after, most):
 
     def terms(part, shift, offset=0.0):
         return np.where(part[1], kind.terms(part[0], shift, offset), 0)
+
+    if window <= LONGEST_DIRECT and isinstance(kind, Sum):  # Each is added by itself, from its last element back.
+        parts = [take(after - back, len(values)) for back in range(window)]
+        return sum(terms(part, 0.0) for part in parts), sum(part[1][..., 0] for part in parts)
 
     summaries = {}
 

@@ -30,9 +30,9 @@ static void require(const scan *s, bool holds, const char *what, int64_t place)
 {
     if (!holds)
         fail_msg("%s at %" PRId64 ": seed %" PRIu64 ", %s of %s on %s, %" PRId64 " by %" PRId64 " by %" PRId64
-                 ", window %" PRId64, what, place, s->seed, tr_op_name(s->request.op), tr_dtype_name(s->request.dtype),
-                 tr_get_isa(), s->info.count / s->length / s->columns, s->length, s->columns,
-                 s->window ? s->window->length : 0);
+                 ", window %" PRId64,
+                 what, place, s->seed, tr_op_name(s->request.op), tr_dtype_name(s->request.dtype), tr_get_isa(),
+                 s->info.count / s->length / s->columns, s->length, s->columns, s->window ? s->window->length : 0);
 }
 
 static long double number_of(tr_dtype dtype, element bits)
@@ -133,7 +133,8 @@ static void check_window(const scan *s, int64_t place, long double *x)
     } else {
         const element expected = element_from_double(s->info.dtype, (double)extreme);
         const element result = element_at(s->results, s->info.dtype, place);
-        require(s, result == expected || (extreme == 0 && number_of(s->info.dtype, result) == 0), "a wrong extreme", place);
+        require(s, result == expected || (extreme == 0 && number_of(s->info.dtype, result) == 0), "a wrong extreme",
+                place);
     }
 }
 
@@ -159,8 +160,15 @@ static tr_status run(const scan *s, const tr_request *request, const void *input
 static void find_results(scan *s)
 {
     const int64_t shape[] = {s->info.count / s->length, s->length};
-    const tr_request dense = {.op = s->request.op, .dtype = s->request.dtype, .rank = 2, .shape = shape, .axes = &(int){1},
-                              .axis_count = 1, .cast_to = s->request.cast_to, .ddof = s->request.ddof, .threads = 1};
+    const tr_request dense = {.op = s->request.op,
+                              .dtype = s->request.dtype,
+                              .rank = 2,
+                              .shape = shape,
+                              .axes = &(int){1},
+                              .axis_count = 1,
+                              .cast_to = s->request.cast_to,
+                              .ddof = s->request.ddof,
+                              .threads = 1};
     assert_int_equal(run(s, &dense, s->elements, s->results), TR_OK);
     for (int64_t first = 0; !s->window && first < s->info.count; first += s->length)
         check_totals(s, first);
@@ -187,13 +195,15 @@ static void check_output(const scan *s, const tensor *output, const ptrdiff_t *o
         memset(result, UNTOUCHED, size);
     }
     const char *bytes = output->memory.data;
-    require(s, *bytes == (char)UNTOUCHED && memcmp(bytes, bytes + 1, output->memory.bytes - 1) == 0, "a gap written", 0);
+    require(s, *bytes == (char)UNTOUCHED && memcmp(bytes, bytes + 1, output->memory.bytes - 1) == 0, "a gap written",
+            0);
 }
 
 void check_scan(const tr_request *request, const tr_window *window, filling kind, uint64_t seed)
 {
     scan s = {.request = *request, .window = window, .seed = seed, .random = seed, .columns = 1};
-    assert_int_equal(window ? tr_describe_moving(request, window, &s.info) : tr_describe_cumsum(request, &s.info), TR_OK);
+    assert_int_equal(window ? tr_describe_moving(request, window, &s.info) : tr_describe_cumsum(request, &s.info),
+                     TR_OK);
     if (s.info.count == 0) {
         assert_int_equal(run(&s, request, NULL, NULL), TR_OK);
         return;

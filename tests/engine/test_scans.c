@@ -92,8 +92,12 @@ static void small_blocks(void **state)
     (void)state;
     for (int64_t i = 0; i < 12 * 35; i++) {
         const int64_t shape[] = {i % 3 * 9, i / 35, 1 + i % 35};
-        tr_request request = {
-            .op = TR_SUM, .dtype = i % 2 ? TR_FLOAT32 : TR_FLOAT64, .rank = 3, .shape = shape, .axes = &(int){1}, .axis_count = 1};
+        tr_request request = {.op = TR_SUM,
+                              .dtype = i % 2 ? TR_FLOAT32 : TR_FLOAT64,
+                              .rank = 3,
+                              .shape = shape,
+                              .axes = &(int){1},
+                              .axis_count = 1};
         check_scan(&request, NULL, FILL_ORDINARY, (uint64_t)i);
         request.op = moving_ops[i / 2 % MOVING_OPS];
         check_scan(&request, &(tr_window){1 + i % 8, i % 5 == 0, 1, true}, FILL_SPARSE, (uint64_t)i);
@@ -106,8 +110,12 @@ static void large_blocks(void **state)
     (void)state;
     static const int64_t shapes[][2] = {{150, 1024}, {70, 1025}, {9000, 1}, {70000, 1}, {20000, 3}, {4100, 37}};
     for (uint64_t i = 0; i < 2 * sizeof shapes / sizeof *shapes; i++) {
-        tr_request request = {
-            .op = TR_NANSUM, .dtype = i % 2 ? TR_FLOAT32 : TR_FLOAT64, .rank = 2, .shape = shapes[i / 2], .axes = &(int){0}, .axis_count = 1};
+        tr_request request = {.op = TR_NANSUM,
+                              .dtype = i % 2 ? TR_FLOAT32 : TR_FLOAT64,
+                              .rank = 2,
+                              .shape = shapes[i / 2],
+                              .axes = &(int){0},
+                              .axis_count = 1};
         check_scan(&request, NULL, i % 4 ? FILL_ORDINARY : FILL_EXTREME, i);
         request.op = moving_ops[(5 * i + 2) % MOVING_OPS];
         check_scan(&request, &(tr_window){shapes[i / 2][0] / 2 - 1, i % 3 == 0, 1, true}, FILL_ORDINARY, i);
@@ -130,17 +138,30 @@ static void carries_join_chunks(void **state)
         tr_carry carries[2][SERIES];
         for (int i = 0; i < 5; i++) {
             const int64_t shape[] = {2, 3, edges[i + 1] - edges[i]};
-            const tr_request request = {.op = TR_SUM, .dtype = TR_FLOAT64, .rank = 3, .shape = shape, .axes = &(int){2}, .axis_count = 1,
-                                        .strides = strides, .output_strides = strides, .threads = 4};
+            const tr_request request = {.op = TR_SUM,
+                                        .dtype = TR_FLOAT64,
+                                        .rank = 3,
+                                        .shape = shape,
+                                        .axes = &(int){2},
+                                        .axis_count = 1,
+                                        .strides = strides,
+                                        .output_strides = strides,
+                                        .threads = 4};
             assert_int_equal(tr_cumsum_chunk(&request, i ? carries[i % 2] : NULL, input + edges[i] * SERIES,
-                                             i == 2 ? NULL : output + edges[i] * SERIES, carries[(i + 1) % 2]), TR_OK);
+                                             i == 2 ? NULL : output + edges[i] * SERIES, carries[(i + 1) % 2]),
+                             TR_OK);
         }
         for (int i = 0; i < LENGTH * SERIES; i++) {
             const int row = i / SERIES;
             assert_true(output[i] == (row >= edges[2] && row < edges[3] ? 0 : input[i] * (row + 1)));
         }
         const double zeros[SERIES] = {0};
-        const tr_request in_c_order = {.op = TR_SUM, .dtype = TR_FLOAT64, .rank = 3, .shape = (int64_t[]){2, 3, 1}, .axes = &(int){2}, .axis_count = 1};
+        const tr_request in_c_order = {.op = TR_SUM,
+                                       .dtype = TR_FLOAT64,
+                                       .rank = 3,
+                                       .shape = (int64_t[]){2, 3, 1},
+                                       .axes = &(int){2},
+                                       .axis_count = 1};
         assert_int_equal(tr_cumsum_chunk(&in_c_order, carries[1], zeros, output, NULL), TR_OK);
         for (int i = 0; i < SERIES; i++)
             assert_true(output[i] == LENGTH * input[i / 3 + i % 3 * 2]);
@@ -156,7 +177,8 @@ static void the_callers_rounding_changes_nothing(void **state)
     const tr_request request = {.op = TR_SUM, .dtype = TR_FLOAT64, .rank = 1, .shape = &(int64_t){4}};
     fesetround(FE_UPWARD);
     feclearexcept(FE_ALL_EXCEPT);
-    const bool ran = tr_moving(&request, &(tr_window){.length = 2}, input, sums) == TR_OK && tr_cumsum(&request, input, totals) == TR_OK;
+    const bool ran = tr_moving(&request, &(tr_window){.length = 2}, input, sums) == TR_OK &&
+                     tr_cumsum(&request, input, totals) == TR_OK;
     const bool is_as_it_was = fegetround() == FE_UPWARD && !fetestexcept(FE_ALL_EXCEPT);
     fesetround(FE_TONEAREST);
     assert_true(ran && is_as_it_was && sums[1] == 1 && totals[1] == 1);
@@ -213,9 +235,9 @@ int main(int argc, char **argv)
     if (argc > 1)
         effort = strtol(argv[1], NULL, 10);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_windows),      cmocka_unit_test(random_totals),
-        cmocka_unit_test(small_blocks),        cmocka_unit_test(large_blocks),
-        cmocka_unit_test(carries_join_chunks), cmocka_unit_test(the_callers_rounding_changes_nothing),
+        cmocka_unit_test(random_windows),         cmocka_unit_test(random_totals),
+        cmocka_unit_test(small_blocks),           cmocka_unit_test(large_blocks),
+        cmocka_unit_test(carries_join_chunks),    cmocka_unit_test(the_callers_rounding_changes_nothing),
         cmocka_unit_test(bad_requests_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

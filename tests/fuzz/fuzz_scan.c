@@ -28,7 +28,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     choices c = {data, data + size};
     const bool moves = choose_below(&c, 4) > 0;
-    tr_window window = {.length = choose_number(&c, 14), .center = choose_below(&c, 2), .min_count_given = choose_below(&c, 2)};
+    tr_window window = {
+        .length = choose_number(&c, 14), .center = choose_below(&c, 2), .min_count_given = choose_below(&c, 2)};
     window.min_count = window.min_count_given ? choose_number(&c, 14) - 1 : 0;
     const filling kind = (filling)choose_below(&c, FILLING_COUNT);
     const tr_request chosen = choose_request(&c, 13);

@@ -159,6 +159,10 @@ static tr_ahead ahead_in(const tr_window_plan *plan, const tile *t, const tr_sid
 {
     const tr_series *s = &plan->series;
     const int64_t lanes = plan->vector_lanes;
+    if (plan->strips_per_block > 1 && piece_after(plan, t) == plan->pieces) {
+        const int64_t row = position - t->piece * plan->piece_rows;
+        return tr_ahead_at(s, side, t->strip.first + t->lanes + row * s->columns, s->columns, lanes);
+    }
     const int64_t next = plan->arrangement == TR_BY_BLOCKS
                              ? t->groups * (t->group_step + position * s->columns)
                              : (position + (piece_after(plan, t) - t->piece) * plan->piece_rows) * s->columns;
@@ -184,6 +188,15 @@ static void summarize_tile(worker *w, const tile *t)
     const held_rows held = read_rows(w, t, position, t->pieces * plan->piece_rows, w->entering);
     tr_middles_add(&w->middles, present_rows(plan, held, position, plan->piece_rows), t->lanes, t->pieces,
                    plan->piece_rows);
+}
+
+/* The rows of a regrouped tile have no gaps between them, so direct windows can take them all as one. */
+static void flatten(tr_window_tile *call)
+{
+    call->width *= call->pieces;
+    call->pieces = 1;
+    call->entering_ahead.column_step = call->entering_ahead.row_step;
+    call->results_ahead.column_step = call->results_ahead.row_step;
 }
 
 static void slide_pieces(worker *w, const tile *t, held_rows leaving, held_rows entering, tr_placed_runs results)
@@ -215,6 +228,8 @@ static void slide_pieces(worker *w, const tile *t, held_rows leaving, held_rows 
             call.middles = tr_middles_add(&w->middles, call.entering, t->lanes, pieces, plan->piece_rows);
             call.leaving_ahead = ahead_in(plan, t, &s->read, position - plan->before, rows);
         }
+        if (plan->is_direct && is_regrouped(plan, t) && t->lanes % plan->vector_lanes == 0)
+            flatten(&call);
         (plan->is_direct ? plan->loops->slide_directly : plan->loops->slide)(&call);
         done += pieces;
     }

@@ -24,7 +24,7 @@ enum {
      * for each would show, they do so even if their columns alone would fill a vector. */
     TR_LONGEST_BUNDLED_SERIES = 2 * KIB,
     TR_ALWAYS_BUNDLED_SERIES = 256,
-    TR_SHORTEST_CUT_SERIES = 48,
+    TR_ROWS_PER_TILE = 32, /* Preparing a tile takes as long as sliding down this many rows. */
 
     /* A tile that is regrouped has about this many elements, which stay in L1 with their results. A tile of short
      * windows that is copied has at least this many pieces, since the piece before them is copied too. */
@@ -36,7 +36,8 @@ enum {
     TR_LONG_TILE_ELEMENTS = 2 * KIB,
     TR_LONG_REGROUPED_BYTES = 4 * KIB,
 
-    /* Direct windows take fewer columns than this as one flat row. */
+    /* Direct windows go along rows, so their strips are wide. They take narrow blocks as one flat row. */
+    TR_DIRECT_STRIP_BYTES = 16 * KIB,
     TR_NARROW_DIRECT_COLUMNS = 64,
 
     /* A task that starts within a series first summarizes one window of it, so it takes at least this many. */

@@ -95,12 +95,15 @@ static void arrange_by_columns(tr_window_plan *plan)
     const tr_series *s = &plan->series;
     const int64_t size = s->read.element_bytes;
     const int64_t stride = s->columns * size;
-    const int64_t rows = tr_max(plan->piece_rows, TR_FEWEST_TILE_ROWS);
+    const int64_t fewest_rows = s->length < 2 * TR_FEWEST_TILE_ROWS ? s->length : TR_FEWEST_TILE_ROWS;
+    const int64_t rows = plan->is_direct ? 1 : tr_max(plan->piece_rows, fewest_rows);
     const int64_t lines = plan->leaving_rows + 2 * tr_min(rows, s->length);
     plan->spreads = !plan->is_direct && stride % TR_L1_PERIOD_BYTES == 0 && lines > TR_MOST_CROWDED_LINES;
     const bool copies = plan->spreads || !s->read.in_place;
 
-    int64_t strips = tr_ceil_div(stride, copies ? TR_COPIED_STRIP_BYTES : TR_STRIP_BYTES);
+    int64_t strips = tr_ceil_div(stride, copies            ? TR_COPIED_STRIP_BYTES
+                                         : plan->is_direct ? TR_DIRECT_STRIP_BYTES
+                                                           : TR_STRIP_BYTES);
     /* Threads share out narrow strips only if cutting the series would repeat much of the work. */
     const bool cuts_cheaply = plan->pieces >= TR_WINDOWS_PER_TASK * plan->threads * plan->middle.pieces;
     if (s->blocks * strips < plan->threads * TR_SCAN_TASKS_PER_THREAD &&
@@ -110,7 +113,7 @@ static void arrange_by_columns(tr_window_plan *plan)
     plan->strips_per_block = tr_ceil_div(s->columns, plan->strip_columns);
     plan->strips = s->blocks * plan->strips_per_block;
     plan->groups = 1;
-    const int64_t elements = plan->middle.pieces ? TR_LONG_TILE_ELEMENTS : TR_REGROUPED_ELEMENTS;
+    const int64_t elements = plan->middle.pieces || plan->is_direct ? TR_LONG_TILE_ELEMENTS : TR_REGROUPED_ELEMENTS;
     plan->tile_pieces = tr_ceil_div(tr_max(rows, elements / plan->strip_columns), plan->piece_rows);
     if (copies && !plan->middle.pieces)
         plan->tile_pieces =
@@ -122,8 +125,9 @@ static void arrange_in_groups(tr_window_plan *plan)
     const tr_series *s = &plan->series;
     const int64_t transposed = s->columns == 1 ? s->isa->vector_bytes / s->read.element_bytes : 1;
     const int64_t regrouped_at_once = tr_max(transposed, plan->vector_lanes / (s->columns & -s->columns));
-    const int64_t elements =
-        plan->middle.pieces ? TR_LONG_REGROUPED_BYTES / s->read.element_bytes : TR_REGROUPED_ELEMENTS;
+    const int64_t elements = plan->middle.pieces ? TR_LONG_REGROUPED_BYTES / s->read.element_bytes
+                             : plan->is_direct && plan->arrangement == TR_BY_SPANS ? TR_LONG_TILE_ELEMENTS
+                                                                                   : TR_REGROUPED_ELEMENTS;
     const int64_t rows = tr_max(1, elements / (regrouped_at_once * s->columns));
     plan->tile_pieces =
         tr_ceil_div(tr_max(rows, plan->middle.pieces ? 0 : TR_COPIED_PIECES * plan->leaving_rows), plan->piece_rows);
@@ -138,18 +142,29 @@ static void arrange_in_groups(tr_window_plan *plan)
     plan->spreads = false;
 }
 
+/* Compares the rows that the loops would take. Blocks may be too few to fill a vector. Spans fill it, but the pieces at
+ * the ends of each block then go alone, in tiles of their own. */
+static bool bundling_pays(const tr_window_plan *plan)
+{
+    const tr_series *s = &plan->series;
+    const int64_t lone_pieces = plan->middle.pieces ? 4 : 2;
+    const int64_t by_spans =
+        s->length * s->columns / plan->vector_lanes + lone_pieces * (plan->piece_rows + TR_ROWS_PER_TILE);
+    return s->blocks * s->columns >= plan->vector_lanes || s->length <= s->blocks * by_spans;
+}
+
 static void arrange(tr_window_plan *plan)
 {
     const tr_series *s = &plan->series;
     const int64_t elements = s->length * s->columns;
-    const bool fills_vectors = s->blocks * s->columns >= plan->vector_lanes;
+
     /* Direct windows need no regrouping by spans, and then waste no lanes at the end of a row. */
     const bool is_wide =
         s->columns >= plan->vector_lanes &&
         !(plan->is_direct && s->columns < TR_NARROW_DIRECT_COLUMNS && elements > TR_LONGEST_BUNDLED_SERIES);
     if (is_wide && (elements > TR_ALWAYS_BUNDLED_SERIES || s->blocks == 1))
         plan->arrangement = TR_BY_COLUMNS;
-    else if ((elements <= TR_LONGEST_BUNDLED_SERIES && fills_vectors) || elements < TR_SHORTEST_CUT_SERIES)
+    else if (elements <= TR_LONGEST_BUNDLED_SERIES && bundling_pays(plan))
         plan->arrangement = TR_BY_BLOCKS;
     else
         plan->arrangement = TR_BY_SPANS;

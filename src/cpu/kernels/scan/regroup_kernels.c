@@ -8,32 +8,28 @@ INLINE void move_bytes(char *apart, char *tile, size_t bytes, bool inward)
 }
 
 /* Returns how far to move the prefetching at each of these many steps. */
-INLINE uintptr_t pace_of(const tr_regrouping *p, int64_t steps)
+INLINE ptrdiff_t pace_of(const tr_regrouping *p, int64_t steps)
 {
-    return p->ahead_bytes ? (uintptr_t)(p->ahead_bytes / steps) : 0;
-}
-
-INLINE void prefetch_on(tr_regrouping *p, uintptr_t pace)
-{
-    if (pace)
-        prefetch_address(p->ahead += pace);
+    return p->ahead_bytes ? p->ahead_bytes / steps : 0;
 }
 
 /* Moves each item in units of `unit` bytes, of which the last overlaps the one before. */
 INLINE void move_items(tr_regrouping p, ptrdiff_t unit, bool one_unit, bool inward)
 {
-    const uintptr_t pace = pace_of(&p, p.groups * p.rows);
+    const ptrdiff_t pace = pace_of(&p, p.groups * p.rows);
+    const ptrdiff_t last = one_unit ? 0 : p.item_bytes - unit;
     for (int64_t group = 0; group < p.groups; group++) {
         char *apart = p.apart + group * p.group_stride;
         char *tile = p.tile + group * p.item_bytes;
-        for (int64_t row = 0; row < p.rows; row++) {
-            prefetch_on(&p, pace);
-            for (ptrdiff_t i = 0; unit == VEC_PIECE_BYTES && !one_unit && i < p.item_bytes - unit; i += unit)
-                move_bytes(apart + row * p.item_bytes + i, tile + row * p.tile_stride + i, (size_t)unit, inward);
-            if (unit < VEC_PIECE_BYTES && !one_unit)
-                move_bytes(apart + row * p.item_bytes, tile + row * p.tile_stride, (size_t)unit, inward);
-            const ptrdiff_t last = p.item_bytes - unit;
-            move_bytes(apart + row * p.item_bytes + last, tile + row * p.tile_stride + last, (size_t)unit, inward);
+        for (const char *end = apart + p.rows * p.item_bytes; apart < end;
+             apart += p.item_bytes, tile += p.tile_stride) {
+            if (pace)
+                prefetch_on(&p.ahead, pace);
+            if (!one_unit)
+                move_bytes(apart, tile, (size_t)unit, inward);
+            for (ptrdiff_t i = unit; unit == VEC_PIECE_BYTES && UNLIKELY(i < last); i += unit)
+                move_bytes(apart + i, tile + i, (size_t)unit, inward);
+            move_bytes(apart + last, tile + last, (size_t)unit, inward);
         }
     }
 }
@@ -83,13 +79,14 @@ INLINE void move_numbers(tr_regrouping p, int bytes, bool inward)
         move_items(p, bytes, true, inward);
         return;
     }
-    const uintptr_t pace = pace_of(&p, tr_ceil_div(p.groups, lanes) * tr_max(1, (p.rows - 1) / side));
+    const ptrdiff_t pace = pace_of(&p, tr_ceil_div(p.groups, lanes) * tr_max(1, (p.rows - 1) / side));
     for (int64_t next = 0; next < p.groups; next += lanes) {
         const int64_t group = tr_min(next, p.groups - lanes);
         char *apart = p.apart + group * p.group_stride;
         char *tile = p.tile + group * bytes;
         for (int64_t row = 0; row < p.rows - side; row += side) {
-            prefetch_on(&p, pace);
+            if (pace)
+                prefetch_on(&p.ahead, pace);
             move_square(apart + row * bytes, tile + row * p.tile_stride, &p, bytes, inward);
         }
         move_square(apart + (p.rows - side) * bytes, tile + (p.rows - side) * p.tile_stride, &p, bytes, inward);
@@ -105,7 +102,7 @@ INLINE void regroup(const tr_regrouping *p, bool inward)
     else if (p->item_bytes < VEC_PIECE_BYTES)
         move_items(*p, 8, false, inward);
     else if (p->item_bytes == VEC_PIECE_BYTES)
-        move_items(*p, VEC_PIECE_BYTES, true, inward);
+        move_numbers(*p, VEC_PIECE_BYTES, inward);
     else
         move_items(*p, VEC_PIECE_BYTES, false, inward);
 }

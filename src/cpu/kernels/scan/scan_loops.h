@@ -6,7 +6,7 @@
 
 /* These set the order of the additions, which tests/order_scan.py defines. */
 enum {
-    TR_LONGEST_DIRECT_WINDOW = 5, /* Each result is then a piece by itself, except in a variance. */
+    TR_LONGEST_DIRECT_WINDOW = 4, /* Each result is then a piece by itself, except in a variance. */
     TR_MAX_PIECE_BYTES = 512,     /* of one series, in the type that the loops read */
     TR_MIN_PIECE_ROWS = 32,       /* for a window that is longer than a piece; the rows that it leaves over are fewer */
     TR_ROWS_PER_MIDDLE = 32,      /* what a middle costs, in leaving rows, when choosing the length of a piece */

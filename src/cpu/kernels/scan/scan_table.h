@@ -44,4 +44,10 @@ INLINE void prefetch_address(uintptr_t address)
     __builtin_prefetch((const void *)address, 0, 2); // NOLINT(performance-no-int-to-ptr)
 }
 
+INLINE void prefetch_on(uintptr_t *address, ptrdiff_t step)
+{
+    prefetch_address(*address);
+    *address += (uintptr_t)step;
+}
+
 #endif

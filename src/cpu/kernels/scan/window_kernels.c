@@ -124,12 +124,6 @@ typedef struct column {
     uintptr_t leaving_ahead, entering_ahead, results_ahead;
 } column;
 
-INLINE void prefetch_row(uintptr_t *address, tr_ahead ahead)
-{
-    prefetch_address(*address);
-    *address += (uintptr_t)ahead.row_step;
-}
-
 /* An extreme starts from the middle. A sum takes it last, since its small terms would each be rounded to that. */
 INLINE void merge_suffixes(const statistic *f, const tr_window_tile *tile, column *c, const summary *middles,
                            bool is_whole, const options *o, suffixes *all)
@@ -146,7 +140,7 @@ INLINE void merge_suffixes(const statistic *f, const tr_window_tile *tile, colum
         memcpy(suffix_at(f, all, row, 0), suffix_at(f, all, c->leaving.end, 0), row_bytes);
     NOT_UNROLLED
     for (int64_t row = c->leaving.end - 1; row >= c->leaving.first; row--) {
-        prefetch_row(&c->leaving_ahead, tile->leaving_ahead);
+        prefetch_on(&c->leaving_ahead, tile->leaving_ahead.row_step);
         EACH_VECTOR (v) {
             own[v] = with_element(f, own[v], load_vector(f, row_at(&c->leaving, row), v), middles[v].centre, o);
             const value whole = is_exact ? own[v].value : merged(f, own[v].value, middles[v].value);
@@ -204,8 +198,8 @@ INLINE void write_results(const statistic *f, const tr_window_tile *tile, column
     }
     NOT_UNROLLED
     for (int64_t row = 0; row < tile->rows; row++) {
-        prefetch_row(&c->entering_ahead, tile->entering_ahead);
-        prefetch_row(&c->results_ahead, tile->results_ahead);
+        prefetch_on(&c->entering_ahead, tile->entering_ahead.row_step);
+        prefetch_on(&c->results_ahead, tile->results_ahead.row_step);
         const vec rows = vec_splat((uint64_t)(is_whole ? c->leaving.end + 1 : rows_in_window(c, (int)row)), bytes);
         EACH_VECTOR (v) {
             if (is_whole || row < c->entering.end)
@@ -302,30 +296,47 @@ INLINE void with_row(const statistic *f, tally *tallies, const char *row, centre
     }
 }
 
-/* The shortest windows cost least if each is added up by itself. The order is that of a piece of one row. */
+/* Returns the address of the row that is `back` before the last of a direct window. */
+INLINE const char *direct_row(const tr_window_tile *tile, int64_t piece, int back)
+{
+    const tr_present_rows *leaving = &tile->leaving;
+    if (back == 0 && tile->entering.end > 0)
+        return tile->entering.data + piece * tile->entering.stride;
+    return row_at(leaving, piece + tr_max(leaving->first, leaving->end - 1 - back + tile->entering.end));
+}
+
+/* The shortest windows cost least if each is added up by itself, from its last element back. Each has an element. */
 INLINE void slide_directly(const statistic *f, const tr_window_tile tile)
 {
     const options o = options_of(f, tile.options);
     const int bytes = lane_bytes_of(f);
-    const int leaving_rows = tile.leaving.end - tile.leaving.first;
-    const int rows = f->skips_nan ? 0 : leaving_rows + tile.entering.end;
-    const tally none = {empty_value(f), VEC_INT(count_bias(bytes), +, vec_splat((uint64_t)rows, bytes), bytes)};
-    const centre unused = {.shift = {0}};
-    for (int64_t row = 0; row < tile.pieces; row++) {
-        for (int64_t index = 0; index * lanes_in_column(f) < tile.width; index++) {
-            const ptrdiff_t offset = first_lane(f, index, tile.width) * f->element_bytes;
-            prefetch_address(ahead_of(tile.entering_ahead, index) + (uintptr_t)(row * tile.entering_ahead.row_step));
-            prefetch_address(ahead_of(tile.results_ahead, index) + (uintptr_t)(row * tile.results_ahead.row_step));
+    const int count = tile.leaving.end - tile.leaving.first + tile.entering.end;
+    const tally none = {empty_value(f), count_bias(bytes) | vec_splat(f->skips_nan ? 0 : (uint64_t)count, bytes)};
+    const ptrdiff_t step = lanes_in_column(f) * f->element_bytes;
+    const ptrdiff_t last = tr_max(0, tile.width * f->element_bytes - step);
+    for (int64_t piece = 0; piece < tile.pieces; piece++) {
+        const char *rows[TR_LONGEST_DIRECT_WINDOW];
+        UNROLLED
+        for (int back = 0; back < TR_LONGEST_DIRECT_WINDOW; back++)
+            rows[back] = direct_row(&tile, piece, back);
+        char *results = tile.results + piece * tile.result_stride;
+        uintptr_t input_ahead = tile.entering_ahead.address + (uintptr_t)(piece * tile.entering_ahead.row_step);
+        uintptr_t results_ahead = tile.results_ahead.address + (uintptr_t)(piece * tile.results_ahead.row_step);
+        for (ptrdiff_t at = 0;; at = tr_min(at + step, last)) {
+            prefetch_on(&input_ahead, tile.entering_ahead.column_step);
+            prefetch_on(&results_ahead, tile.results_ahead.column_step);
             tally whole[MOST_VECTORS] = {none, none};
-            NOT_UNROLLED
-            for (int64_t i = leaving_rows - 1; i >= 0; i--)
-                with_row(f, whole, tile.leaving.data + (row + i) * tile.leaving.stride + offset, unused, &o);
-            if (tile.entering.end > 0)
-                with_row(f, whole, tile.entering.data + row * tile.entering.stride + offset, unused, &o);
-            EACH_VECTOR (v) {
-                store_result(f, tile.results + row * tile.result_stride + offset, v, whole[v].value, whole[v].count,
-                             &o);
+            UNROLLED
+            for (int back = 0; back < TR_LONGEST_DIRECT_WINDOW; back++) {
+                if (back > 0 && back >= count)
+                    break;
+                with_row(f, whole, rows[back] + at, (centre){.shift = {0}}, &o);
             }
+            EACH_VECTOR (v) {
+                store_result(f, results + at, v, whole[v].value, whole[v].count, &o);
+            }
+            if (at == last)
+                break;
         }
     }
 }
