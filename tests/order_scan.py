@@ -199,6 +199,8 @@ def ordered_moving(op, x, window, min_count=None, center=False, ddof=0):
         result = np.where(~np.isfinite(result) & ~np.isnan(shrunk), shrunk, result)
     if x.dtype == np.float64 and is_variance:
         enlarged = attempt(2.0**600)
-        tiny = result < (2.0**-400 if plain == "std" else 2.0**-800)
-        result = np.where(tiny & np.isfinite(enlarged), enlarged, result)
+        lost = ~(result >= (2.0**-400 if plain == "std" else 2.0**-800))
+        result = np.where(
+            lost & np.where(np.isfinite(result), np.isfinite(enlarged), ~np.isnan(enlarged)), enlarged, result
+        )
     return narrow(result, x.dtype if is_float else np.float64)

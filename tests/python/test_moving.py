@@ -134,6 +134,7 @@ def test_nothing_outside_a_window_changes_a_bit_of_it(op, dtype, shape, order, w
         ("nansum", [nan, 1, nan, nan], 2, {"min_count": 0}, [0, 1, 1, 0]),
         ("sum", [1, nan, 1, 1], 2, {"min_count": 1}, [1, nan, nan, 2]),
         ("var", [1, 2, 2], 2, {"ddof": 2}, [inf, nan]),
+        ("var", [1e-200, 2e-200], 2, {"ddof": 2}, [inf]),
         ("nanvar", [1, 2, 2], 2, {"ddof": 2}, [nan, nan]),
         ("mean", np.float32([3e38, 3e38]), 2, {}, [3e38]),
         ("mean", [1.5e308, 1.5e308, 1e-320, 1e-320], 2, {}, [1.5e308, 0.75e308, 1e-320]),

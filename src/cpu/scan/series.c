@@ -110,9 +110,9 @@ static void choose_results(const tr_rescue *rescue, const double *first_attempts
     const double unit = 1 / rescue->scale;
     for (int64_t i = 0; i < count; i++) {
         const double result = rescued[i] * unit * (rescue->squares ? unit : 1);
-        const bool better = rescue->scale < 1 ? !isfinite(first_attempts[i]) && !isnan(result)
-                                              : first_attempts[i] < rescue->tiny && isfinite(result);
-        rescued[i] = better ? result : first_attempts[i];
+        const double first = first_attempts[i];
+        const bool is_lost = rescue->scale < 1 ? !isfinite(first) : !(first >= rescue->tiny);
+        rescued[i] = is_lost && (isfinite(first) ? isfinite(result) : !isnan(result)) ? result : first;
     }
 }
 

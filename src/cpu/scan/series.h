@@ -50,7 +50,7 @@ void tr_series_items(const tr_scan_call *call, int item_bytes, tr_layout *layout
 
 /* A rescue repeats float64 work on elements times `scale`. It divides each result by that, twice if it `squares`, and
  * stores it only where the first attempt had left the range: if `scale` is below 1, where that is not finite, and
- * otherwise where it is below `tiny`. Scaling is exact, so a rescue that was not needed changes no bit. */
+ * otherwise where it is NaN or below `tiny`. Scaling is exact, so a rescue that was not needed changes no bit. */
 typedef struct tr_rescue {
     double scale, tiny;
     bool squares;
