@@ -49,6 +49,9 @@ static const numpy_function numpy_functions[] = {
     {0},
 };
 
+/* In elements. NumPy counts bytes with vectors. Measured on an AMD EPYC (Zen 5). */
+enum { SHORT_COUNT = 256, SHORT_COUNT_OF_BYTES = 8192 };
+
 typedef struct gate {
     numpy_function function;
     const operator_info *info; /* our function is this operator, or else this member of a family */
@@ -85,10 +88,29 @@ static verdict read_arguments(const gate *g, PyObject *const *values, arguments 
     return SERVED;
 }
 
+/* NumPy's own loop counts a few elements in less time than the library takes to plan. */
+static bool is_short_count(const gate *g, const arguments *given)
+{
+    PyArrayObject *input = (PyArrayObject *)given->of[ARG_A];
+    return g->info && g->info->op == TR_COUNT_NONZERO && !given->of[ARG_AXIS] && !given->of[ARG_KEEPDIMS] &&
+           PyArray_SIZE(input) <= (PyArray_ITEMSIZE(input) == 1 ? SHORT_COUNT_OF_BYTES : SHORT_COUNT);
+}
+
+static PyObject *count_with_numpy(PyObject *array)
+{
+    npy_intp count = PyArray_CountNonzero((PyArrayObject *)array);
+    PyArray_Descr *descr = count < 0 ? NULL : PyArray_DescrFromType(NPY_INTP);
+    PyObject *result = descr ? PyArray_Scalar(&count, descr, NULL) : NULL;
+    Py_XDECREF((PyObject *)descr);
+    return result;
+}
+
 /* Calls our function on arrays. It never goes back to NumPy's, so no gate is entered twice. */
 static PyObject *compute(gate *g, const arguments *given)
 {
     PyObject *result = NULL;
+    if (is_short_count(g, given))
+        return count_with_numpy(given->of[ARG_A]);
     if (g->info)
         return answer_familiar_call(&g->familiar, g->info, given, &result) ? result
                                                                            : reduce_or_compose(g->info, given, false);

@@ -79,6 +79,15 @@ static bool are_served_weights(const numpy_function *function, const arguments *
     return true;
 }
 
+/* NumPy's functions differ in how a mean of another type than the variance's changes the result. */
+static bool is_served_mean(const arguments *given)
+{
+    PyArrayObject *input = (PyArrayObject *)given->of[ARG_A];
+    PyArrayObject *mean = (PyArrayObject *)given->of[ARG_MEAN];
+    return !given->of[ARG_DTYPE] && PyArray_CheckExact((PyObject *)mean) && is_served_type(PyArray_DESCR(mean)) &&
+           PyArray_TYPE(mean) == (PyArray_ISFLOAT(input) ? PyArray_TYPE(input) : NPY_DOUBLE);
+}
+
 /* Our other norms are computed with NumPy's help, and no quicker. */
 static bool is_served_order(PyObject *order)
 {
@@ -101,6 +110,8 @@ static bool is_served_argument(const numpy_function *function, const arguments *
     case ARG_DDOF:
     case ARG_CORRECTION:
         return is_number(value) && PyFloat_AsDouble(value) >= 0;
+    case ARG_MEAN:
+        return is_served_mean(given);
     case ARG_ORD:
         return is_served_order(value);
     case ARG_Q:

@@ -59,6 +59,7 @@ verdict judge_order(const numpy_function *function, const arguments *given)
     PyObject *weights = given->of[ARG_WEIGHTS];
     const bool is_known =
         (!needs_c_order || agree(input, strides, c_order)) && agrees_with_input(given->of[ARG_WHERE], input, strides) &&
+        agrees_with_input(given->of[ARG_MEAN], input, strides) &&
         (!weights || PyArray_NDIM((PyArrayObject *)weights) < rank || agrees_with_input(weights, input, strides));
     return is_known ? SERVED : OTHER_ORDER;
 }

@@ -44,7 +44,7 @@ static bool has_only_data_to_blame(const arguments *given, PyObject *result)
     PyObject *ddof = given->of[ARG_CORRECTION] ? given->of[ARG_CORRECTION] : given->of[ARG_DDOF];
     const npy_intp results = PyArray_Check(result) ? PyArray_SIZE((PyArrayObject *)result) : 1;
     return PyArray_ISFLOAT(input) && !given->of[ARG_WHERE] && !given->of[ARG_WEIGHTS] && !given->of[ARG_INITIAL] &&
-           (!ddof || PyFloat_AsDouble(ddof) * (double)results < (double)PyArray_SIZE(input));
+           !given->of[ARG_MEAN] && (!ddof || PyFloat_AsDouble(ddof) * (double)results < (double)PyArray_SIZE(input));
 }
 
 verdict judge_result(const numpy_function *function, const arguments *given, PyObject *result, bool *has_empty_slice)

@@ -5,7 +5,7 @@ in which Dask, Numba or astropy look it up. So the function object stays, and it
 
     def nanmean(a, axis=None):
         answer = serve(a, axis)
-        if answer.__class__ is not PassOn:
+        if type(answer) is not PassOn:
             return answer
         ...  # the function's own statements, compiled from its source file
 
@@ -66,25 +66,36 @@ def original(function: FunctionType) -> FunctionType:
 # keeps the compiler from warning that a string is called.
 _SERVE = """
 _tilereduce_answer = (0 or "<serve>")({arguments})
-if _tilereduce_answer.__class__ is not (0 or "<PassOn>"):
+if (0 or "<type>")(_tilereduce_answer) is not (0 or "<PassOn>"):
     return _tilereduce_answer
 del _tilereduce_answer
 """
 _SERVE_WATCHED = """
 with (0 or "<watch>")() as _tilereduce_call:
     _tilereduce_call.answer = (0 or "<serve>")({arguments})
-    if _tilereduce_call.answer.__class__ is not (0 or "<PassOn>"):
+    if (0 or "<type>")(_tilereduce_call.answer) is not (0 or "<PassOn>"):
         return _tilereduce_call.answer
     del _tilereduce_call
 """
 
 
-def _read_definition(function: FunctionType, code: CodeType) -> ast.FunctionDef:
-    lines = linecache.getlines(code.co_filename, function.__globals__)[code.co_firstlineno - 1 :]
-    if not lines:
+def _read_source(function: FunctionType, code: CodeType) -> str:
+    """As inspect.getsource, whose tokenizer would double the time that the switch takes to turn on."""
+    lines = linecache.getlines(code.co_filename, function.__globals__)
+    end = max(line for _, _, line in code.co_lines() if line)
+    if len(lines) < end:
         raise OSError(f"the source of {code.co_qualname} is not installed")
+    # The last statement may go on past the last line that has an instruction.
+    first = lines[code.co_firstlineno - 1]
+    deeper = " " * (len(first) - len(first.lstrip()) + 1)
+    while end < len(lines) and (lines[end].isspace() or lines[end].startswith(deeper)):
+        end += 1
+    return "".join(lines[code.co_firstlineno - 1 : end])
+
+
+def _read_definition(function: FunctionType, code: CodeType) -> ast.FunctionDef:
     # A method keeps its indentation, and every statement its line number.
-    text = "".join(inspect.getblock(lines))
+    text = _read_source(function, code)
     opening = "if 1:\n" if text[0].isspace() else ""
     statement = ast.parse("\n" * (code.co_firstlineno - 1 - len(opening.splitlines())) + opening + text).body[0]
     definition = statement.body[0] if isinstance(statement, ast.If) else statement
@@ -109,7 +120,7 @@ class Patch:
     def __init__(self, seam: Seam, watch: Callable[[], Any]) -> None:
         """`watch` makes a context manager that encloses a call, and whose `answer` is set to what `serve` returns."""
         self._function = seam.function
-        self._objects = {"<serve>": seam.serve, "<PassOn>": PassOn, "<watch>": watch}
+        self._objects = {"<serve>": seam.serve, "<type>": type, "<PassOn>": PassOn, "<watch>": watch}
         self._own = self._installed = _own_codes.setdefault(seam.function, seam.function.__code__)
         self._definition = _read_definition(seam.function, self._own)
         if _outline(self._compile(self._definition.body)) != _outline(self._own):

@@ -47,8 +47,8 @@ def draw_array(rng, name):
     return scatter(values, rng)
 
 
-def draw_operand(rng, a, dtype):
-    shape = [size if rng.random() < 0.8 else 1 for size in a.shape] if dtype == "?" else a.shape
+def draw_operand(rng, a, dtype, chance_of_broadcast=0):
+    shape = [1 if rng.random() < chance_of_broadcast else size for size in a.shape]
     return scatter(np.array(rng.integers(0, 3, shape)).astype(dtype), rng)
 
 
@@ -60,11 +60,11 @@ def draw_keywords(rng, a, parameters):
         "axis": (0.9, lambda: axis),
         "keepdims": (0.3, lambda: pick(rng, [True, False], [1, None, np._NoValue])),
         "dtype": (0.2, lambda: pick(rng, [a.dtype, float, np.float32, "i8", None], [bool, "u1", complex, ">f8", "x"])),
-        "where": (0.2, lambda: pick(rng, [draw_operand(rng, a, "?")], [False, [True], None, np.ones(9, bool)])),
+        "where": (0.2, lambda: pick(rng, [draw_operand(rng, a, "?", 0.2)], [False, [True], None, np.ones(9, bool)])),
         "initial": (0.2, lambda: pick(rng, [0, 1, 1.5], [None, ..., -1, np.nan, np.inf, 10**30, np.int8(1)])),
         "ddof": (0.4, lambda: pick(rng, [0, 1, 2, 0.5], [-1, None, 99, 10**400])),
         "correction": (0.1, lambda: pick(rng, [1], [None])),
-        "mean": (0.03, lambda: 1.0),
+        "mean": (0.2, lambda: pick(rng, [draw_operand(rng, a, each, 0.5) for each in ("f8", "f4")], [1.0])),
         "out": (0.03, lambda: np.zeros(a.shape[1:] or 1)),
         "ord": (0.7, lambda: pick(rng, [0, 1, 2, np.inf, -np.inf], [3, None, "fro"])),
         "q": (

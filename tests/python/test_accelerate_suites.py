@@ -1,0 +1,35 @@
+"""NumPy's tests of the functions that are served, and scikit-learn's of preprocessing, with the switch on."""
+
+import pytest
+
+from foreign_suites import run_suite
+
+pytestmark = pytest.mark.slow
+
+# By module: the classes and functions that test a reduction, or all of them.
+NUMPY_TESTS = {
+    "numpy._core.tests.test_multiarray": "TestStats TestArgmaxArgminCommon TestArgmax TestArgmin TestMinMax TestBool",
+    "numpy._core.tests.test_numeric": "TestNonarrayArgs TestBoolArray TestNonzero TestStdVar TestStdVarComplex TestKeepdims",
+    "numpy._core.tests.test_ufunc": "TestUfunc",
+    "numpy.lib.tests.test_function_base": "TestAny TestAll TestAverage TestAmax TestAmin TestPtp TestCumsum TestProd"
+    " TestPercentile TestQuantile TestMedian test_any_and_all_result_dtype",
+    "numpy.linalg.tests.test_linalg": "test_vector_norm test_vector_norm_empty",
+    "numpy.lib.tests.test_nanfunctions": "",
+    "numpy._core.tests.test_memmap": "",
+    "numpy.ma.tests.test_extras": "",
+}
+NUMPY_DIFFERENCES = {}
+SCIKIT_LEARN_DIFFERENCES = {
+    "test_data.test_standard_scaler_numerical_stability": "expects the warning that a rounding error of NumPy's draws",
+}
+
+
+def test_numpy():
+    chosen = [f"{module}::{name}" for module, names in NUMPY_TESTS.items() for name in names.split()]
+    whole = [module for module, names in NUMPY_TESTS.items() if not names]
+    run_suite(chosen + whole, NUMPY_DIFFERENCES, "-W", "error::RuntimeWarning")
+
+
+def test_scikit_learn():
+    pytest.importorskip("sklearn")
+    run_suite(["sklearn.preprocessing"], SCIKIT_LEARN_DIFFERENCES)
