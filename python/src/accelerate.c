@@ -9,7 +9,7 @@
 
 #define AVERAGES (DOES_ARITHMETIC | NEEDS_FLOATS)
 #define INDEXES (ONE_AXIS | GIVES_C_ORDER | KEEPS_CLASS)
-#define QUANTILES (DOES_ARITHMETIC | NO_BOOLS | KEEPS_CLASS | KEEPS_BYTE_ORDER)
+#define QUANTILES (DOES_ARITHMETIC | NO_BOOLS | MAY_SELECT)
 #define ALL_NAN "All-NaN slice encountered"
 #define NO_FREEDOM "Degrees of freedom <= 0 for slice."
 
@@ -38,10 +38,10 @@ static const numpy_function numpy_functions[] = {
     {"ptp", DOES_ARITHMETIC | NO_BOOLS | KEEPS_TYPE, NULL},
     {"vector_norm", DOES_ARITHMETIC | MERGES_AXES, NULL},
     {"average", DOES_ARITHMETIC, NULL},
-    {"cumsum", DOES_ARITHMETIC | ONE_AXIS | KEEPS_CLASS | KEEPS_SHAPE, NULL},
-    {"nancumsum", DOES_ARITHMETIC | ONE_AXIS | KEEPS_CLASS | KEEPS_SHAPE, NULL},
+    {"cumsum", DOES_ARITHMETIC | ONE_AXIS | KEEPS_SHAPE, NULL},
+    {"nancumsum", DOES_ARITHMETIC | ONE_AXIS | KEEPS_SHAPE, NULL},
     {"median", DOES_ARITHMETIC | MERGES_AXES, NULL},
-    {"nanmedian", DOES_ARITHMETIC | NO_BOOLS | KEEPS_CLASS | ORDER_VARIES, ALL_NAN},
+    {"nanmedian", DOES_ARITHMETIC | NO_BOOLS | ORDER_VARIES, ALL_NAN},
     {"quantile", QUANTILES | GIVES_C_ORDER, NULL},
     {"nanquantile", QUANTILES | Q_IS_FASTEST | NAN_SETS_TYPE, ALL_NAN},
     {"percentile", QUANTILES | GIVES_C_ORDER, NULL},

@@ -36,21 +36,21 @@ typedef enum verdict {
 
 /* How one of NumPy's functions behaves. */
 enum {
-    DOES_ARITHMETIC = 1 << 0,  /* it may signal floating-point errors */
-    NEEDS_FLOATS = 1 << 1,     /* with an integer `dtype`, it rounds in its own way or raises */
-    ONE_AXIS = 1 << 2,         /* it refuses a tuple of axes */
-    NO_BOOLS = 1 << 3,         /* it refuses bools, in most cases */
-    RAISES_IF_EMPTY = 1 << 4,  /* a slice of only NaNs is an error */
-    KEEPS_CLASS = 1 << 5,      /* the result for a np.memmap may be one too */
-    KEEPS_BYTE_ORDER = 1 << 6, /* the result may have the input's byte order */
-    GIVES_C_ORDER = 1 << 7,    /* the result is in C order, and not in the input's */
-    Q_IS_FASTEST = 1 << 8,     /* so is this one, except that its first axis, of quantiles, is the fastest in memory */
-    ORDER_VARIES = 1 << 9,     /* the result's order is known only for an input in C order */
-    MERGES_AXES = 1 << 10,     /* the same holds when there are several axes, as it reshapes the input */
-    KEEPS_SHAPE = 1 << 11,     /* the result has the input's shape */
-    KEEPS_TYPE = 1 << 12,      /* the result for signed integers wraps into their type, where ours is unsigned */
-    LISTS_DIFFER = 1 << 13,    /* a list takes another path than an array, with other warnings */
-    NAN_SETS_TYPE = 1 << 14,   /* before NumPy 2.5, a first slice of only NaNs gives the result the input's type */
+    DOES_ARITHMETIC = 1 << 0, /* it may signal floating-point errors */
+    NEEDS_FLOATS = 1 << 1,    /* with an integer `dtype`, it rounds in its own way or raises */
+    ONE_AXIS = 1 << 2,        /* it refuses a tuple of axes */
+    NO_BOOLS = 1 << 3,        /* it refuses bools, in most cases */
+    RAISES_IF_EMPTY = 1 << 4, /* a slice of only NaNs is an error */
+    KEEPS_CLASS = 1 << 5,     /* the result for a np.memmap is one too */
+    MAY_SELECT = 1 << 6,      /* a result that needs no arithmetic keeps the input's class and byte order */
+    GIVES_C_ORDER = 1 << 7,   /* the result is in C order, and not in the input's */
+    Q_IS_FASTEST = 1 << 8,    /* so is this one, except that its first axis, of quantiles, is the fastest in memory */
+    ORDER_VARIES = 1 << 9,    /* the result's order is known only for an input in C order */
+    MERGES_AXES = 1 << 10,    /* the same holds when there are several axes, as it reshapes the input */
+    KEEPS_SHAPE = 1 << 11,    /* the result has the input's shape */
+    KEEPS_TYPE = 1 << 12,     /* the result for signed integers wraps into their type, where ours is unsigned */
+    LISTS_DIFFER = 1 << 13,   /* a list takes another path than an array, with other warnings */
+    NAN_SETS_TYPE = 1 << 14,  /* before NumPy 2.5, a first slice of only NaNs gives the result the input's type */
 };
 
 typedef struct numpy_function {

@@ -146,9 +146,11 @@ verdict judge_arguments(const numpy_function *function, const arguments *given)
     PyArrayObject *input = (PyArrayObject *)given->of[ARG_A];
     if (PyArray_NDIM(input) == 0 || PyArray_SIZE(input) == 0)
         return NO_ELEMENTS;
-    if (((function->habits & NO_BOOLS) && PyArray_ISBOOL(input)) ||
-        ((function->habits & KEEPS_BYTE_ORDER) && PyArray_ISBYTESWAPPED(input) && may_only_select(given)))
+    if ((function->habits & NO_BOOLS) && PyArray_ISBOOL(input))
         return OTHER_TYPE;
+    if ((function->habits & MAY_SELECT) && (PyArray_ISBYTESWAPPED(input) || !PyArray_CheckExact((PyObject *)input)) &&
+        may_only_select(given))
+        return OTHER_ARGUMENT;
     if (given->of[ARG_OUT])
         return HAS_OUT;
     for (parameter role = ARG_A + 1; role < PARAMETER_END; role++)

@@ -94,6 +94,27 @@ class TestSwitch:
             sys.setswitchinterval(interval)
         assert not is_on()
 
+    @pytest.mark.slow
+    def test_dask_workers(self):
+        pytest.importorskip("distributed")
+        code = """
+            import dask, distributed, numpy as np, tilereduce
+            total = dask.delayed(lambda: float(np.ones((3000, 2), np.float16).sum(axis=0)[0]))
+            with dask.config.set({"multiprocessing.initializer": tilereduce.accelerate}):
+                print(total().compute(scheduler="processes", num_workers=1))
+            options = dict(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+            with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
+                print(total().compute())
+                client.register_worker_callbacks(tilereduce.accelerate)
+                client.restart()
+                print(total().compute())
+                client.run(tilereduce.decelerate)
+                print(total().compute())
+                client.run(tilereduce.accelerate)
+                print(total().compute())
+        """
+        assert run_python(code).split() == ["3000.0", "2048.0", "3000.0", "2048.0", "3000.0"]
+
     def test_a_method_first_used_under_the_switch_is_restored(self):
         """NumPy's C code keeps the function behind a method from its first use."""
         code = """

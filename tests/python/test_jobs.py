@@ -1,0 +1,35 @@
+"""The whole jobs of bench/jobs, at a small size. Nothing here depends on a time."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from checkout import ROOT
+from jobs.__main__ import JOBS, difference
+
+
+@pytest.mark.parametrize("job", JOBS)
+def test_a_job_does_not_know_of_tilereduce(job):
+    assert "tilereduce" not in (ROOT / f"bench/jobs/{job}.py").read_text()
+
+
+def test_the_numpy_jobs_give_the_same_answers():
+    command = [sys.executable, "-m", "bench.jobs", "frames", "small", "--scale", "0.01", "--repeats", "1"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
+    assert (done.returncode, done.stdout.count("whole job"), done.stderr) == (0, 2, "")
+
+
+@pytest.mark.parametrize(
+    ("ours", "expected"),
+    [
+        (np.array([100.001, np.nan, -np.inf]), None),
+        (np.array([101, np.nan, -np.inf]), "1 of 3 values"),
+        (np.array([100, 0, np.inf]), "2 of 3 values"),
+        (np.float32([100, np.nan, -np.inf]), "dtype float32 for float64"),
+        (np.array([[100, np.nan, -np.inf]]), "shape (1, 3) for (3,)"),
+    ],
+)
+def test_answers_are_compared(ours, expected):
+    assert difference(ours, np.array([100, np.nan, -np.inf]), 1e-4) == expected
