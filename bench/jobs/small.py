@@ -15,7 +15,9 @@ def load(scale: float) -> Samples:
 
 
 def describe(samples: Samples) -> Any:
-    return np.array([(points.mean(), points.std(), points.min(), points.max(), np.median(points)) for points in samples])
+    return np.array(
+        [(points.mean(), points.std(), points.min(), points.max(), np.median(points)) for points in samples]
+    )
 
 
 def cluster(samples: Samples) -> Any:
@@ -28,7 +30,9 @@ def cluster(samples: Samples) -> Any:
 
 
 def check(samples: Samples) -> Any:
-    return np.array([((points > 2).any(), np.isfinite(points).all(), np.count_nonzero(points > 0)) for points in samples])
+    return np.array(
+        [((points > 2).any(), np.isfinite(points).all(), np.count_nonzero(points > 0)) for points in samples]
+    )
 
 
 def softmax(samples: Samples) -> Any:

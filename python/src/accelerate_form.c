@@ -46,8 +46,8 @@ verdict judge_order(const numpy_function *function, const arguments *given)
     if (rank - (keeps_shape ? 0 : reduced) < 2 || (function->habits & (GIVES_C_ORDER | Q_IS_FASTEST)))
         return SERVED;
 
-    int64_t strides[TR_MAX_RANK];
-    int64_t c_order[TR_MAX_RANK];
+    int64_t strides[TR_MAX_RANK] = {0};
+    int64_t c_order[TR_MAX_RANK] = {0};
     for (int i = 0; i < rank; i++) {
         strides[i] = PyArray_STRIDE(input, i);
         c_order[i] = rank - i;

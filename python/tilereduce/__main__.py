@@ -45,7 +45,9 @@ def _run(name: str, is_module: bool) -> None:
     # The functions of runpy that are public would put the old __main__ back while threads and exit handlers still run.
     run_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
     main = sys.modules["__main__"] = ModuleType("__main__")
-    vars(main).update(__builtins__=builtins, __annotations__={})
+    vars(main).update(__builtins__=builtins)
+    if sys.version_info < (3, 14):
+        main.__annotations__ = {}
     if is_module:
         sys.argv[0] = "-m"
         run_as_main(name)

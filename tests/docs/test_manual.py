@@ -13,6 +13,7 @@ import doctest
 import os
 import re
 import subprocess
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -120,6 +121,7 @@ def test_example(block, prefix, libdir, tmp_path, monkeypatch):
     assert block.language in RUNNERS, "give the block a language that runs, or a line in NOT_RUN"
     monkeypatch.setenv("JAX_PLATFORMS", "cpu")
     monkeypatch.setenv("PREFIX", str(prefix))
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("PATH", str(prefix / "bin"), prepend=os.pathsep)
     monkeypatch.setenv("PKG_CONFIG_PATH", str(libdir / "pkgconfig"))
     monkeypatch.setenv("LD_LIBRARY_PATH", str(libdir), prepend=os.pathsep)

@@ -19,7 +19,19 @@ def run_suite(modules, differences, *options):
     root = Path(importlib.import_module(modules[0].partition(".")[0]).__file__).parents[1]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "pytest.ini").touch()
-        command = [sys.executable, "-m", "tilereduce", "--report", "-m", "pytest", "-c", "pytest.ini", "--rootdir", root, "-q"]
+        command = [
+            sys.executable,
+            "-m",
+            "tilereduce",
+            "--report",
+            "-m",
+            "pytest",
+            "-c",
+            "pytest.ini",
+            "--rootdir",
+            root,
+            "-q",
+        ]
         command += ["--tb=short", "--junit-xml=results.xml", "-p", "no:cacheprovider", *options, "--pyargs", *modules]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=1500)
         assert done.returncode in (0, 1), done.stdout + done.stderr

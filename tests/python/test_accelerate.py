@@ -227,6 +227,13 @@ class TestNumPyStaysItself:
             with np.errstate(all="ignore"):
                 call()
 
+    def test_wrong_answers_become_right(self):
+        with tilereduce.accelerate():
+            assert np.float32([3e38, 3e38]).mean() == np.float32(3e38)
+            assert np.quantile([1, 2, np.inf], 0.5) == 2
+            assert np.quantile(np.int8([-100, 100]), 0.5) == 0
+            assert np.nanargmax([np.nan, -np.inf]) == 1
+
     def test_our_own_fallbacks_end(self):
         with tilereduce.accelerate():
             assert tilereduce.sum(np.array([1, 2], object)) == 3
@@ -320,7 +327,8 @@ class TestPatch:
 
     @pytest.mark.parametrize(("text", "error"), [("def f(): return 2", "does not match"), ("", "is not installed")])
     def test_a_function_needs_its_source(self, text, error, tmp_path):
-        (tmp_path / "f.py").write_text(text)
+        if text:
+            (tmp_path / "f.py").write_text(text)
         exec(compile("def f(): return 1", tmp_path / "f.py", "exec"), names := {})
         with pytest.raises((ValueError, OSError), match=error):
             Patch(Seam("test.f", names["f"], print), print)

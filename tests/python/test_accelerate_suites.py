@@ -9,7 +9,8 @@ pytestmark = pytest.mark.slow
 # By module: the classes and functions that test a reduction, or all of them.
 NUMPY_TESTS = {
     "numpy._core.tests.test_multiarray": "TestStats TestArgmaxArgminCommon TestArgmax TestArgmin TestMinMax TestBool",
-    "numpy._core.tests.test_numeric": "TestNonarrayArgs TestBoolArray TestNonzero TestStdVar TestStdVarComplex TestKeepdims",
+    "numpy._core.tests.test_numeric": "TestNonarrayArgs TestBoolArray TestNonzero TestStdVar"
+    " TestStdVarComplex TestKeepdims",
     "numpy._core.tests.test_ufunc": "TestUfunc",
     "numpy.lib.tests.test_function_base": "TestAny TestAll TestAverage TestAmax TestAmin TestPtp TestCumsum TestProd"
     " TestPercentile TestQuantile TestMedian test_any_and_all_result_dtype",
@@ -18,7 +19,12 @@ NUMPY_TESTS = {
     "numpy._core.tests.test_memmap": "",
     "numpy.ma.tests.test_extras": "",
 }
-NUMPY_DIFFERENCES = {}
+# docs/accelerate.md lists these.
+NUMPY_DIFFERENCES = {
+    f"test_nanfunctions.TestNanFunctions_Median.test_allnans[{dtype}-{axis}]": "counts a warning for each slice"
+    for dtype in "efd"
+    for axis in (0, 1)
+}
 SCIKIT_LEARN_DIFFERENCES = {
     "test_data.test_standard_scaler_numerical_stability": "expects the warning that a rounding error of NumPy's draws",
 }
