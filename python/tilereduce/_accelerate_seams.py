@@ -12,6 +12,8 @@ in which Dask, Numba or astropy look it up. So the function object stays, and it
 A call that is passed on runs in the same frame and on the same lines as ever, so its warnings and tracebacks do too.
 """
 
+import __future__
+
 import ast
 import copy
 import functools
@@ -153,7 +155,8 @@ class Patch:
         inner = copy.copy(self._definition)
         inner.name, inner.body = "_tilereduce_inner", body
         vars(module.body[0])["body"] = [inner]
-        compiled = compile(module, self._own.co_filename, "exec", dont_inherit=True)
+        flags = self._own.co_flags & __future__.annotations.compiler_flag  # for the functions defined within it
+        compiled = compile(module, self._own.co_filename, "exec", flags, dont_inherit=True)
         code = _inner_code(_inner_code(compiled, "outer"), inner.name)
         constants = tuple(self._objects.get(each, each) if isinstance(each, str) else each for each in code.co_consts)
         return code.replace(co_consts=constants, co_name=self._own.co_name, co_qualname=self._own.co_qualname)
