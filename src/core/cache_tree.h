@@ -7,9 +7,9 @@
 
 #include "core/arithmetic.h"
 
-static inline int tr_cache_tree_level(int64_t leaf)
+static inline int tr_cache_tree_level(int64_t index)
 {
-    return __builtin_ctzll(~(unsigned long long)leaf);
+    return __builtin_ctzll(~(unsigned long long)index);
 }
 
 /* The rows that one or more leaves need. */

@@ -20,6 +20,7 @@ enum {
     TR_SHIFTED = 128, /* It subtracts its result's shift from each element. */
     TR_MASKED = 256,  /* It reads the mask as well as the data. */
     TR_COMMON = 512,  /* It is quick and much used, so it gets more variants of the loops. */
+    TR_SELDOM = 2048, /* It is seldom used, or takes little of the time, so it gets compact code as rescues do. */
 
     /* The kernel has only the loop of search_kernels.c, which takes blocks that are one element wide. */
     TR_SEARCHES = 1024

@@ -93,7 +93,7 @@ INLINE stretch next_stretch(gap_walk *w, int64_t most, char *copy)
 /* Takes in a tile that has gaps. If `along` is NULL, `columns` gets each stretch as a tile without gaps; or where the
  * leaves of a stretch are all one copy, each leaf. */
 static __attribute__((noinline, unused)) void take_over_gaps(const tr_tile *tile, int element_bytes,
-                                                             take_along_fn *along, bool (*columns)(const tr_tile *))
+                                                             take_along_fn *along, columns_fn *columns)
 {
     _Alignas(VEC_BYTES) char copy[JOINED_BYTES];
     gap_walk w = {tile->gaps, tile->source.data, TR_LEAF_ROWS * tile->row_stride, tile->source.ahead, element_bytes};

@@ -20,8 +20,8 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
 
 /* Unlike the fields of a kernel, these are known before anything is inlined, so the loops that they rule out take no
  * time to compile. */
-#define IS_COMPACT(accumulator) (!VEC_NATIVE || TRAITS_##accumulator & TR_RARE)
-#define GOES_ALONG(accumulator) (!IS_COMPACT(accumulator) && TRAITS_##accumulator & TR_ORDERED)
+#define IS_COMPACT(accumulator, traits) (!VEC_NATIVE || TRAITS_##accumulator & TR_RARE || (traits)&TR_SELDOM)
+#define GOES_ALONG(accumulator, traits) (!IS_COMPACT(accumulator, traits) && TRAITS_##accumulator & TR_ORDERED)
 
 #define DEFINE_KERNEL(name, accumulator_name, load, input_bytes, input_planes, traits)                                 \
     INLINE state row_##name(const leaf *at, int64_t row);                                                              \
@@ -41,7 +41,8 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
     }                                                                                                                  \
     static bool long_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \
-        return long_blocks(&kernel_##name, tile, GOES_ALONG(accumulator_name) ? along_##name : NULL, long_##name);     \
+        return long_blocks(&kernel_##name, tile, GOES_ALONG(accumulator_name, traits) ? along_##name : NULL,           \
+                           long_##name);                                                                               \
     }                                                                                                                  \
     static bool columns_##name(const tr_tile *tile)                                                                    \
     {                                                                                                                  \
@@ -64,7 +65,7 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
         include(&kernel_##name, values, states, count);                                                                \
     }                                                                                                                  \
     const tr_kernel_loops ISA_NAME(tr_loops_##name) = {                                                                \
-        IS_COMPACT(accumulator_name) ? long_##name : columns_##name,                                                   \
+        IS_COMPACT(accumulator_name, traits) ? long_##name : columns_##name,                                           \
         VEC_NATIVE && !(TRAITS_##accumulator_name & TR_POSITIONS) ? rows_##name : NULL,                                \
         VEC_NATIVE ? fold_##name : NULL, include_##name};
 

@@ -5,6 +5,8 @@
 #include "core/arithmetic.h"
 #include "cpu/kernels/state.h"
 
+typedef bool columns_fn(const tr_tile *tile);
+
 typedef struct leaf {
     reader from;
     ptrdiff_t row_stride;
@@ -39,6 +41,8 @@ INLINE state load_row(const kernel *f, const leaf *at, int64_t row)
 INLINE void prefetch(const kernel *f, const char *p, int64_t vectors)
 {
     const int64_t bytes = vectors * load_bytes(f);
+    if (!__builtin_constant_p(bytes) || bytes > TR_CACHE_LINE_BYTES)
+        __asm__("" : "+r"(p)); /* gcc would otherwise keep the offset of each line in a register of its own. */
     UNROLLED
     for (int line = 0; line < 16 * TR_CACHE_LINE_BYTES; line += TR_CACHE_LINE_BYTES) {
         if (line >= bytes && (__builtin_constant_p(bytes) || line % (4 * TR_CACHE_LINE_BYTES) == 0))
@@ -85,7 +89,8 @@ INLINE state merge_in_one_tree(const kernel *f, const leaf *at, int rows, state 
 typedef struct leaf_order {
     int rows;
     int others[TR_LEAF_ROWS - 1];
-    int filled; /* Bit i is set if the leaf has the row others[i]. */
+    bool is_one_tree; /* This is set only if it is a constant. The rows then need fewer tests. */
+    int filled;       /* Bit i is set if the leaf has the row others[i]. */
 } leaf_order;
 
 INLINE leaf_order order_of(int rows, int trees)
@@ -102,6 +107,7 @@ INLINE leaf_order order_of(int rows, int trees)
                      row_at[way][four + 1], row_at[way][four + 2], row_at[way][four + 3]};
     return (leaf_order){rows,
                         {r[0], r[1], r[2], r[3], r[4], r[5], r[6]},
+                        __builtin_constant_p(trees) && trees == 1,
                         (r[0] < rows) | (r[1] < rows) << 1 | (r[2] < rows) << 2 | (r[3] < rows) << 3 |
                             (r[4] < rows) << 4 | (r[5] < rows) << 5 | (r[6] < rows) << 6};
 }
@@ -116,7 +122,7 @@ INLINE state merge_pair(const kernel *f, const leaf *at, const leaf_order *order
 /* The caller has loaded the last row, which may be incomplete. */
 INLINE state merge_rows(const kernel *f, const leaf *at, const leaf_order *order, state last)
 {
-    if (!(f->accumulator->traits & TR_ORDERED))
+    if (!(f->accumulator->traits & TR_ORDERED) || order->is_one_tree)
         return merge_in_one_tree(f, at, order->rows, last);
     if (order->filled & 1)
         last = merge(f, load_row(f, at, order->others[0]), last);

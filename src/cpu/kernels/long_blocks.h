@@ -3,39 +3,8 @@
 #ifndef TR_CPU_KERNELS_LONG_BLOCKS_H
 #define TR_CPU_KERNELS_LONG_BLOCKS_H
 
-#include "core/cache_tree.h"
 #include "cpu/kernels/gaps.h"
-
-/* Takes in leaf number `index` at byte `offset` of the row. Ordered accumulators use the cache tree; the others need
- * only one running row, which is the target. */
-INLINE void push_leaf(const kernel *f, const tr_tile *t, int64_t index, char *to, ptrdiff_t offset, state s)
-{
-    if (!(f->accumulator->traits & TR_ORDERED)) {
-        s = numbered(f, s, index * TR_LEAF_ROWS);
-        if (index > 0)
-            s = merge(f, load_state(f, to + offset, t->target.plane_stride), s);
-        store_state(f, to + offset, t->target.plane_stride, s);
-        return;
-    }
-    char *row = t->cache_tree + offset;
-    for (int level = tr_cache_tree_level(index); level > 0;
-         level--, row += f->accumulator->planes * t->cache_tree_stride)
-        s = merge(f, load_state(f, row, t->cache_tree_stride), s);
-    store_state(f, row, t->cache_tree_stride, s);
-}
-
-/* Merges the `leaves` taken in so far with the last one. */
-INLINE state close_tree(const kernel *f, const tr_tile *t, int64_t leaves, const char *to, ptrdiff_t offset, state s)
-{
-    s = numbered(f, s, leaves * TR_LEAF_ROWS);
-    if (!(f->accumulator->traits & TR_ORDERED))
-        return leaves > 0 ? merge(f, load_state(f, to + offset, t->target.plane_stride), s) : s;
-    for (; leaves; leaves &= leaves - 1) {
-        const ptrdiff_t row = (ptrdiff_t)__builtin_ctzll((uint64_t)leaves) * f->accumulator->planes;
-        s = merge(f, load_state(f, t->cache_tree + row * t->cache_tree_stride + offset, t->cache_tree_stride), s);
-    }
-    return s;
-}
+#include "cpu/kernels/take_leaf.h"
 
 /* Returns whether a block with one result can stop, given the lanes that are final. */
 INLINE bool one_result_is_final(const tr_tile *t, vec final)
@@ -46,117 +15,6 @@ INLINE bool one_result_is_final(const tr_tile *t, vec final)
         return true;
     }
     return t->decided && atomic_load_explicit(t->decided, memory_order_relaxed);
-}
-
-#ifdef VEC_PAIRS_MASKS
-/* The sums of some rows of a masked float sum, in two neighbouring vectors. */
-typedef struct sum_pair {
-    vec first, second;
-} sum_pair;
-
-INLINE sum_pair load_pair(const kernel *f, const leaf *at, int row)
-{
-    const int bytes = f->input_bytes;
-    const ptrdiff_t elements = row * (at->row_stride >> __builtin_ctz((unsigned)bytes));
-    const char *data = at->from.at + elements * bytes;
-    const char *mask = mask_of(at->from.at, at->from.key.mask_base, bytes) + elements;
-    return (sum_pair){vec_load_included_of_pair(data, mask, 0, bytes), vec_load_included_of_pair(data, mask, 1, bytes)};
-}
-
-/* Without the empty asm, gcc puts off the additions until all the rows are loaded, and runs out of registers. */
-INLINE sum_pair add_pairs(const kernel *f, sum_pair a, sum_pair b)
-{
-    sum_pair sum = {VEC_FLOAT(a.first, +, b.first, f->input_bytes), VEC_FLOAT(a.second, +, b.second, f->input_bytes)};
-    __asm__ volatile("" : "+x"(sum.first), "+x"(sum.second));
-    return sum;
-}
-
-INLINE sum_pair add_four_rows(const kernel *f, const leaf *at, int row)
-{
-    const sum_pair low = add_pairs(f, load_pair(f, at, row), load_pair(f, at, row + 1));
-    return add_pairs(f, low, add_pairs(f, load_pair(f, at, row + 2), load_pair(f, at, row + 3)));
-}
-
-/* Takes in a leaf of a masked float sum two vectors at a time, as far as `width` allows. Returns the columns taken. */
-INLINE int64_t take_pairs(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to,
-                          bool one_stream)
-{
-    const char *ahead = at.from.at + at.from.ahead;
-    const int64_t step = 2 * (int64_t)lanes_of(f);
-    int64_t column = 0;
-    for (; column + step <= width; column += step, at.from.at += step * f->input_bytes) {
-        if (one_stream)
-            prefetch(f, ahead + column * f->input_bytes * TR_LEAF_ROWS, 2 * (int64_t)TR_LEAF_ROWS);
-        const sum_pair low = add_four_rows(f, &at, 0);
-        const sum_pair sums = add_pairs(f, low, add_four_rows(f, &at, 4));
-        push_leaf(f, t, index, to, column * f->input_bytes, plain(sums.first));
-        push_leaf(f, t, index, to, column * f->input_bytes + VEC_BYTES, plain(sums.second));
-    }
-    return column;
-}
-#endif
-
-/* Takes in a leaf of an ordered kernel two vectors at a time, which halves the branches of the cache tree. Returns the
- * columns taken. */
-INLINE int64_t take_twos(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, bool one_stream)
-{
-    const int level = tr_cache_tree_level(index);
-    const ptrdiff_t stride = t->cache_tree_stride;
-    const int64_t columns = tr_round_down(width, 2 * (int64_t)lanes_of(f));
-    const char *end = t->cache_tree + columns * f->accumulator->lane_bytes;
-    const char *ahead = at.from.at + at.from.ahead;
-    for (char *bottom = t->cache_tree; bottom < end; bottom += (ptrdiff_t)2 * VEC_BYTES) {
-        if (one_stream)
-            prefetch(f, ahead, 2 * (int64_t)TR_LEAF_ROWS);
-        ahead += (ptrdiff_t)2 * TR_LEAF_ROWS * load_bytes(f);
-        state first = merge_eight(f, &at);
-        at.from.at += load_bytes(f);
-        state second = merge_eight(f, &at);
-        at.from.at += load_bytes(f);
-        char *row = bottom;
-        for (int i = 0; i < level; i++, row += stride) {
-            first = merge(f, plain(vec_load(row)), first);
-            second = merge(f, plain(vec_load(row + VEC_BYTES)), second);
-        }
-        vec_store(row, first.plane[0]);
-        vec_store(row + VEC_BYTES, second.plane[0]);
-    }
-    return columns;
-}
-
-/* Takes in a whole leaf across `width`. If `rows_follow`, that and the row stride are constants. */
-INLINE void take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to,
-                      bool rows_follow)
-{
-    const int lane_bytes = f->accumulator->lane_bytes;
-    const char *ahead = at.from.at + at.from.ahead;
-    const bool one_stream =
-        at.row_stride == width * f->input_bytes && at.row_stride * TR_LEAF_ROWS <= TR_STREAM_LEAF_BYTES;
-    const char *highest = at.from.at + tr_max(0, (TR_LEAF_ROWS - 1) * at.row_stride);
-    const int64_t whole = width & -(int64_t)lanes_of(f);
-    const bool in_bounds = whole == width || t->source.end - highest >= (whole + lanes_of(f)) * f->input_bytes;
-    int64_t column = 0;
-#ifdef VEC_PAIRS_MASKS
-    if (f->traits & TR_MASKED && f->accumulator->traits & TR_ORDERED && !is_compact(f))
-        column = take_pairs(f, t, width, at, index, to, one_stream);
-#endif
-    if (is_light(f) && f->accumulator->traits & TR_ORDERED)
-        column = take_twos(f, t, width, at, index, one_stream);
-    at.from.at += column * f->input_bytes;
-
-    /* If the last vectors would pass the end of the source, a second round takes them from a copy. */
-    padded_leaf copy;
-    for (int64_t stop = in_bounds ? width : whole;; stop = width) {
-        for (; column < stop; column += lanes_of(f), at.from.at += load_bytes(f)) {
-            if (one_stream)
-                prefetch(f, ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
-            shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
-            push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at));
-        }
-        if (rows_follow || !UNLIKELY(column < width))
-            return;
-        pad(f, &at, TR_LEAF_ROWS, at.from.at + (TR_LEAF_ROWS - 1) * at.row_stride, t->source.end, &copy);
-    }
 }
 
 /* Returns whether no further row can change the results of a block, whose running states are at `to`. */
@@ -175,20 +33,35 @@ INLINE bool is_final(const kernel *f, const tr_tile *t, const char *to, vec limi
     return !t->one_result || one_result_is_final(t, some_final);
 }
 
-/* Takes in the `leaves` of a block that is one vector wide, if the accumulator does not round. The running state can
- * then stay in a register. Returns whether it is final. */
-INLINE bool take_row(const kernel *f, const tr_tile *t, reader from, int64_t leaves, char *to, vec limit)
+/* Reduces blocks that are rows of the tensor, if the accumulator does not round. They are then one vector wide, and the
+ * running state can stay in a register. Returns whether the last ended early. */
+INLINE bool unordered_rows(const kernel *f, const tr_tile *t, int64_t leaves, vec limit)
 {
-    leaf at = {from, load_bytes(f)};
-    state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
+    const int last_rows = (int)(t->rows - leaves * TR_LEAF_ROWS);
+    const reader from = reader_of(f, &t->source);
     bool final = false;
-    for (int64_t i = 0; i < leaves && !final; i++, at.from.at += TR_LEAF_ROWS * at.row_stride) {
-        prefetch(f, at.from.at + at.from.ahead, TR_LEAF_ROWS);
-        s = merge(f, s, numbered(f, merge_eight(f, &at), (t->leaves_before + i) * TR_LEAF_ROWS));
-        final = f->accumulator->traits & TR_CAN_END_EARLY && t->one_result &&
-                one_result_is_final(t, final_lanes(f, s, limit));
+    for (int64_t b = 0; b < t->blocks; b++) {
+        char *to = t->target.data + b * VEC_BYTES;
+        leaf at = {from, load_bytes(f)};
+        at.from.at += b * t->block_stride;
+        state s = t->leaves_before > 0 ? load_state(f, to, t->target.plane_stride) : identity(f);
+        int64_t row = t->leaves_before * TR_LEAF_ROWS;
+        final = false;
+        for (const int64_t end = row + leaves * TR_LEAF_ROWS; row < end && !final; row += TR_LEAF_ROWS) {
+            prefetch(f, at.from.at + at.from.ahead, TR_LEAF_ROWS);
+            s = merge(f, s, numbered(f, merge_eight(f, &at), row));
+            at.from.at += TR_LEAF_ROWS * at.row_stride;
+            final = f->accumulator->traits & TR_CAN_END_EARLY && t->one_result &&
+                    one_result_is_final(t, final_lanes(f, s, limit));
+        }
+        if (!final && !t->unfinished) {
+            padded_leaf copy;
+            prefetch(f, at.from.at + at.from.ahead, TR_LEAF_ROWS);
+            const state last = open_leaf(f, &at, last_rows, t->last_width, t->source.end, &copy);
+            s = merge(f, s, numbered(f, merge_in_one_tree(f, &at, last_rows, last), row));
+        }
+        store_state(f, to, t->target.plane_stride, s);
     }
-    store_state(f, to, t->target.plane_stride, s);
     return final;
 }
 
@@ -252,14 +125,25 @@ INLINE void take_along(const kernel *f, const tr_tile *tile, const stretch *s, c
             take_leaf(f, &t, row_width(f), (leaf){from, row_width(f) * f->input_bytes}, index, to, true);
 }
 
-/* Takes in the `leaves` of any other block. Returns whether its results are final. */
-INLINE bool take_down(const kernel *f, const tr_tile *t, reader from, int64_t leaves, char *to, vec limit)
+/* Takes in the `leaves` of any other block, and returns whether its results are final. `t` is a copy of `original` that
+ * can stay in registers. */
+INLINE bool take_down(const kernel *f, const tr_tile *t, const tr_tile *original, columns_fn *itself, reader from,
+                      int64_t leaves, char *to, vec limit)
 {
+    const ptrdiff_t leaf_bytes = TR_LEAF_ROWS * t->row_stride;
+    const bool one_stream =
+        t->row_stride == t->width * f->input_bytes && leaf_bytes <= tr_max(TR_STREAM_LEAF_BYTES, from.ahead);
+    const int64_t whole = t->width & -(int64_t)lanes_of(f);
+    const ptrdiff_t reach = tr_max(0, leaf_bytes - t->row_stride) + (whole + lanes_of(f)) * f->input_bytes;
+
     /* Along a broadcast axis all the leaves are alike. Leaves 0, 1, 3, 7 ... are then enough to fill the cache tree. */
     const bool repeats = f->accumulator->traits & TR_ORDERED && t->row_stride == 0;
     const int64_t end = t->leaves_before + leaves;
-    for (int64_t i = t->leaves_before; i < end; i += repeats ? i + 1 : 1, from.at += TR_LEAF_ROWS * t->row_stride) {
-        take_leaf(f, t, t->width, (leaf){from, t->row_stride}, i, to, false);
+    for (int64_t i = t->leaves_before; i < end; i += repeats ? i + 1 : 1, from.at += leaf_bytes) {
+        const bool needs_padding = whole < t->width && UNLIKELY(t->source.end - from.at < reach);
+        take_leaf(f, t, needs_padding ? whole : t->width, (leaf){from, t->row_stride}, i, to, one_stream);
+        if (needs_padding)
+            take_padded_end(f, itself, original, from.at, whole, i, to);
         if (is_final(f, t, to, limit))
             return true;
     }
@@ -270,7 +154,7 @@ INLINE bool take_down(const kernel *f, const tr_tile *t, reader from, int64_t le
 INLINE void end_block(const kernel *f, const tr_tile *t, reader from, const leaf_order *order, int64_t leaves, char *to)
 {
     const int lane_bytes = f->accumulator->lane_bytes;
-    if (is_row(f, t) && !is_compact(f))
+    if (f->accumulator->traits & TR_ORDERED && is_row(f, t) && !is_compact(f))
         prefetch(f, from.at + from.ahead, order->rows * row_width(f) / lanes_of(f));
     for (int64_t column = 0; column < t->width; column += lanes_of(f), from.at += load_bytes(f)) {
         padded_leaf copy;
@@ -284,7 +168,7 @@ INLINE void end_block(const kernel *f, const tr_tile *t, reader from, const leaf
 
 /* `along` is NULL unless the kernel is ordered and not compact. It is a function of its own, since gcc would give its
  * loop too few registers here. */
-INLINE bool long_blocks(const kernel *f, const tr_tile *tile, take_along_fn *along, bool (*itself)(const tr_tile *))
+INLINE bool long_blocks(const kernel *f, const tr_tile *tile, take_along_fn *along, columns_fn *itself)
 {
     const tr_tile t = *tile;
     const bool goes_along = !is_compact(f) && is_row(f, &t);
@@ -295,6 +179,8 @@ INLINE bool long_blocks(const kernel *f, const tr_tile *tile, take_along_fn *alo
     const int64_t leaves = (t.rows - !t.unfinished) / TR_LEAF_ROWS;
     const leaf_order order = order_of((int)((t.rows - 1) & (TR_LEAF_ROWS - 1)) + 1, t.trees);
     const vec limit = limit_of(f, &t);
+    if (goes_along && !(f->accumulator->traits & TR_ORDERED))
+        return unordered_rows(f, &t, leaves, limit);
     stretch whole = {t.source.data, t.leaves_before, leaves, TR_LEAF_ROWS * t.row_stride, t.source.ahead};
     reader from = reader_of(f, &t.source);
     bool final = false;
@@ -302,9 +188,7 @@ INLINE bool long_blocks(const kernel *f, const tr_tile *tile, take_along_fn *alo
         char *to = t.target.data + b * t.width * f->accumulator->lane_bytes;
         whole.first = from.at = t.source.data + b * t.block_stride;
         if (!goes_along)
-            final = take_down(f, &t, from, leaves, to, limit);
-        else if (!(f->accumulator->traits & TR_ORDERED))
-            final = take_row(f, &t, from, leaves, to, limit);
+            final = take_down(f, &t, tile, itself, from, leaves, to, limit);
         else if (leaves > 0)
             along(tile, &whole, to);
         from.at += leaves * TR_LEAF_ROWS * t.row_stride;

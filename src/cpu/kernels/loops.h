@@ -12,9 +12,14 @@ enum {
     TR_MAX_HALVINGS = 4,
     TR_MAX_ROW_LENGTH = 2048, /* The most elements that the rows loop takes in a row. */
 
-    /* A leaf of adjacent rows up to this size is one stream, which the loops prefetch along. Prefetching each row of a
-     * wide tile as well gained nothing. */
+    /* A leaf of adjacent rows is one stream. The loops prefetch along that if the leaf has at most this size, or if the
+     * source's `ahead` reaches past it. */
     TR_STREAM_LEAF_BYTES = 2048,
+
+    /* A source whose `ahead` is at least the first of these is taken to come from DRAM. If a leaf of it is not one
+     * stream, the loops prefetch each row at the second distance. That gains up to 20%, but nothing in cache. */
+    TR_FAR_AHEAD_BYTES = 4096,
+    TR_ROW_AHEAD_BYTES = 512,
     TR_CACHE_LINE_BYTES = 64
 };
 

@@ -48,7 +48,7 @@ INLINE int vectors_per_line(const kernel *f)
 /* Returns whether a kernel takes all the vectors of a line together. The others would run out of registers. */
 INLINE bool takes_whole_lines(const kernel *f)
 {
-    return f->accumulator->planes == 1 && !(f->traits & TR_SHIFTED) && !is_compact(f);
+    return f->accumulator->planes == 1 && !is_compact(f);
 }
 
 /* Returns whether the last vector of a row can end with the row, and so overlap the vector before it. */
@@ -124,9 +124,9 @@ INLINE void merge_row(const kernel *f, const reader *from, const reader *last, c
     const bool ordered = f->accumulator->traits & TR_ORDERED;
     const int64_t leaves = (int64_t)((uint64_t)before / TR_LEAF_ROWS);
     state running = identity(f);
-    if (ordered)
+    if (ordered && leaves > 0)
         take_leaves(f, *from, leaves, first, count, tree);
-    else
+    else if (!ordered)
         running = add_leaves(f, *from, leaves, limit, running);
 
     reader at = *from;
@@ -241,18 +241,18 @@ INLINE void rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *
     }
 }
 
-/* The kernels that do least with each vector get a loop for each length of a short row. */
+/* A short row's length matters the more, the shorter it is and the less the kernel does with each vector. So some
+ * lengths have a loop of their own. */
 INLINE void short_rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *shape, int64_t block,
                                   int64_t rows, vec *merged)
 {
-    if (!is_light(f)) {
-        rows_to_vectors(f, t, shape, true, (int)shape->whole + 1, block, rows, merged);
-        return;
-    }
+    const int most = is_light(f) ? TR_LEAF_ROWS : f->accumulator->planes == 1 ? 3 : 1;
     UNROLLED
-    for (int vectors = 2; vectors <= TR_LEAF_ROWS; vectors++)
+    for (int vectors = 2; vectors <= most; vectors++)
         if (vectors == shape->whole + 1)
             rows_to_vectors(f, t, shape, true, vectors, block, rows, merged);
+    if (most < TR_LEAF_ROWS && shape->whole >= most)
+        rows_to_vectors(f, t, shape, true, (int)shape->whole + 1, block, rows, merged);
 }
 
 /* These three merge 2, 4 or 8 vectors that lie `step` apart, in the rounds of `halve` that end with `round`. */

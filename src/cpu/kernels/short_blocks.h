@@ -4,6 +4,9 @@
 
 #include "cpu/kernels/leaf.h"
 
+/* A block whose rows follow each other is prefetched all at once, if it has at most so many bytes. */
+enum { MOST_PREFETCHED = 1024, MOST_PREFETCHED_FROM_DRAM = 16384 };
+
 /* The rows of a block may lie far apart, and the hardware prefetches only so many streams. A kernel of several planes
  * that does not round would gain too little from a second leaf to pay for its code. */
 INLINE int most_short_rows(const kernel *f)
@@ -111,14 +114,17 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile, ptrdiff_t prefetc
         wide_blocks_between(f, tile, 1, TR_LEAF_ROWS, 0, rows, 1, prefetched);
     } else if (trees > 1 ||
                !wide_blocks_between(f, tile, simple ? 1 : 2, simple && !ordered ? 3 : 2, 0, rows, 1, prefetched)) {
-        wide_blocks(f, tile, 0, rows, trees, prefetched);
+        if (is_light(f) && trees == 1)
+            wide_blocks(f, tile, 0, rows, 1, prefetched);
+        else
+            wide_blocks(f, tile, 0, rows, trees, prefetched);
     }
 }
 
 /* Gives a tile of few rows to short_blocks, except for any blocks at the end whose loads would pass the end of the
  * source. long_blocks takes those, and every other tile. */
 static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *, ptrdiff_t),
-                                                         bool (*run_long)(const tr_tile *), const tr_tile *tile)
+                                                         columns_fn *run_long, const tr_tile *tile)
 {
     if (tile->rows > most_short_rows(f) || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
@@ -131,8 +137,10 @@ static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (
     const int64_t excess =
         last_block + tr_max(last_row_reach, other_rows_reach) - (tile->source.end - tile->source.data);
     const ptrdiff_t block_bytes = tile->rows * tile->row_stride;
-    const bool one_stream = tile->row_stride == tile->width * f->input_bytes && block_bytes <= TR_STREAM_LEAF_BYTES / 2;
-    const ptrdiff_t prefetched = one_stream && tile->source.ahead ? block_bytes : 0;
+    const ptrdiff_t ahead = tile->source.ahead;
+    const ptrdiff_t most = ahead >= TR_FAR_AHEAD_BYTES ? tr_min(ahead, MOST_PREFETCHED_FROM_DRAM) : MOST_PREFETCHED;
+    const bool one_stream = tile->row_stride == tile->width * f->input_bytes && block_bytes <= most;
+    const ptrdiff_t prefetched = one_stream && ahead ? block_bytes : 0;
     if (excess <= 0) {
         run_short(tile, prefetched);
         return false;

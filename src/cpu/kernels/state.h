@@ -9,10 +9,10 @@ INLINE int lanes_of(const kernel *f)
     return VEC_BYTES / f->accumulator->lane_bytes;
 }
 
-/* Returns whether a kernel gets only the general columns loop, to save code. Rescues and the portable build do. */
+/* Returns whether a kernel gets only the general columns loop, to save code. All do in the portable build. */
 INLINE bool is_compact(const kernel *f)
 {
-    return !VEC_NATIVE || f->accumulator->traits & TR_RARE;
+    return !VEC_NATIVE || f->accumulator->traits & TR_RARE || f->traits & TR_SELDOM;
 }
 
 /* Returns whether a kernel only loads and merges. A branch for each vector would then show, so it gets more variants of

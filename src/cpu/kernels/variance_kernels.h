@@ -6,8 +6,8 @@
 #define TR_VARIANCE_KERNELS(X)                                                                                         \
     X(add_pair_f32, add_pair_f32, own, 4, 1, 0)                                                                        \
     X(add_pair_f64, add_pair_f64, own, 8, 1, 0)                                                                        \
-    X(add_counted_pair_f32, add_counted_pair_f32, own, 4, 1, 0)                                                        \
-    X(add_counted_pair_f64, add_counted_pair_f64, own, 8, 1, 0)                                                        \
+    X(add_counted_pair_f32, add_counted_pair_f32, own, 4, 1, TR_SELDOM)                                                \
+    X(add_counted_pair_f64, add_counted_pair_f64, own, 8, 1, TR_SELDOM)                                                \
     X(add_scaled_moments_f32, add_scaled_moments_f32, own, 4, 1, 0)                                                    \
     X(add_scaled_moments_f64, add_scaled_moments_f64, own, 8, 1, 0)                                                    \
     X(spread_f16, add_f32, spread_f16, 2, 1, TR_SHIFTED)                                                               \

@@ -35,8 +35,16 @@ static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_de
 static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t elements, tr_caches caches)
 {
     if (level->direct && (input->dense || !level->along_rows)) {
-        const bool cached = input->highest - input->lowest < caches.l3_bytes / 100 * TR_CACHED_PERCENT_OF_L3;
+        const int64_t span = input->highest - input->lowest;
+        const bool cached = span < caches.l3_bytes / 100 * TR_CACHED_PERCENT_OF_L3;
         input->ahead = cached ? TR_NEAR_AHEAD_BYTES : TR_FAR_AHEAD_BYTES;
+
+        /* Up to two leaves are read together, if they are all of a block. */
+        const int64_t rows = tr_rows_of(level) <= (int64_t)2 * TR_LEAF_ROWS ? tr_rows_of(level) : TR_LEAF_ROWS;
+        const int64_t leaf_bytes = rows * level->row_stride;
+        if (span > caches.l3_bytes && input->dense && tr_uses_columns(level) && leaf_bytes > TR_STREAM_LEAF_BYTES &&
+            leaf_bytes <= caches.l2_bytes / TR_L2_PER_LEAF_AHEAD)
+            input->ahead = tr_max(TR_FAR_AHEAD_BYTES, leaf_bytes + TR_NEAR_AHEAD_BYTES / 2);
         return;
     }
     /* Input with gaps is prefetched a fixed number of elements ahead, or for a tile that is narrower than the rows, one

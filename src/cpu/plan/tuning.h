@@ -22,7 +22,7 @@ enum {
 
     /* Staged input, and the final states of a batch, share L1 with the caller's tensors, so they get less. */
     TR_L1_PER_STAGED_BUFFER = 6,
-    TR_L1_PER_BATCH = 8,
+    TR_L1_PER_BATCH = 4,
 
     /* The rows loop reads from a buffer only if the rows of one step take at most this. One of them then fits any
        buffer. */
@@ -63,11 +63,14 @@ enum {
     TR_MIN_GAPPED_LEAVES = 8,
 
     /* Input that stays in L3 is prefetched at the near distance, which gains 10 to 20% from L3; the far one would
-     * lose that again. Larger input gains up to 15% at the far distance. Packing prefetches at the far distance or one
-     * row ahead, and is then 1.2 to 2 times as fast from DRAM. */
+     * lose that again. Larger input gains up to 15% at the far distance, which is in loops.h. Packing prefetches at the
+     * far distance or one row ahead, and is then 1.2 to 2 times as fast from DRAM. */
     TR_NEAR_AHEAD_BYTES = 2 * KIB,
-    TR_FAR_AHEAD_BYTES = 4 * KIB,
     TR_CACHED_PERCENT_OF_L3 = 63,
+
+    /* Input that is larger than L3 is prefetched a whole leaf ahead, if the leaf is one stream and fits in L2 so many
+     * times. That is up to 1.6 times as fast from DRAM, but would lose 20% from L3. */
+    TR_L2_PER_LEAF_AHEAD = 8,
 
     /* Writing a result backwards costs about as much as reading this many bytes backwards. */
     TR_BYTES_TO_REVERSE_OUTPUT = 32,
