@@ -3,10 +3,10 @@
 #ifndef TR_CPU_RUN_DIRECT_H
 #define TR_CPU_RUN_DIRECT_H
 
-#include "cpu/plan/plan.h"
+#include "cpu/run/execute.h"
 
 /* Runs a plan that `is_direct`. Returns false if the data needs a rescue, and so the whole plan must run as any other.
- * `fewest` is as in tr_call. */
-bool tr_run_directly(const tr_plan *plan, const char *input, char *output, char *scratch, int64_t *fewest);
+ */
+bool tr_run_directly(const tr_plan *plan, const tr_call *call, char *workspace);
 
 #endif

@@ -42,29 +42,15 @@ typedef struct execution {
     atomic_int failures[TR_MAX_PASSES][TR_MAX_TIERS]; /* How many batches each tier has failed on. */
 } execution;
 
-/* Here and in `begin`, the fields are set one by one, as clearing or copying a whole structure would show in the time
- * of a small reduction. */
 static void start_worker(tr_worker *worker, execution *e, int pass, int thread)
 {
-    const tr_plan *plan = e->plan;
-    const tr_planned_pass *planned = &plan->passes[pass];
-    char *scratch = e->workspace + plan->shared_bytes + thread * plan->worker_bytes;
-    char *home = plan->group ? e->workspace : scratch;
-    const bool can_be_decided =
-        plan->results == 1 && tr_has_trait(planned, TR_CAN_END_EARLY) && !tr_has_trait(planned, TR_POSITIONS);
-    worker->plan = plan;
-    worker->planned = planned;
+    const tr_planned_pass *planned = &e->plan->passes[pass];
+    tr_start_worker(worker, e->plan, pass, e->call->operands, e->workspace, thread);
     worker->tier = e->tier;
-    worker->input = e->call->operands[planned->pass.reads];
-    worker->mask = e->call->operands[TR_MASK];
-    worker->shared = e->workspace;
-    worker->scratch = scratch;
-    worker->decided = can_be_decided ? &e->decided : NULL;
-    worker->counts = (double *)(home + plan->counts);
-    worker->shifts = home + plan->shifts;
-    worker->first_known = 0;
-    worker->horizon = planned->positions.has_horizon ? &e->horizon : NULL;
-    worker->origins = (tr_range){0, 0};
+    if (e->plan->results == 1 && tr_has_trait(planned, TR_CAN_END_EARLY) && !tr_has_trait(planned, TR_POSITIONS))
+        worker->decided = &e->decided;
+    if (planned->positions.has_horizon)
+        worker->horizon = &e->horizon;
 }
 
 /* Returns whether a flag calls for the next tier, and clears the flags. */
@@ -276,6 +262,7 @@ static void run_group(execution *e)
         run_pass_alone(e, i);
 }
 
+/* The fields are set one by one, as in tr_start_worker. */
 static void begin(execution *e, const tr_plan *plan, const tr_call *call, char *workspace)
 {
     e->plan = plan;
@@ -320,12 +307,8 @@ void tr_cpu_execute(const tr_plan *plan, const tr_call *call)
     char *workspace = (char *)call->workspace + -(uintptr_t)call->workspace % TR_MAX_VECTOR_BYTES;
 
     /* These two shortcuts have no tasks to report or to trace. */
-    if ((plan->is_direct || plan->probed > 0) && !call->progress && !tr_trace_is_recording()) {
-        const char *input = call->operands[TR_DATA];
-        char *scratch = workspace + plan->shared_bytes;
-        if (plan->is_direct ? tr_run_directly(plan, input, call->output, scratch, call->fewest)
-                            : tr_probe(plan, input, call->output, scratch))
-            return;
-    }
+    const bool may_cut_short = (plan->is_direct || plan->probed > 0) && !call->progress && !tr_trace_is_recording();
+    if (may_cut_short && (plan->is_direct ? tr_run_directly(plan, call, workspace) : tr_probe(plan, call, workspace)))
+        return;
     run_tasks(plan, call, workspace);
 }

@@ -2,28 +2,26 @@
 
 #include <string.h>
 
+#include "cpu/run/tile.h"
 #include "runtime/fp_state.h"
 
-bool tr_probe(const tr_plan *plan, const char *input, char *output, char *scratch)
+bool tr_probe(const tr_plan *plan, const tr_call *call, char *workspace)
 {
-    const tr_planned_pass *planned = plan->passes;
-    const tr_kernel_loops *loops = plan->isa->kernels[planned->pass.kernel];
-    char *keys = scratch + plan->states;
+    tr_worker worker;
+    tr_start_worker(&worker, plan, 0, call->operands, workspace, 0);
+    const tr_states keys = tr_states_of(&worker);
 
-    /* A search reads only these fields. The first row goes alone, since if that does not end early, few will. */
+    /* The first row goes alone, since if that does not end early, few will. */
     tr_tile tile;
-    tile.source = (tr_source){.data = input + planned->input.origin, .key = &planned->pass.args.key};
-    tile.target = (tr_states){keys, plan->states_bytes};
-    tile.blocks = 1;
-    tile.block_stride = planned->levels->block_stride;
-    tile.rows = plan->probed;
-    tile.leaves_before = 0;
+    tr_start_tile(&tile, &worker, 0, (tr_block_shape){1, plan->probed, 1}, keys);
+    tr_read_input(&tile.source, &worker, worker.planned->input.origin);
     const tr_fp_state callers = tr_fp_enter();
-    bool ended = loops->columns(&tile);
+    bool ended = tr_run_loop(&worker, 0, &tile);
     tile.blocks = plan->results;
-    ended = ended && (plan->results == 1 || loops->columns(&tile));
+    ended = ended && (plan->results == 1 || tr_run_loop(&worker, 0, &tile));
     tr_fp_leave(callers);
     if (ended)
-        memcpy(output + plan->output.origin, keys + plan->states_bytes, (size_t)plan->results * sizeof(int64_t));
+        memcpy((char *)call->output + plan->output.origin, keys.data + keys.plane_stride,
+               (size_t)plan->results * sizeof(int64_t));
     return ended;
 }

@@ -3,9 +3,9 @@
 #ifndef TR_CPU_RUN_PROBE_H
 #define TR_CPU_RUN_PROBE_H
 
-#include "cpu/plan/plan.h"
+#include "cpu/run/execute.h"
 
 /* Returns whether every row's search ended there, in which case the output has been written. */
-bool tr_probe(const tr_plan *plan, const char *input, char *output, char *scratch);
+bool tr_probe(const tr_plan *plan, const tr_call *call, char *workspace);
 
 #endif

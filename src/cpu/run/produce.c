@@ -6,6 +6,7 @@
 #include "cpu/run/fused.h"
 #include "cpu/run/positions.h"
 #include "cpu/run/stage.h"
+#include "cpu/run/tile.h"
 
 /* Where a tile lies in the flat array below its level. It is several whole subblocks, or some columns of one. */
 typedef struct bounds {
@@ -16,19 +17,6 @@ typedef struct bounds {
     bool of_segments;   /* `subblocks` counts the segments of one subblock, which the loop treats as blocks. */
     const char *shifts; /* For a TR_SHIFTED kernel. */
 } bounds;
-
-static tr_kernel kernel_of(const tr_worker *worker, int index)
-{
-    const tr_kernel rescue = worker->planned->first_kernel[worker->tier];
-    return worker->tier == 0 ? worker->planned->levels[index].kernel
-           : index == 0      ? rescue
-                             : tr_kernels[rescue].accumulator;
-}
-
-static const tr_kernel_loops *loops_of(const tr_worker *worker, int index)
-{
-    return worker->plan->isa->kernels[kernel_of(worker, index)];
-}
 
 static bool is_decided(const tr_worker *worker)
 {
@@ -54,15 +42,6 @@ static void fetch(tr_worker *worker, int index, int64_t first, int64_t count, pt
     }
 }
 
-/* The next three set a source's fields one by one, as building it elsewhere and copying it would stall a small tile. */
-static void start_source(tr_source *source, const tr_worker *worker, int index, const char *shifts)
-{
-    source->key = index == 0 ? &worker->planned->pass.args.key : &worker->planned->pass.state_key;
-    source->shifts = shifts;
-    source->ahead = source->plane_stride = 0;
-    source->mask_base = 0;
-}
-
 /* Points a source at the first `bytes` of a level's buffer. */
 static void read_buffer(tr_source *source, const tr_worker *worker, const tr_level *level, int64_t bytes)
 {
@@ -79,10 +58,7 @@ static void read_in_place(tr_source *source, const tr_worker *worker, int index,
 {
     const tr_planned_pass *planned = worker->planned;
     if (index == 0) {
-        source->data = worker->input + tr_layout_offset(&planned->input, start);
-        source->end = worker->input + planned->input.highest;
-        source->ahead = planned->input.ahead;
-        source->mask_base = tr_mask_base(worker->input, (uintptr_t)worker->mask, planned->input.element_bytes);
+        tr_read_input(source, worker, tr_layout_offset(&planned->input, start));
         return;
     }
     const char *slots = worker->shared + tr_shared(planned, index - 1)->slots;
@@ -107,7 +83,7 @@ static void take_segments(const tr_level *level, bounds *at)
 }
 
 /* Returns the largest tile that gives the level's outputs from `first` on, but no more than `count` of them. */
-static bounds next_tile(const tr_level *level, int64_t first, int64_t count)
+static inline bounds next_tile(const tr_level *level, int64_t first, int64_t count)
 {
     const int64_t row = first < level->width ? 0 : first / level->width;
     const int64_t subblock = level->subblocks == 1 ? 0 : row % level->subblocks;
@@ -135,22 +111,22 @@ static void run_fold(tr_worker *worker, int index, bounds at, tr_states target)
     const tr_level *level = &worker->planned->levels[index];
     const tr_kernel_facts *facts = &tr_kernels[level->kernel];
     const int64_t start = at.start - at.column;
-    tr_source source;
-    start_source(&source, worker, index, at.shifts);
+
+    /* If only part of one block's results is wanted, all of them go here first. */
+    _Alignas(TR_MAX_VECTOR_BYTES) char whole[TR_MAX_PLANES][TR_MAX_VECTOR_BYTES];
+    const bool is_part = at.columns < level->width;
+    tr_tile tile;
+    tr_start_tile(&tile, worker, index, (tr_block_shape){.blocks = at.subblocks},
+                  is_part ? (tr_states){whole[0], sizeof whole[0]} : target);
+    tile.source.shifts = at.shifts;
     if (level->direct) {
-        read_in_place(&source, worker, index, start);
+        read_in_place(&tile.source, worker, index, start);
     } else {
         fetch(worker, index, start, at.subblocks * level->block, 0);
-        read_buffer(&source, worker, level, at.subblocks * level->block * facts->input_bytes);
+        read_buffer(&tile.source, worker, level, at.subblocks * level->block * facts->input_bytes);
     }
-    if (at.columns == level->width) {
-        loops_of(worker, index)->fold(level->fold, &source, at.subblocks, target);
-        return;
-    }
-    /* Only part of one block's results is wanted. */
-    _Alignas(TR_MAX_VECTOR_BYTES) char whole[TR_MAX_PLANES][TR_MAX_VECTOR_BYTES];
-    loops_of(worker, index)->fold(level->fold, &source, 1, (tr_states){whole[0], sizeof whole[0]});
-    for (int plane = 0; plane < tr_kernels[kernel_of(worker, index)].planes; plane++)
+    tr_run_loop(worker, index, &tile);
+    for (int plane = 0; is_part && plane < tr_kernels[tr_kernel_of(worker, index)].planes; plane++)
         memcpy(target.data + plane * target.plane_stride, whole[plane] + at.column * facts->lane_bytes,
                (size_t)(at.columns * facts->lane_bytes));
 }
@@ -192,7 +168,7 @@ static bool feed_by_leaves(tr_worker *worker, int index, bounds at, tr_tile *til
         const int64_t start = at.start + done * level->width;
         tile->leaves_before = done / TR_LEAF_ROWS;
         if (over_gaps && read_over_gaps(tile, worker, start, rows - done - 1)) {
-            loops_of(worker, index)->columns(tile);
+            tr_loops_of(worker, index)->columns(tile);
             tile->gaps.run = 0;
             continue;
         }
@@ -207,52 +183,93 @@ static bool feed_by_leaves(tr_worker *worker, int index, bounds at, tr_tile *til
         else
             fetch(worker, index, start + full_rows * level->width, tile->last_width, full_rows * tile->row_stride);
         read_buffer(&tile->source, worker, level, full_rows * tile->row_stride + tile->last_width * size);
-        if (loops_of(worker, index)->columns(tile))
+        if (tr_loops_of(worker, index)->columns(tile))
             return true;
     }
     return false;
+}
+
+/* Starts the tile for the columns loop or the rows loop, and points it at the input if the level is direct. */
+static inline void start_tile(tr_tile *tile, const tr_worker *worker, int index, bounds at, tr_states target)
+{
+    const tr_level *level = &worker->planned->levels[index];
+    const int64_t rows = at.length - at.column <= 0 ? 1 : tr_ceil_div(at.length - at.column, level->width);
+    tr_start_tile(tile, worker, index, (tr_block_shape){at.subblocks, rows, at.columns}, target);
+    tile->source.shifts = at.shifts;
+    tile->last_width = tr_max(0, tr_min(at.length - at.column - (rows - 1) * level->width, at.columns));
+    if (!level->direct)
+        return;
+    /* A tile past the end of a short last subblock has no elements, but still needs a place to point at. */
+    read_in_place(&tile->source, worker, index, tile->last_width > 0 ? at.start : 0);
+    if (level->subblocks > 1 && !at.of_segments)
+        tile->block_stride = rows * level->row_stride;
 }
 
 /* Runs the columns loop or the rows loop. Returns whether the tile's last block ended early. */
 static bool run_tile(tr_worker *worker, int index, bounds at, tr_states target)
 {
     const tr_level *level = &worker->planned->levels[index];
-    /* The fields are set one by one, as gcc would first clear them all with an instruction that is slow to start. */
     tr_tile tile;
-    start_source(&tile.source, worker, index, at.shifts);
-    tile.target = target;
-    tile.blocks = at.subblocks;
-    tile.rows = at.length - at.column <= 0 ? 1 : tr_ceil_div(at.length - at.column, level->width);
-    tile.width = at.columns;
-    tile.trees = level->trees;
-    tile.block_stride = tile.leaves_before = 0;
-    tile.unfinished = false;
-    tile.gaps.run = 0;
-    tile.cache_tree = worker->scratch + level->cache_tree;
-    tile.cache_tree_stride = level->cache_tree_bytes;
-    tile.one_result = level->one_result;
-    tile.decided = worker->decided;
-    tile.last_width = tr_max(0, tr_min(at.length - at.column - (tile.rows - 1) * level->width, at.columns));
-
-    if (level->direct) {
-        /* A tile past the end of a short last subblock has no elements, but still needs a place to point at. */
-        read_in_place(&tile.source, worker, index, tile.last_width > 0 ? at.start : 0);
-        tile.row_stride = level->row_stride;
-        tile.block_stride =
-            level->subblocks > 1 && !at.of_segments ? tile.rows * level->row_stride : level->block_stride;
-    } else if (at.columns == level->width && level->tile_blocks > 0) {
+    start_tile(&tile, worker, index, at, target);
+    if (!level->direct) {
+        if (at.columns < level->width || level->tile_blocks == 0)
+            return feed_by_leaves(worker, index, at, &tile);
         const int64_t size = tr_kernels[level->kernel].input_bytes;
         fetch(worker, index, at.start, at.subblocks * at.length, 0);
         read_buffer(&tile.source, worker, level, at.subblocks * at.length * size);
         tile.row_stride = level->width * size;
         tile.block_stride = at.length * size;
-    } else {
-        return feed_by_leaves(worker, index, at, &tile);
     }
-    if (!level->along_rows)
-        return loops_of(worker, index)->columns(&tile);
-    loops_of(worker, index)->rows(&tile);
-    return false;
+    return tr_run_loop(worker, index, &tile);
+}
+
+/* A sum of bytes cuts each long row into subblocks, of which the last may be shorter, and so takes two small tiles for
+ * each. Finding those anew would take as long as reading them. So this takes as many whole blocks of the first level as
+ * it can with the same two, if `first` starts one. Returns the outputs that it made. */
+static int64_t run_cut_blocks(const tr_worker *worker, int64_t first, int64_t count, tr_states target)
+{
+    const tr_level *level = worker->planned->levels;
+    const int64_t outputs = level->subblocks * level->width;
+    if (count < 2 * outputs || first % outputs != 0)
+        return 0;
+    const int64_t before_last = outputs - level->width;
+    const int state_bytes = tr_state_bytes(level);
+    tr_tile tiles[2];
+    start_tile(&tiles[0], worker, 0, next_tile(level, first, before_last), target);
+    start_tile(&tiles[1], worker, 0, next_tile(level, first + before_last, level->width),
+               (tr_states){target.data + before_last * state_bytes, target.plane_stride});
+    const tr_kernel_loops *loops = tr_loops_of(worker, 0);
+    for (int64_t blocks = count / outputs;;) {
+        loops->columns(&tiles[0]);
+        loops->columns(&tiles[1]);
+        if (--blocks == 0)
+            return tr_round_down(count, outputs);
+        for (int i = 0; i < 2; i++) {
+            tiles[i].source.data += level->block_stride;
+            tiles[i].target.data += outputs * state_bytes;
+        }
+    }
+}
+
+/* Returns the outputs that the tile made. */
+static int64_t run_next_tile(tr_worker *worker, int index, int64_t first, int64_t count, tr_states target)
+{
+    const tr_planned_pass *planned = worker->planned;
+    const tr_level *level = &planned->levels[index];
+    const bool locates = index == 0 && planned->positions.locates;
+    bounds at = next_tile(level, first, count);
+    const int64_t done = at.subblocks * at.columns;
+    if (index == 0 && tr_kernel_takes_shifts(planned)) /* The fold loop takes whole blocks. */
+        at.shifts = level->fold ? tr_stage_shifts(worker, first - at.column, at.subblocks * level->width)
+                                : tr_stage_shifts(worker, first, done);
+    const tr_states states = locates ? tr_keys_and_rows(worker) : target;
+    if (level->fold)
+        run_fold(worker, index, at, states);
+    else if (run_tile(worker, index, at, states) && locates)
+        tr_lower_horizon(worker, at.start - at.column);
+    if (locates)
+        tr_locate(worker, first, done, target);
+    return done;
 }
 
 void tr_produce(tr_worker *worker, int level, int64_t first, int64_t count, tr_states target)
@@ -265,24 +282,16 @@ void tr_produce(tr_worker *worker, int level, int64_t first, int64_t count, tr_s
     }
     const tr_planned_pass *planned = worker->planned;
     const tr_level *own = &planned->levels[level];
-    const bool locates = level == 0 && planned->positions.locates;
+    const bool has_cut_blocks = level == 0 && own->subblocks > 1 && planned->pass.value_bits > 0 && own->direct &&
+                                planned->input.dense && own->tile_blocks == INT64_MAX;
     while (count > 0 && !is_decided(worker)) {
         if (worker->horizon && tr_is_past_horizon(worker, level, first)) {
             tr_fill_with_losers(own, target, count);
             return;
         }
-        bounds at = next_tile(own, first, count);
-        const int64_t done = at.subblocks * at.columns;
-        if (level == 0 && tr_kernel_takes_shifts(planned)) /* The fold loop takes whole blocks. */
-            at.shifts = own->fold ? tr_stage_shifts(worker, first - at.column, at.subblocks * own->width)
-                                  : tr_stage_shifts(worker, first, done);
-        const tr_states states = locates ? tr_keys_and_rows(worker) : target;
-        if (own->fold)
-            run_fold(worker, level, at, states);
-        else if (run_tile(worker, level, at, states) && locates)
-            tr_lower_horizon(worker, at.start - at.column);
-        if (locates)
-            tr_locate(worker, first, done, target);
+        int64_t done = has_cut_blocks ? run_cut_blocks(worker, first, count, target) : 0;
+        if (done == 0)
+            done = run_next_tile(worker, level, first, count, target);
         first += done;
         count -= done;
         target.data += done * tr_state_bytes(own);

@@ -28,6 +28,28 @@ typedef struct tr_worker {
     tr_range origins;
 } tr_worker;
 
+/* Starts a worker in tier 0, with nothing decided and no horizon. The fields are set one by one, as clearing a whole
+ * structure would show in the time of a small reduction. */
+static inline void tr_start_worker(tr_worker *worker, const tr_plan *plan, int pass, const void *const *operands,
+                                   char *workspace, int thread)
+{
+    char *scratch = workspace + plan->shared_bytes + thread * plan->worker_bytes;
+    char *home = plan->group ? workspace : scratch;
+    worker->plan = plan;
+    worker->planned = &plan->passes[pass];
+    worker->tier = 0;
+    worker->input = operands[worker->planned->pass.reads];
+    worker->mask = operands[TR_MASK];
+    worker->shared = workspace;
+    worker->scratch = scratch;
+    worker->decided = NULL;
+    worker->counts = (double *)(home + plan->counts);
+    worker->shifts = home + plan->shifts;
+    worker->first_known = 0;
+    worker->horizon = NULL;
+    worker->origins = (tr_range){0, 0};
+}
+
 static inline tr_staging *tr_staging_of(const tr_worker *worker)
 {
     return (tr_staging *)(worker->scratch + worker->plan->staging);
