@@ -124,13 +124,13 @@ INLINE void fold_vectors(const kernel *f, const tr_fold *fold, const tr_source *
 typedef void fold_vectors_fn(const tr_fold *fold, const tr_source *from, int64_t vectors, tr_states to);
 
 /* The last blocks, whose loads would pass the end of the source, are folded from a copy that is padded with zeros. */
-static __attribute__((noinline, unused)) void fold_blocks(const kernel *f, fold_vectors_fn *run, const tr_fold *fold,
+static __attribute__((noinline, unused)) void fold_blocks(kernel_sizes k, fold_vectors_fn *run, const tr_fold *fold,
                                                           const tr_source *source, int64_t blocks, tr_states to)
 {
     const int64_t per_vector = tr_blocks_per_vector(fold);
-    const ptrdiff_t block_bytes = (ptrdiff_t)fold->block_size * f->input_bytes;
-    const ptrdiff_t reach = (per_vector - fold->blocks_per_load) * block_bytes + load_bytes(f);
-    const ptrdiff_t stored = per_vector * fold->folded_size * f->accumulator->lane_bytes;
+    const ptrdiff_t block_bytes = (ptrdiff_t)fold->block_size * k.input_bytes;
+    const ptrdiff_t reach = (per_vector - fold->blocks_per_load) * block_bytes + k.load_bytes;
+    const ptrdiff_t stored = per_vector * fold->folded_size * k.lane_bytes;
 
     int64_t vectors = tr_ceil_div(blocks, per_vector);
     while (vectors > 0 && (vectors - 1) * per_vector * block_bytes + reach > source->end - source->data)
@@ -140,7 +140,7 @@ static __attribute__((noinline, unused)) void fold_blocks(const kernel *f, fold_
     for (; vectors * per_vector < blocks; vectors++) {
         _Alignas(VEC_BYTES) char padded[TR_MAX_PLANES][VEC_BYTES << TR_MAX_HALVINGS];
         const size_t bytes = (size_t)(tr_min(per_vector, blocks - vectors * per_vector) * block_bytes);
-        for (int plane = 0; plane < (reads_states(f) ? f->accumulator->planes : f->input_planes); plane++) {
+        for (int plane = 0; plane < k.input_planes; plane++) {
             memcpy(padded[plane], source->data + plane * source->plane_stride + vectors * per_vector * block_bytes,
                    bytes);
             memset(padded[plane] + bytes, 0, (size_t)reach - bytes);
@@ -149,12 +149,12 @@ static __attribute__((noinline, unused)) void fold_blocks(const kernel *f, fold_
                           .plane_stride = sizeof padded[0],
                           .key = source->key,
                           .shifts = source->shifts ? source->shifts + vectors * stored : NULL};
-        if (f->traits & TR_MASKED) {
+        if (k.masked) {
             /* A masked kernel reads one plane, so the second is free for the mask. */
             const char *first = source->data + vectors * per_vector * block_bytes;
             memset(padded[1], 0, (size_t)reach);
-            memcpy(padded[1], mask_of(first, source->mask_base, f->input_bytes), bytes / (size_t)f->input_bytes);
-            copy.mask_base = tr_mask_base(padded[0], (uintptr_t)padded[1], f->input_bytes);
+            memcpy(padded[1], mask_of(first, source->mask_base, k.input_bytes), bytes / (size_t)k.input_bytes);
+            copy.mask_base = tr_mask_base(padded[0], (uintptr_t)padded[1], k.input_bytes);
         }
         run(fold, &copy, 1, (tr_states){to.data + vectors * stored, to.plane_stride});
     }

@@ -46,7 +46,7 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
     }                                                                                                                  \
     static bool columns_##name(const tr_tile *tile)                                                                    \
     {                                                                                                                  \
-        return share_tile(&kernel_##name, short_##name, long_##name, tile);                                            \
+        return share_tile(sizes_of(&kernel_##name), most_short_rows(&kernel_##name), short_##name, long_##name, tile); \
     }                                                                                                                  \
     static void rows_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \
@@ -58,7 +58,7 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
     }                                                                                                                  \
     static void fold_##name(const tr_fold *fold, const tr_source *source, int64_t blocks, tr_states to)                \
     {                                                                                                                  \
-        fold_blocks(&kernel_##name, vectors_##name, fold, source, blocks, to);                                         \
+        fold_blocks(sizes_of(&kernel_##name), vectors_##name, fold, source, blocks, to);                               \
     }                                                                                                                  \
     static void include_##name(const tr_source *values, tr_states states, int64_t count)                               \
     {                                                                                                                  \

@@ -183,12 +183,12 @@ static __attribute__((noinline, unused)) uintptr_t pad_mask(padded_leaf *copy, c
 
 /* Points `at` to a copy of one column of vectors in a leaf, and returns the address of its last row, which was `last`.
  */
-INLINE const char *pad(const kernel *f, leaf *at, int rows, const char *last, const char *end, padded_leaf *copy)
+INLINE const char *pad(kernel_sizes k, leaf *at, int rows, const char *last, const char *end, padded_leaf *copy)
 {
     pad_leaf(copy, at->from.at, at->row_stride, rows, last, end);
-    if (f->traits & TR_MASKED)
+    if (k.masked)
         at->from.key.mask_base =
-            pad_mask(copy, at->from.at, at->row_stride, rows, last, end, at->from.key.mask_base, f->input_bytes);
+            pad_mask(copy, at->from.at, at->row_stride, rows, last, end, at->from.key.mask_base, k.input_bytes);
     at->from.at = copy->rows[0];
     at->row_stride = VEC_BYTES;
     return copy->rows[rows - 1];
@@ -203,7 +203,7 @@ INLINE state open_leaf(const kernel *f, leaf *at, int rows, int64_t left, const 
     const char *last = left <= 0 ? at->from.at : at->from.at + (rows - 1) * at->row_stride;
     const char *highest = at->from.at + tr_max(0, (rows - 2) * at->row_stride);
     if (left < lanes_of(f) && UNLIKELY(end - last < load_bytes(f) || end - highest < load_bytes(f)))
-        last = pad(f, at, rows, last, end, copy);
+        last = pad(sizes_of(f), at, rows, last, end, copy);
     const state s = numbered(f, load_input(f, &at->from, last - at->from.at), rows - 1);
     return left < lanes_of(f) ? only(f, vec_first_bytes(tr_max(left, 0) * f->accumulator->lane_bytes), s) : s;
 }

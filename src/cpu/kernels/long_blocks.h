@@ -143,7 +143,7 @@ INLINE bool take_down(const kernel *f, const tr_tile *t, const tr_tile *original
         const bool needs_padding = whole < t->width && UNLIKELY(t->source.end - from.at < reach);
         take_leaf(f, t, needs_padding ? whole : t->width, (leaf){from, t->row_stride}, i, to, one_stream);
         if (needs_padding)
-            take_padded_end(f, itself, original, from.at, whole, i, to);
+            take_padded_end(sizes_of(f), itself, original, from.at, whole, i, to);
         if (is_final(f, t, to, limit))
             return true;
     }

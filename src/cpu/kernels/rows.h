@@ -193,8 +193,8 @@ INLINE state short_row(const kernel *f, const reader *from, const reader *last, 
 }
 
 /* Prepares for loads of `reach` bytes, the first of which is `offset` bytes into each block. */
-static __attribute__((noinline, unused)) void plan_detour(detour *d, const kernel *f, const tr_tile *t,
-                                                          ptrdiff_t offset, ptrdiff_t reach)
+static __attribute__((noinline, unused)) void plan_detour(detour *d, kernel_sizes k, const tr_tile *t, ptrdiff_t offset,
+                                                          ptrdiff_t reach)
 {
     const char *end = t->source.end;
     const ptrdiff_t span = (t->blocks - 1) * t->block_stride;
@@ -207,10 +207,10 @@ static __attribute__((noinline, unused)) void plan_detour(detour *d, const kerne
         vec_store(d->elements + (ptrdiff_t)i * VEC_BYTES, (vec){0});
     memcpy(d->elements, end - bytes, (size_t)bytes);
     d->moved = (uintptr_t)d->elements - (uintptr_t)(end - bytes);
-    if (f->traits & TR_MASKED) {
+    if (k.masked) {
         memset(d->mask, 0, sizeof d->mask);
-        memcpy(d->mask, mask_of(end - bytes, t->source.mask_base, f->input_bytes), (size_t)(bytes / f->input_bytes));
-        d->mask_base = tr_mask_base(d->elements, (uintptr_t)d->mask, f->input_bytes);
+        memcpy(d->mask, mask_of(end - bytes, t->source.mask_base, k.input_bytes), (size_t)(bytes / k.input_bytes));
+        d->mask_base = tr_mask_base(d->elements, (uintptr_t)d->mask, k.input_bytes);
     }
 }
 
@@ -301,7 +301,7 @@ INLINE void reduce_rows(const kernel *f, const tr_tile *tile)
     const int64_t last_width = ((t.rows - 1) & ((is_short ? lanes : row_width(f)) - 1)) + 1;
     detour around_end;
     if (!overlaps(f))
-        plan_detour(&around_end, f, tile, (t.rows - last_width) * f->input_bytes,
+        plan_detour(&around_end, sizes_of(f), tile, (t.rows - last_width) * f->input_bytes,
                     ((last_width + lanes - 1) & -lanes) * f->input_bytes);
     row_shape shape;
     shape.whole = is_short ? (t.rows - 1) / lanes : (t.rows - 1) / row_width(f);

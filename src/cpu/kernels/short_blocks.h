@@ -123,23 +123,24 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile, ptrdiff_t prefetc
 
 /* Gives a tile of few rows to short_blocks, except for any blocks at the end whose loads would pass the end of the
  * source. long_blocks takes those, and every other tile. */
-static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (*run_short)(const tr_tile *, ptrdiff_t),
+static __attribute__((noinline, unused)) bool share_tile(kernel_sizes k, int most_rows,
+                                                         void (*run_short)(const tr_tile *, ptrdiff_t),
                                                          columns_fn *run_long, const tr_tile *tile)
 {
-    if (tile->rows > most_short_rows(f) || tile->leaves_before > 0 || tile->unfinished)
+    if (tile->rows > most_rows || tile->leaves_before > 0 || tile->unfinished)
         return run_long(tile);
-    const int64_t spare = load_bytes(f) - 1; /* Rows are read in whole loads, and even an empty last row takes one. */
+    const int64_t spare = k.load_bytes - 1; /* Rows are read in whole loads, and even an empty last row takes one. */
     const int64_t last_row_reach =
-        (tile->rows - 1) * tile->row_stride + ((tr_max(tile->last_width, 1) * f->input_bytes + spare) & ~spare);
+        (tile->rows - 1) * tile->row_stride + ((tr_max(tile->last_width, 1) * k.input_bytes + spare) & ~spare);
     const int64_t other_rows_reach =
-        tr_max(0, (tile->rows - 2) * tile->row_stride) + ((tile->width * f->input_bytes + spare) & ~spare);
+        tr_max(0, (tile->rows - 2) * tile->row_stride) + ((tile->width * k.input_bytes + spare) & ~spare);
     const int64_t last_block = tr_max(0, (tile->blocks - 1) * tile->block_stride);
     const int64_t excess =
         last_block + tr_max(last_row_reach, other_rows_reach) - (tile->source.end - tile->source.data);
     const ptrdiff_t block_bytes = tile->rows * tile->row_stride;
     const ptrdiff_t ahead = tile->source.ahead;
     const ptrdiff_t most = ahead >= TR_FAR_AHEAD_BYTES ? tr_min(ahead, MOST_PREFETCHED_FROM_DRAM) : MOST_PREFETCHED;
-    const bool one_stream = tile->row_stride == tile->width * f->input_bytes && block_bytes <= most;
+    const bool one_stream = tile->row_stride == tile->width * k.input_bytes && block_bytes <= most;
     const ptrdiff_t prefetched = one_stream && ahead ? block_bytes : 0;
     if (excess <= 0) {
         run_short(tile, prefetched);
@@ -152,7 +153,7 @@ static __attribute__((noinline, unused)) bool share_tile(const kernel *f, void (
     run_short(&safe, prefetched);
     rest.blocks -= safe.blocks;
     rest.source.data += safe.blocks * tile->block_stride;
-    rest.target.data += safe.blocks * tile->width * f->accumulator->lane_bytes;
+    rest.target.data += safe.blocks * tile->width * k.lane_bytes;
     if (rest.source.shifts)
         rest.source.shifts += rest.target.data - tile->target.data;
     return run_long(&rest);

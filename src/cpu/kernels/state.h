@@ -107,6 +107,20 @@ INLINE bool reads_states(const kernel *f)
     return !f->load && !(f->accumulator->traits & (TR_KEYED | TR_POSITIONS));
 }
 
+/* A kernel as the helpers that are not inlined see it. With a pointer to the kernel itself, they would keep a copy of
+ * each of its functions in the library. */
+typedef struct kernel_sizes {
+    uint8_t input_bytes, lane_bytes, load_bytes;
+    uint8_t input_planes;
+    bool masked;
+} kernel_sizes;
+
+INLINE kernel_sizes sizes_of(const kernel *f)
+{
+    return (kernel_sizes){(uint8_t)f->input_bytes, (uint8_t)f->accumulator->lane_bytes, (uint8_t)load_bytes(f),
+                          (uint8_t)(reads_states(f) ? f->accumulator->planes : f->input_planes), f->traits & TR_MASKED};
+}
+
 INLINE state load_input(const kernel *f, const reader *r, ptrdiff_t offset)
 {
     if (reads_states(f))

@@ -145,15 +145,15 @@ INLINE void take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at,
 }
 
 /* Takes in the end of a leaf from `column` on, if a whole vector of that would pass the end of the source. */
-static __attribute__((noinline, cold, unused)) void take_padded_end(const kernel *f, columns_fn *run, const tr_tile *t,
+static __attribute__((noinline, cold, unused)) void take_padded_end(kernel_sizes k, columns_fn *run, const tr_tile *t,
                                                                     const char *first, int64_t column, int64_t index,
                                                                     char *to)
 {
-    const ptrdiff_t offset = column * f->accumulator->lane_bytes;
+    const ptrdiff_t offset = column * k.lane_bytes;
     padded_leaf copy;
-    leaf at = {.from = {.at = first + column * f->input_bytes, .key.mask_base = t->source.mask_base},
+    leaf at = {.from = {.at = first + column * k.input_bytes, .key.mask_base = t->source.mask_base},
                .row_stride = t->row_stride};
-    pad(f, &at, TR_LEAF_ROWS, at.from.at + (TR_LEAF_ROWS - 1) * at.row_stride, t->source.end, &copy);
+    pad(k, &at, TR_LEAF_ROWS, at.from.at + (TR_LEAF_ROWS - 1) * at.row_stride, t->source.end, &copy);
     tr_tile end = {.source = {.data = at.from.at,
                               .end = at.from.at + sizeof copy.rows,
                               .key = t->source.key,
@@ -166,7 +166,7 @@ static __attribute__((noinline, cold, unused)) void take_padded_end(const kernel
                    .trees = 1,
                    .leaves_before = index,
                    .unfinished = true,
-                   .cache_tree = f->accumulator->traits & TR_ORDERED ? t->cache_tree + offset : NULL,
+                   .cache_tree = t->cache_tree ? t->cache_tree + offset : NULL,
                    .cache_tree_stride = t->cache_tree_stride};
     if (t->source.shifts)
         end.source.shifts = t->source.shifts + (end.target.data - t->target.data);
