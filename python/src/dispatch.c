@@ -26,7 +26,7 @@ static callee member_callee(const family_member *member)
 static PyObject *fall_back(const callee *called, const arguments *given)
 {
     PyObject *keywords = keywords_of(called->signature, given);
-    const char *module = called->info ? "tilereduce._fallback" : "tilereduce._families";
+    const char *module = called->function ? "tilereduce._families" : "tilereduce._fallback";
     return keywords ? call_module(module, "reduce", "sN", called->signature->name, keywords) : NULL;
 }
 
@@ -136,7 +136,7 @@ static PyObject *make_tensors(PyObject *result, PyObject *like)
 /* Returns NotImplemented if the library has no kernel for the call. */
 static PyObject *compute(const callee *called, const arguments *given, bool always_array)
 {
-    if (called->info)
+    if (!called->function)
         return reduce_or_compose(called->info, given, always_array);
     PyObject *result = called->function->compute(called->function, given);
     return result == Py_NotImplemented ? result : hand_over(result, given->of[ARG_OUT], always_array);
@@ -174,7 +174,7 @@ static void release(operands *call)
 
 static PyObject *convert_and_reduce(const callee *called, const arguments *given)
 {
-    operands call = {.for_library = *given, .for_numpy = *given, .may_use_gpu = called->info != NULL};
+    operands call = {.for_library = *given, .for_numpy = *given, .may_use_gpu = !called->function};
     PyObject *result = NULL;
     if (convert_operands(called, given, &call))
         result = call.uses_gpu ? reduce_on_gpu(called->info, given) : reduce_operands(called, given, &call);

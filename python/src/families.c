@@ -59,7 +59,7 @@ bool add_families(PyObject *module)
             count++;
     members = PyMem_Calloc(count, sizeof *members);
     PyObject *family_names = members ? PyDict_New() : PyErr_NoMemory();
-    bool ok = PyModule_AddObjectRef(module, "_families", family_names) == 0;
+    bool ok = members && PyModule_AddObjectRef(module, "_families", family_names) == 0;
     for (const struct family *family = families; ok && family->name; family++)
         ok = add_family(module, family, family_names);
     Py_XDECREF(family_names);

@@ -19,8 +19,8 @@ from tilereduce._accumulator import Accumulator as Accumulator
 # The extension has a function for each operator of the library.
 from tilereduce._core import *  # noqa: F403
 from tilereduce._core import __version__ as __version__
-from tilereduce._core import max as _max
-from tilereduce._core import min as _min
+from tilereduce._core import max as _max  # type: ignore[attr-defined, unused-ignore]
+from tilereduce._core import min as _min  # type: ignore[attr-defined, unused-ignore]
 from tilereduce._insight import Event as Event
 from tilereduce._insight import Explanation as Explanation
 from tilereduce._insight import Trace as Trace

@@ -38,6 +38,12 @@ def _count_nonzero(a: Any, where: Any = True, **keywords: Any) -> Any:
     return np.count_nonzero(a, **keywords)
 
 
+def _nancount(a: Any, **keywords: Any) -> Any:
+    """NaN and NaT are the values that differ from themselves."""
+    a = a if hasattr(a, "astype") else np.asarray(a)
+    return _count_nonzero(a == a, **keywords)
+
+
 def _vector_norm(a: Any, where: Any = True, dtype: Any = None, **keywords: Any) -> Any:
     if dtype is not None:
         a = (a if hasattr(a, "astype") else np.asarray(a)).astype(dtype)
@@ -58,6 +64,7 @@ def _each_of_pair(op: Operator, a: Any, **keywords: Any) -> tuple[Any, ...]:
 
 _UNDER_OTHER_NAMES: dict[str, Callable[..., Any]] = {
     "count_nonzero": _count_nonzero,
+    "nancount": _nancount,
     "vector_norm": _vector_norm,
     "logsumexp": _logsumexp,
 } | {op.name: functools.partial(_each_of_pair, op) for op in OPERATORS.values() if op.is_pair}

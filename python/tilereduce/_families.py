@@ -52,6 +52,8 @@ def _signed(labels: Any) -> Any:
 
 def _with_bare_operands(call: Call) -> Call:
     """An element whose weight, label or `where` is masked is left out."""
+    if adapter_for(call.keywords.get("labels")) == "_pandas":
+        call = _module("_family_pandas").with_codes(call)[0]
     call = call.given(**{key: _bare(call.keywords[key]) for key in _OPERANDS if key in call.keywords})
     weights, labels, where = map(call.keywords.get, _OPERANDS)
     if isinstance(where, np.ma.MaskedArray):

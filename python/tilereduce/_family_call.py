@@ -70,14 +70,6 @@ class Call(NamedTuple):
         name = f"nan{self.statistic}"
         return self.computing(name) if name in OPERATORS or name in _core._families else self
 
-    def skipping_missing(self) -> "Call":
-        """As pandas and xarray mean it: NaN and NaT are left out, and a result that has only those draws no warning."""
-        call = self if self.operator and self.operator.indexes else self.quietly()
-        if self.a.dtype.kind in "biu" or self.skips_nan:
-            return call
-        skipping = call.nan_form()
-        return skipping if skipping.skips_nan or self.name == "moving" else call.only(self.a == self.a)
-
     def only(self, included: Any) -> "Call":
         """The same call with a narrower `where`. An extreme gets the `initial` that a mask makes it need."""
         if "where" in self.keywords:
@@ -103,6 +95,22 @@ class Call(NamedTuple):
         if result is NotImplemented:
             return importlib.import_module("tilereduce._families").take_over(self)
         return result
+
+    def run_skipping_missing(self) -> Any:
+        """As pandas and xarray mean it: NaN and NaT are left out, and a result that has only those draws no warning."""
+        op = self.operator
+        call = self if op and op.indexes else self.quietly()
+        if self.a.dtype.kind in "biu":
+            return call.run()
+        if call.nan_form().skips_nan or self.name == "moving":
+            return call.nan_form().run()
+        if self.statistic == "minmax":  # Neither this nor ptp takes a mask.
+            return call.computing("nanmin").run(), call.computing("nanmax").run()
+        if self.statistic == "ptp":
+            low, high = call.computing("minmax").without("fill_value").run_skipping_missing()
+            distance = getattr(_core, self.statistic)(np.stack([low, high]), axis=0)
+            return np.where(low == low, distance, self.keywords.get("fill_value", distance))
+        return call.only(self.a == self.a).run()
 
     def finished(self, result: Any) -> Any:
         """The array that the call gives for `result`: a scalar if that has no axes, or `out` once that is filled."""

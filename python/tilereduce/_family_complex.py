@@ -76,7 +76,7 @@ def reduce(call: Call) -> Any:
     """Return NotImplemented for a statistic that is not linear, or arithmetic that is not complex64 or complex128."""
     out, weights = call.keywords.get("out"), call.keywords.get("weights")
     widened = call.a.dtype if out is None else np.result_type(call.a.dtype, out.dtype)
-    dtype = np.dtype(call.keywords.get("dtype", widened))
+    dtype = np.empty(0, call.keywords.get("dtype", widened)).dtype  # np.dtype takes no class of dtypes
     if call.plain_statistic not in _LINEAR or call.a.dtype.char not in "FD" or dtype.char not in "FD":
         return NotImplemented
     if weights is not None and weights.dtype.char in "FDgGO":

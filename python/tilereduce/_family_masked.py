@@ -11,9 +11,22 @@ from tilereduce._family_call import Call, each
 Array = NDArray[Any]
 
 
+def with_nans(data: Array, unmasked: Array) -> Any:
+    """A copy with NaN or NaT for the other elements: the mean of each alone, which is far quicker than np.where."""
+    return _core._reduce_quietly("mean", data, axis=(), where=unmasked)
+
+
+def _with_zeros(data: Array, unmasked: Array) -> Any:
+    if data.dtype.kind == "m":
+        return np.where(unmasked, data, np.zeros((), data.dtype))
+    return _core._reduce_quietly("sum", data, axis=(), dtype=data.dtype.type, where=unmasked)
+
+
 def _quantiles(call: Call, mask: Array) -> tuple[Any, Array]:
-    result = call.only(~mask).run()
-    return result, _core._reduce_quietly("all", mask, axis=call.axes, keepdims=call.keywords.get("keepdims", False))
+    call = call.only(~mask)
+    result = call.run()
+    slices = {"axis": call.axes, "keepdims": call.keywords.get("keepdims", False)}
+    return result, np.asarray(~_core._reduce_quietly("any", call.keywords["where"], **slices))
 
 
 def _averages(call: Call, mask: Array) -> tuple[Any, Array]:
@@ -22,19 +35,23 @@ def _averages(call: Call, mask: Array) -> tuple[Any, Array]:
     return pair if call.keywords.get("returned") else pair[0], pair[1] == 0
 
 
+def _reduce_groups(call: Call, unmasked: Array) -> Any:
+    if call.statistic in ("minmax", "ptp"):  # which take no mask
+        ends = tuple(_reduce_groups(call.computing(end), unmasked) for end in ("min", "max"))
+        return ends if call.statistic == "minmax" else _masked.extent(*ends)
+    if call.operator is None or call.operator.needs_elements:  # for which an empty group may be an error
+        call = call.given(fill_value=call.keywords.get("fill_value", 0))
+    return call.only(unmasked).run()
+
+
 def _groups(call: Call, mask: Array) -> tuple[Any, Array]:
     op = call.operator
-    if op and op.is_pair and op.needs_elements:  # which takes no mask
-        parts = [_groups(call.computing(name), mask) for name in op.outputs]
-        return tuple(part[0] for part in parts), parts[0][1]
     unmasked = ~mask
-    inner = call.only(unmasked)
-    if op is None or op.needs_elements:  # Otherwise an empty group has a result of its own.
-        inner = inner.given(fill_value=call.keywords.get("fill_value", 0))
-    result = inner.run()
+    result = _reduce_groups(call, unmasked)
     shared = {key: call.keywords[key] for key in call.keywords.keys() & {"labels", "axis", "groups", "where"}}
-    counts = Call("grouped", unmasked, shared | {"op": "count_nonzero"}, is_quiet=True).run()
-    lacking = result < 0 if op and op.indexes else counts <= _masked.too_few(call.keywords)
+    too_few = _masked.too_few(call.keywords)
+    counts = Call("grouped", unmasked, shared | {"op": "count_nonzero" if too_few else "any"}, is_quiet=True).run()
+    lacking = result < 0 if op and op.indexes else counts <= too_few
     if "fill_value" not in call.keywords:
         return result, lacking | (counts == 0)
     is_empty = counts == 0
@@ -43,7 +60,7 @@ def _groups(call: Call, mask: Array) -> tuple[Any, Array]:
 
 
 def _running_totals(call: Call, mask: Array) -> tuple[Any, Array]:
-    result = call.of(np.where(mask, np.zeros((), call.a.dtype), call.a)).run()
+    result = call.of(_with_zeros(call.a, ~mask)).run()
     return result, mask.reshape(result.shape).copy()
 
 
@@ -54,17 +71,23 @@ def windows_with(call: Call, flags: Array) -> Array:
     return found
 
 
+def _near_zero(data: Array, unmasked: Array) -> Any:
+    """64-bit integers less their median, if they are so large that float64 would round their spread away."""
+    median = _core._reduce_quietly("quantile", data, 0.5, method="lower", where=unmasked)
+    return _core._deviations(data, median) if abs(int(median)) > 2**52 else data
+
+
 def _windows(call: Call, mask: Array) -> tuple[Any, Array]:
     """The engine's windows take no mask, so NaN stands in for the masked elements."""
-    data, skipping = call.a, call.nan_form()
-    nan = np.full((), np.nan, np.float64 if data.dtype.kind in "biu" else data.dtype)
-    result = skipping.of(np.where(mask, nan, data)).run()
-    if data.dtype.kind in "biu" or np.isfinite(_core._reduce_quietly("sum", data, where=~mask)):
+    data, unmasked, skipping = call.a, ~mask, call.nan_form()
+    is_shifted = data.dtype.kind in "iu" and data.itemsize == 8 and call.plain_statistic in ("var", "std") and data.size
+    result = skipping.of(with_nans(_near_zero(data, unmasked) if is_shifted else data, unmasked)).run()
+    if data.dtype.kind in "biu" or np.isfinite(_core._reduce_quietly("mean", data, where=unmasked)):
         return result, np.isnan(result)
     # A NaN may come from the data, and then shows no lack of elements.
     if not call.skips_nan:
-        result[windows_with(call, np.isnan(data) & ~mask)] = np.nan
-    return result, np.isnan(skipping.of(np.where(mask, np.float32(np.nan), np.float32(0))).run())
+        result[windows_with(call, np.isnan(data) & unmasked)] = "NaT" if result.dtype.kind == "m" else np.nan
+    return result, np.isnan(skipping.of(with_nans(np.broadcast_to(np.float32(0), data.shape), unmasked)).run())
 
 
 def reduce_unmasked(call: Call, mask: Array) -> tuple[Any, Array]:

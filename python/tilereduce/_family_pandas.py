@@ -7,24 +7,29 @@ import pandas as pd
 
 from tilereduce import _core
 from tilereduce._family_call import Call, each
-from tilereduce._family_masked import reduce_unmasked
-from tilereduce._pandas import NULLABLE, axis_numbers, column_types, common_type, is_nullable, with_na
+from tilereduce._family_masked import reduce_unmasked, with_nans
+from tilereduce._pandas import axis_numbers, column_types, common_type, is_nullable, with_na
 
 
-def values_of(x: Any) -> Any:
+def _is_readable(dtype: Any) -> bool:
+    return dtype.kind in "biufcm" if isinstance(dtype, np.dtype) else is_nullable(dtype)
+
+
+def values_of(x: Any, dtypes: list[Any] | None = None) -> Any:
     """The elements as an array, which is masked where a nullable type has NA."""
-    dtypes = column_types(x)
-    if not any(map(is_nullable, dtypes)) or not all(isinstance(t, np.dtype) or is_nullable(t) for t in dtypes):
+    dtypes = dtypes or column_types(x)
+    if not dtypes or not all(_is_readable(dtype) and dtype.kind != "m" for dtype in dtypes):
         return np.asarray(x)
     common = common_type(dtypes)
+    if not any(map(is_nullable, dtypes)):
+        return x.to_numpy(common)
     return np.ma.array(x.to_numpy(common, na_value=common.type(0)), mask=np.asarray(x.isna()))
 
 
-def _with_nan_for_na(x: Any) -> Any:
-    values = values_of(x)
+def _with_nan_for_na(values: Any) -> Any:
     if not np.ma.is_masked(values):
         return np.asarray(values)
-    return values.astype(values.dtype if values.dtype.kind == "f" else np.float64, copy=False).filled(np.nan)
+    return with_nans(np.asarray(values), ~values.mask)
 
 
 def _check_order(call: Call) -> None:
@@ -39,7 +44,7 @@ def _check_order(call: Call) -> None:
                 raise ValueError(f"{key} has the input's index in another order: reindex it, or pass an array")
 
 
-def _with_codes(call: Call) -> tuple[Call, Any]:
+def with_codes(call: Call) -> tuple[Call, Any]:
     """Return the call with categorical labels as integers, and the index of the groups if they have one."""
     labels = call.keywords.get("labels")
     if not isinstance(getattr(labels, "dtype", None), pd.CategoricalDtype):
@@ -51,9 +56,9 @@ def _with_codes(call: Call) -> tuple[Call, Any]:
     return call.given(labels=categories.codes, groups=count), categories.categories
 
 
-def _reduce_values(call: Call) -> tuple[Any, Any]:
+def _reduce_values(call: Call, dtypes: list[Any]) -> tuple[Any, Any]:
     """Return the results and, for nullable types, which of them are NA."""
-    values = values_of(call.a)
+    values = values_of(call.a, dtypes)
     bare = call.of(np.asarray(values))
     if isinstance(values, np.ma.MaskedArray):
         result, lacking = reduce_unmasked(bare, np.ma.getmaskarray(values))
@@ -61,15 +66,12 @@ def _reduce_values(call: Call) -> tuple[Any, Any]:
         has_identity = call.name == "grouped" and op and op.gives != "float" and not op.needs_elements
         return result, lacking & (not has_identity)
     if call.name != "cumsum":
-        return bare.skipping_missing().run(), None
+        return bare.run_skipping_missing(), None
     # As pandas' method, which skips a missing value and leaves it in its place.
     result = bare.nan_form().run()
-    if (
-        values.dtype.kind in "fcm"
-        and result.dtype.kind in "fcm"
-        and _core._reduce_quietly("any", is_missing := np.isnan(values))
-    ):
-        np.copyto(result, values, casting="unsafe", where=is_missing)
+    if values.dtype.kind in "fcm" and result.dtype.kind in "fcm":
+        is_there = values == values
+        result = result if _core._reduce_quietly("all", is_there) else with_nans(result, is_there)
     return result, None
 
 
@@ -90,10 +92,10 @@ def _labelled(a: Any, axes: list[Any], result: Any, is_na: Any) -> Any:
     return a._constructor(result, index=axes[0], columns=axes[1], copy=False).__finalize__(a)
 
 
-def _reduce_labelled(call: Call) -> Any:
+def _reduce_labelled(call: Call, dtypes: list[Any]) -> Any:
     a, name = call.a, getattr(call.keywords.get("labels"), "name", None)
-    call, groups = _with_codes(call)
-    result, is_na = _reduce_values(call)
+    call, groups = with_codes(call)
+    result, is_na = _reduce_values(call, dtypes)
     axes = [index for axis, index in enumerate(a.axes) if call.family == "scans" or axis not in call.axes]
     if call.name == "grouped":
         place, shape = min(call.axes), (result[0] if isinstance(result, tuple) else result).shape
@@ -103,7 +105,7 @@ def _reduce_labelled(call: Call) -> Any:
 
 def _has_columns_alike(call: Call) -> bool:
     """Whether the call treats every column alike, and gives a DataFrame."""
-    return "where" not in call.keywords and not np.ndim(call.keywords.get("q", 0))
+    return not call.keywords.keys() & {"where", "mean"} and not np.ndim(call.keywords.get("q", 0))
 
 
 def _reduce_by_type(call: Call, dtypes: list[Any]) -> Any:
@@ -111,7 +113,9 @@ def _reduce_by_type(call: Call, dtypes: list[Any]) -> Any:
     frame = call.a
     groups = [np.flatnonzero([other == dtype for other in frame.dtypes]) for dtype in dtypes]
     order = np.argsort(np.concatenate(groups))
-    results = [_reduce_labelled(call.of(frame.iloc[:, group])) for group in groups]
+    results = [
+        _reduce_labelled(call.of(frame.iloc[:, group]), [dtype]) for group, dtype in zip(groups, dtypes, strict=True)
+    ]
 
     def joined(parts: Any) -> Any:
         return pd.concat(parts, axis=1).iloc[:, order]
@@ -120,23 +124,21 @@ def _reduce_by_type(call: Call, dtypes: list[Any]) -> Any:
 
 
 def reduce(call: Call) -> Any:
-    a = pd.Series(call.a, copy=False) if isinstance(call.a, (*NULLABLE, pd.Index)) else call.a
-    dtypes = column_types(a)
-    if not isinstance(a, pd.Series | pd.DataFrame) or not all(
-        t.kind in "biufcm" if isinstance(t, np.dtype) else is_nullable(t) for t in dtypes
-    ):
+    dtypes = column_types(call.a)
+    if not all(map(_is_readable, dtypes)):
         return NotImplemented
+    a = call.a if isinstance(call.a, pd.Series | pd.DataFrame) else pd.Series(call.a, copy=False)
     if call.name == "cumsum" and type(a).cumsum is not (pd.Series if a.ndim == 1 else pd.DataFrame).cumsum:
         return NotImplemented
     is_index = isinstance(call.a, pd.Index)
     call = Call(call.name, a, axis_numbers(call.keywords), call.is_quiet)
     _check_order(call)
     if call.name == "cumsum" and is_index and "out" not in call.keywords:
-        return pd.Index(call.of(_with_nan_for_na(a)).run(), name=a.name)
+        return pd.Index(call.of(_with_nan_for_na(values_of(a, dtypes))).run(), name=a.name)
     if "out" in call.keywords or (call.name != "cumsum" and hasattr(np, call.name)):  # NumPy's gives a plain array.
-        return call.of(_with_nan_for_na(a)).run()
+        return call.of(_with_nan_for_na(values_of(a, dtypes))).run()
     if call.name == "cumsum":
         call = call.given(axis=call.keywords.get("axis", 0))
     if len(dtypes) > 1 and call.axes == (0,) and call.family != "weights" and _has_columns_alike(call):
         return _reduce_by_type(call, dtypes)
-    return _reduce_labelled(call)
+    return _reduce_labelled(call, dtypes)

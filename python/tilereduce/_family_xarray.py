@@ -38,7 +38,9 @@ def _with_dimension(a: Any, reduced: list[Any], name: Any, result: Any, q: Any) 
         return xr.Variable(leading + dims, result, a.attrs)
     coords = {key: x.variable for key, x in a.coords.items() if not set(x.dims) & set(reduced)}
     coords[name] = np.arange(result.shape[len(leading) + dims.index(name)])
-    return xr.DataArray(result, coords | dict.fromkeys(leading, q), leading + dims, a.name, a.attrs)
+    labelled = xr.DataArray(result, coords | dict.fromkeys(leading, q), leading + dims, attrs=a.attrs)
+    labelled.name = a.name  # Given None, the constructor would take a Dask array's own name.
+    return labelled
 
 
 def _groups(call: Call, bare: Call) -> Any:
@@ -47,7 +49,7 @@ def _groups(call: Call, bare: Call) -> Any:
     while name in a.dims and name not in reduced:
         name = f"{name}_group"
     q = call.keywords.get("q")
-    return each(lambda part: _with_dimension(a, reduced, name, part, q), bare.skipping_missing().run())
+    return each(lambda part: _with_dimension(a, reduced, name, part, q), bare.run_skipping_missing())
 
 
 def _running_totals(a: Any, bare: Call) -> Any:
@@ -75,7 +77,7 @@ def reduce(call: Call) -> Any:
     if call.name == "grouped":
         return _groups(call, bare)
     if call.name == "moving":
-        return a.copy(deep=False, data=bare.skipping_missing().run())
+        return a.copy(deep=False, data=bare.run_skipping_missing())
     # xarray puts the reduced dimensions back itself.
     keepdims = call.keywords.get("keepdims", False)
     result = bare.without("keepdims").quietly().run()

@@ -41,7 +41,7 @@ def extent(low: Any, high: Any) -> Any:
     """The ptp of slices with these ends, which may be masked."""
     if low is np.ma.masked:
         return low
-    distance = _core.ptp(np.stack([np.asarray(low), np.asarray(high)]), axis=0)
+    distance = _core._reduce_quietly("ptp", np.stack([np.asarray(low), np.asarray(high)]), axis=0)[()]
     return np.ma.array(distance, mask=low.mask) if isinstance(low, np.ma.MaskedArray) else distance
 
 
@@ -110,7 +110,7 @@ def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
             result = result.real
 
     if op.indexes:  # np.ma's indices have no mask. That of a masked slice is 0, and so picks a masked element.
-        result, lacking = np.where(lacking, 0, result).astype(result.dtype), np.ma.nomask
+        result, lacking = np.where(lacking, keywords.get("fill_value", 0), result).astype(result.dtype), np.ma.nomask
     if out is not None:
         return fill(out, op.is_total, result, lacking)
     if result.ndim == 0:

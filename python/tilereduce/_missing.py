@@ -13,7 +13,7 @@ def skip_missing(op: Operator, data: Any, keywords: dict[str, Any]) -> Any:
     """`data` is a NumPy or Dask array. Returns NotImplemented if the engine has no kernel."""
     if data.dtype.kind in "fc" and op.name in NAN_FORMS:
         op = NAN_FORMS[op.name]
-    elif data.dtype.kind in "fcm":
+    elif data.dtype.kind in "fcm" and not op.skips_nan and op.name != "ptp":  # NumPy's ptp lets NaN spread.
         is_there = data == data
         where = keywords.get("where", True)
         keywords = keywords | {"where": is_there & (convert_operand(where) if isinstance(data, np.ndarray) else where)}

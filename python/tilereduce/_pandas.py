@@ -12,6 +12,8 @@ from tilereduce._subclasses import overrides
 from tilereduce._tables import Operator
 
 NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+# pandas has no method of these names. NumPy's ptp keeps labels through its ufuncs, and it has no nancount.
+_ALSO_LABELLED = ("ptp", "nancount")
 _AXES = {"index": 0, "rows": 0, "columns": 1}
 
 
@@ -35,7 +37,7 @@ def with_na(values: Any, is_na: Any) -> Any:
 
 def column_types(a: Any) -> list[Any]:
     """The distinct types of the columns."""
-    return [a.dtype] if a.ndim == 1 else list(dict.fromkeys(a.dtypes))
+    return [a.dtype] if a.ndim == 1 else list(dict.fromkeys(a.dtypes.tolist()))
 
 
 def _is_readable(op: Operator, dtype: Any) -> bool:
@@ -78,9 +80,14 @@ def _reduce_values(op: Operator, a: Any, dtypes: list[Any], keywords: dict[str, 
         return np.asarray(result), None
     if "out" in keywords:
         return NotImplemented
-    outcome = reduce_unmasked(op, a.to_numpy(common, na_value=common.type(0)), a.isna().to_numpy(), keywords)
+    is_na = a.isna().to_numpy()
+    outcome = reduce_unmasked(op, a.to_numpy(common, na_value=common.type(0)), is_na, keywords)
     if outcome is NotImplemented or (op.indexes and outcome[1].any()):  # for which pandas has an error
         return NotImplemented
+    if op.name == "ptp":
+        return outcome[0], _core._reduce_quietly("any", is_na, **keywords)
+    if op.name == "nancount":
+        return outcome[0], None
     return outcome[0], outcome[1] & (not op.is_total)
 
 
@@ -114,7 +121,7 @@ def labels(a: Any) -> list[tuple[Any, Any]]:
 
 
 def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
-    if not hasattr(type(a), op.name):
+    if not hasattr(type(a), op.name) and not (op.name in _ALSO_LABELLED and isinstance(a, pd.Series | pd.DataFrame)):
         return getattr(_core, op.name)(np.asarray(a), **keywords)
     if isinstance(a, NULLABLE):
         a = pd.Series(a, copy=False)

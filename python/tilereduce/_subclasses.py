@@ -9,6 +9,9 @@ from tilereduce import _core
 from tilereduce._glue import takes_over_numpy
 from tilereduce._tables import OPERATORS, Operator
 
+# By NumPy's function, the method of an array that it ends in.
+_METHODS_CALLED = {"cumsum": "cumsum", "median": "mean", "nanmedian": "mean", "average": "mean"}
+
 
 def overrides(op: Operator, subclass: type, base: type) -> bool:
     """Whether `subclass` has its own version of a method that NumPy's function would call."""
@@ -23,9 +26,9 @@ def is_plain(op: Operator, a: NDArray[Any]) -> bool:
 
 def leaves_to_numpy(a: NDArray[Any], name: str) -> bool:
     """As is_plain, for a function that is no operator."""
-    return not takes_over_numpy(a) and (
-        not hasattr(np.ndarray, name) or getattr(type(a), name) is getattr(np.ndarray, name)
-    )
+    method = _METHODS_CALLED.get(name)
+    base = np.matrix if isinstance(a, np.matrix) else np.ndarray
+    return not takes_over_numpy(a) and (method is None or getattr(type(a), method) is getattr(base, method))
 
 
 def rewrap(a: NDArray[Any], result: Any, axis: Any) -> Any:

@@ -63,8 +63,10 @@ def reduce(op: Operator, a: Any, keywords: dict[str, Any]) -> Any:
         key: line_up(keywords[key], a, key) for key in keywords.keys() & {"where", "mean"}
     }
 
-    # These are the operators for which NumPy would call a method of xarray's, or a ufunc.
-    is_labelled = (hasattr(np.ndarray, op.name) or op.name == "logsumexp") and "out" not in keywords
+    # These are the operators for which NumPy would call a method of xarray's, or a ufunc, and one that it lacks.
+    is_labelled = (
+        hasattr(np.ndarray, op.name) or op.name in ("logsumexp", "ptp", "nancount")
+    ) and "out" not in keywords
     # xarray puts the reduced dimensions back itself.
     keepdims = is_labelled and keywords.pop("keepdims", False)
     result = skip_missing(op, data, keywords) if op.name in NAN_FORMS else getattr(_core, op.name)(data, **keywords)
