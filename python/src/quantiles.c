@@ -154,8 +154,11 @@ static PyArrayObject *make_quantiles(const arguments *given, const array_call *c
         if (!insert_axis(&layout, 0, list->shape[axis]))
             return NULL;
     arguments own = *given;
-    if (given->of[ARG_OUT] && (list->rank == 2 || (call->mask && !is_float_type(dtype)))) {
-        if (!check_out((PyArrayObject *)given->of[ARG_OUT], &layout))
+    PyArrayObject *out = (PyArrayObject *)given->of[ARG_OUT];
+    if (out && layout.rank == 0 && PyArray_NDIM(out) == 1 && PyArray_SIZE(out) == 1) {
+        own.of[ARG_OUT] = NULL; /* NumPy lets a single quantile go into a vector of one. */
+    } else if (out && (list->rank == 2 || (call->mask && !is_float_type(dtype)))) {
+        if (!check_out(out, &layout))
             return NULL;
         own.of[ARG_OUT] = NULL;
     }
@@ -173,7 +176,8 @@ static PyObject *find_quantiles(const arguments *given, array_call *call, quanti
     PyArrayObject *result = make_quantiles(given, call, list, info.dtype);
     if (!result)
         return NULL;
-    describe_output(call, result, list->rank);
+    if (quantiles->count > 0)
+        describe_output(call, result, list->rank);
     if (list->rank > 0)
         quantiles->output_stride = PyArray_STRIDE(result, list->rank == 2 && list->shape[1] > 1);
     int64_t fewest = 0;

@@ -13,7 +13,8 @@ import dask
 import dask.array as da
 import numpy as np
 from dask.array.core import handle_out
-from dask.graph_manipulation import bind
+from dask.base import get_scheduler
+from dask.delayed import delayed
 from dask.utils import parse_bytes
 
 from tilereduce import _core, _families
@@ -42,9 +43,9 @@ def _whole_slices(a: da.Array, axes: tuple[int, ...], most_bytes: int) -> Chunks
     return tuple(chunks)
 
 
-def _of_chunk(name: str, keywords: dict[str, Any], names: list[str], chunk: Any, *operands: Any) -> Any:
+def _of_chunk(name: str, keywords: dict[str, Any], is_quiet: bool, names: list[str], chunk: Any, *operands: Any) -> Any:
     keywords = keywords | dict(zip(names, operands, strict=True))
-    if isinstance(chunk, np.ma.MaskedArray):
+    if is_quiet or isinstance(chunk, np.ma.MaskedArray):
         return _families.reduce_quietly(name, chunk, **keywords)
     return getattr(_core, name)(chunk, **keywords)
 
@@ -64,7 +65,7 @@ def _of_part(call: Call, arrays: dict[str, da.Array], meta: Any) -> da.Array:
     index = tuple(range(a.ndim))
     q_axes = dict(enumerate(q_shape, a.ndim))
     return da.blockwise(
-        functools.partial(_of_chunk, call.name, call.keywords | {"keepdims": True}, list(arrays)[1:]),
+        functools.partial(_of_chunk, call.name, call.keywords | {"keepdims": True}, call.is_quiet, list(arrays)[1:]),
         (*q_axes, *index),
         *itertools.chain.from_iterable((x, index) for x in arrays.values()),
         token=call.name,
@@ -75,6 +76,16 @@ def _of_part(call: Call, arrays: dict[str, da.Array], meta: Any) -> da.Array:
     )
 
 
+def _compute_alone(part: da.Array, _earlier: Any) -> Any:
+    """In one graph the parts would share their chunks, which would stay in memory until the last part had run."""
+    return part.compute(scheduler="synchronous")
+
+
+def _can_hold_a_band(a: da.Array) -> bool:
+    """Whether it is in memory already, or a cluster is in use, whose workers spill to disk."""
+    return _is_in_memory(a) or getattr(get_scheduler(), "__module__", "").startswith("distributed")
+
+
 def _in_parts(call: Call, arrays: dict[str, da.Array], meta: Any) -> da.Array:
     a = arrays["a"]
     if all(a.numblocks[axis] == 1 for axis in call.axes):
@@ -82,25 +93,26 @@ def _in_parts(call: Call, arrays: dict[str, da.Array], meta: Any) -> da.Array:
     if math.isnan(a.size):
         raise ValueError(f"{call.name} needs the sizes of the chunks to join them: call compute_chunk_sizes() first")
     parts = _whole_slices(a, call.axes, parse_bytes(dask.config.get(BAND_SETTING, DEFAULT_BAND_SIZE)))
-    if _is_in_memory(a) or all(len(cut) <= len(sizes) for cut, sizes in zip(parts, a.chunks, strict=True)):
+    if _can_hold_a_band(a) or all(len(cut) <= len(sizes) for cut, sizes in zip(parts, a.chunks, strict=True)):
         return _of_part(call, arrays, meta)
     ends = [[0, *itertools.accumulate(sizes)] for sizes in parts]
     results = np.empty([len(sizes) for sizes in parts], object)
     last = None
     for place in np.ndindex(results.shape):
         index = tuple(slice(ends[axis][at], ends[axis][at + 1]) for axis, at in enumerate(place))
-        part = {key: x[index] for key, x in arrays.items()}
-        results[place] = last = _of_part(call, part if last is None else bind(part, last), meta)
+        part = _of_part(call, {key: x[index] for key, x in arrays.items()}, meta)
+        last = delayed(functools.partial(_compute_alone, part), name=f"part-{part.name}")(last)
+        results[place] = da.from_delayed(last, part.shape, meta=meta)
     return da.block(results.tolist())
 
 
-def reduce(name: str, a: da.Array, keywords: dict[str, Any]) -> Any:
+def reduce(name: str, a: da.Array, keywords: dict[str, Any], is_quiet: bool = False) -> Any:
     """Return NotImplemented for a call that is left to Dask's own function."""
     out = keywords.pop("out", None)
     operands = {key: da.asarray(keywords.pop(key)) for key in ("where", "weights") if key in keywords}
     if isinstance(keywords.get("q"), list | da.Array):
         keywords["q"] = np.asarray(keywords["q"])
-    call = Call(name, a, keywords)
+    call = Call(name, a, keywords, is_quiet)
     small = {key: _miniature(x) for key, x in operands.items()}
     sample = _core._reduce_quietly(name, _miniature(a), **keywords, **small)
     if sample is NotImplemented or type(a._meta) not in (np.ndarray, np.ma.MaskedArray):

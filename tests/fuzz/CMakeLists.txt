@@ -5,7 +5,7 @@ target_link_libraries(fuzz_requests PUBLIC tilereduce_cli PkgConfig::cmocka)
 target_include_directories(fuzz_requests PUBLIC ${PROJECT_SOURCE_DIR}/src)
 
 # Every test build compiles the fuzzers, so that warnings and clang-tidy cover them.
-set(fuzzers input options request cpu_plan cuda_plan ascend_plan scan)
+set(fuzzers input options request cpu_plan cuda_plan ascend_plan quantile scan)
 foreach(name IN LISTS fuzzers)
   add_library(fuzzer_${name} OBJECT fuzz_${name}.c)
   target_link_libraries(fuzzer_${name} PRIVATE fuzz_requests)
@@ -43,3 +43,4 @@ endforeach()
 target_link_libraries(fuzz_request PRIVATE engine_support)
 target_link_libraries(fuzz_ascend_plan PRIVATE planner_support)
 target_link_libraries(fuzz_scan PRIVATE engine_support scan_trial)
+target_link_libraries(fuzz_quantile PRIVATE engine_support quantile_reference)

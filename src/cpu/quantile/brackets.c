@@ -114,7 +114,7 @@ typedef struct state {
     int64_t tasks;
     slice *slices;
     tr_arenas of_slices, of_threads;
-    char *spares;
+    char *spares; /* This is also the memory of a slice that is done again. */
 } state;
 
 static thread take_thread(tr_arena *arena, const state *s)
@@ -172,7 +172,9 @@ static void take_state(state *s, tr_arena *arena, const tr_group_plan *plan)
     s->slices = tr_take(arena, plan->batch, sizeof *s->slices);
     s->of_slices = tr_take_arenas(arena, plan->batch, of_slice);
     s->of_threads = tr_take_arenas(arena, plan->threads, of_thread);
-    s->spares = tr_take(arena, tr_min(plan->batch, plan->threads), s->sizes.bytes);
+    const tr_group_plan retry = plan_of_retry(plan);
+    const int64_t spare_bytes = tr_min(plan->batch, plan->threads) * s->sizes.bytes;
+    s->spares = tr_take(arena, 1, tr_max(spare_bytes, tr_by_digits.bytes(&retry)));
 }
 
 static int64_t bytes(const tr_group_plan *plan)
@@ -180,8 +182,7 @@ static int64_t bytes(const tr_group_plan *plan)
     state s;
     tr_arena arena = {0};
     take_state(&s, &arena, plan);
-    const tr_group_plan retry = plan_of_retry(plan);
-    return arena.used + tr_by_digits.bytes(&retry);
+    return arena.used;
 }
 
 static char *spare_of(const state *s, int worker, int64_t index)
@@ -465,7 +466,7 @@ static void run(const tr_group_plan *plan, tr_span slices, tr_arena arena, tr_pi
         run_batch(&s, picks);
         for (int64_t i = 0; i < s.batch.count; i++) {
             if (s.slices[i].misled)
-                tr_by_digits.run(&retry, tr_part_of(s.batch, i, 1), arena, picks);
+                tr_by_digits.run(&retry, tr_part_of(s.batch, i, 1), (tr_arena){s.spares, 0}, picks);
             else
                 tr_pick_result(picks, plan->first_result + s.batch.first + i, &s.slices[i].ranks);
         }

@@ -81,7 +81,7 @@ static int64_t time_of_copies(const tr_quantile_job *job, int64_t length)
 static int64_t time_of_digits(const tr_quantile_job *job, int64_t length)
 {
     const int size = job->line_keys.element_bytes;
-    const int64_t time = (size <= 2 ? 1600 : size == 4 ? 2400 : 4400) + (job->columns ? 1500 : 0);
+    const int64_t time = (size <= 2 ? 1600 : size == 4 ? 3000 : 5600) + (job->columns ? 2000 : 0);
     return length < TR_SHORTEST_FOR_DIGITS ? INT64_MAX : (time + 2 * job->quantiles.count) / job->threads;
 }
 

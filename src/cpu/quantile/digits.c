@@ -15,7 +15,8 @@ enum {
     FEWEST_DIGIT_BITS = 4,
     MOST_LEVELS = 64 / FEWEST_DIGIT_BITS + 1,
     KEYS_PER_BIN = 4, /* With fewer keys than this for each of its bins, a thread would mostly clear and add them. */
-    KEYS_TO_COLLECT = 256 << 10
+    KEYS_TO_COLLECT = 128 << 10,
+    LARGE_SLICE_PER_COUNTS = 32 /* The counts of all the threads take this small a part of a large slice. */
 };
 
 typedef struct range {
@@ -89,8 +90,12 @@ static void take_state(state *s, tr_arena *arena, const tr_group_plan *plan)
     s->plan = plan;
     s->most_ranges = tr_min(2 * (int64_t)job->quantiles.count, tr_min(length, (int64_t)1 << tr_min(key_bits, 32)));
     const int range_bits = tr_ceil_log2(s->most_ranges);
-    const int bits = (int)tr_max(tr_min(tr_floor_log2(length / (2 * KEYS_PER_BIN) + 1), MOST_DIGIT_BITS),
-                                 range_bits + FEWEST_DIGIT_BITS);
+    const int64_t slice_bytes = length * job->line_keys.element_bytes;
+    const int64_t affordable = slice_bytes > TR_LARGE_SLICE_BYTES
+                                   ? slice_bytes / LARGE_SLICE_PER_COUNTS / plan->threads / (int64_t)sizeof(int64_t)
+                                   : length / (2 * KEYS_PER_BIN);
+    const int bits =
+        (int)tr_max(tr_min(tr_floor_log2(affordable + 1), MOST_DIGIT_BITS), range_bits + FEWEST_DIGIT_BITS);
     s->bins = (int64_t)1 << tr_min(bits, key_bits);
     s->threads = (int)tr_max(1, tr_min(plan->threads, length / KEYS_PER_BIN / s->bins));
     s->most_collected = key_bits <= bits ? 0 : tr_max(length / 256, tr_min(length / 16, KEYS_TO_COLLECT));

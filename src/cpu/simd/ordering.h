@@ -21,6 +21,25 @@
 
 #include "cpu/simd/simd.h"
 
+#if VEC_NATIVE
+
+/* For each choice among eight words, the indices of the chosen words and then of the others, four bits each. */
+#define CHOSEN_BELOW(choice, i) __builtin_popcount((choice) & ((1 << (i)) - 1))
+#define WORD_IN_ORDER(choice, i)                                                                                       \
+    ((uint32_t)(i) << 4 * ((choice) >> (i)&1 ? CHOSEN_BELOW(choice, i)                                                 \
+                                             : CHOSEN_BELOW(choice, 8) + (i)-CHOSEN_BELOW(choice, i)))
+#define WORD_ORDER(c)                                                                                                  \
+    (WORD_IN_ORDER(c, 1) | WORD_IN_ORDER(c, 2) | WORD_IN_ORDER(c, 3) | WORD_IN_ORDER(c, 4) | WORD_IN_ORDER(c, 5) |     \
+     WORD_IN_ORDER(c, 6) | WORD_IN_ORDER(c, 7))
+#define WORD_ORDERS_4(c) WORD_ORDER(c), WORD_ORDER((c) + 1), WORD_ORDER((c) + 2), WORD_ORDER((c) + 3)
+#define WORD_ORDERS_16(c) WORD_ORDERS_4(c), WORD_ORDERS_4((c) + 4), WORD_ORDERS_4((c) + 8), WORD_ORDERS_4((c) + 12)
+#define WORD_ORDERS_64(c)                                                                                              \
+    WORD_ORDERS_16(c), WORD_ORDERS_16((c) + 16), WORD_ORDERS_16((c) + 32), WORD_ORDERS_16((c) + 48)
+static const uint32_t word_orders[256] = {WORD_ORDERS_64(0), WORD_ORDERS_64(64), WORD_ORDERS_64(128),
+                                          WORD_ORDERS_64(192)};
+
+#endif
+
 #ifdef TR_ISA_avx512
 
 INLINE vec vec_min_int(vec a, vec b, int bytes)
@@ -89,14 +108,19 @@ INLINE void vec_store_chosen(char *p, vec v, unsigned choice, int bytes)
     vec_store(p, vec_chosen(v, choice, bytes));
 }
 
+/* One permutation serves both stores. */
 INLINE void vec_store_split(char *p, char *end, vec v, unsigned choice, int bytes)
 {
-    const int others = VEC_BYTES / bytes - __builtin_popcount(choice);
-    vec_store_chosen(p, v, choice, bytes);
-    if (bytes == 4)
-        _mm512_mask_storeu_epi32(end - 4 * others, (__mmask16)_bzhi_u32(~0U, others), vec_chosen(v, ~choice, 4));
-    else
-        _mm512_mask_storeu_epi64(end - 8 * others, (__mmask8)_bzhi_u32(~0U, others), vec_chosen(v, ~choice, 8));
+    vec ordered;
+    if (bytes == 4) {
+        const __mmask16 last = (__mmask16)(~0U << __builtin_popcount(choice));
+        ordered = _mm512_mask_expand_epi32(vec_chosen(v, choice, 4), last, vec_chosen(v, ~choice, 4));
+    } else {
+        const u64v order = (u64v)_mm512_set1_epi32((int)word_orders[choice]) >> (u64v){0, 4, 8, 12, 16, 20, 24, 28};
+        ordered = _mm512_permutexvar_epi64((vec)order, v);
+    }
+    vec_store(p, ordered);
+    vec_store(end - VEC_BYTES, ordered);
 }
 
 #else
@@ -123,21 +147,6 @@ INLINE lane_set lanes_above_float(vec a, vec b, int bytes)
 #if VEC_NATIVE
 
 #define CHOICE_BYTES(bytes) ((void)(bytes), 4)
-
-/* For each choice among eight 32-bit words, the indices of the chosen words and then of the others, four bits each. */
-#define CHOSEN_BELOW(choice, i) __builtin_popcount((choice) & ((1 << (i)) - 1))
-#define WORD_IN_ORDER(choice, i)                                                                                       \
-    ((uint32_t)(i) << 4 * ((choice) >> (i)&1 ? CHOSEN_BELOW(choice, i)                                                 \
-                                             : CHOSEN_BELOW(choice, 8) + (i)-CHOSEN_BELOW(choice, i)))
-#define WORD_ORDER(c)                                                                                                  \
-    (WORD_IN_ORDER(c, 1) | WORD_IN_ORDER(c, 2) | WORD_IN_ORDER(c, 3) | WORD_IN_ORDER(c, 4) | WORD_IN_ORDER(c, 5) |     \
-     WORD_IN_ORDER(c, 6) | WORD_IN_ORDER(c, 7))
-#define WORD_ORDERS_4(c) WORD_ORDER(c), WORD_ORDER((c) + 1), WORD_ORDER((c) + 2), WORD_ORDER((c) + 3)
-#define WORD_ORDERS_16(c) WORD_ORDERS_4(c), WORD_ORDERS_4((c) + 4), WORD_ORDERS_4((c) + 8), WORD_ORDERS_4((c) + 12)
-#define WORD_ORDERS_64(c)                                                                                              \
-    WORD_ORDERS_16(c), WORD_ORDERS_16((c) + 16), WORD_ORDERS_16((c) + 32), WORD_ORDERS_16((c) + 48)
-static const uint32_t word_orders[256] = {WORD_ORDERS_64(0), WORD_ORDERS_64(64), WORD_ORDERS_64(128),
-                                          WORD_ORDERS_64(192)};
 
 #endif
 
