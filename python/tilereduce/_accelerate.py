@@ -13,8 +13,8 @@ from tilereduce._accelerate_imports import ImportWatcher
 from tilereduce._accelerate_report import Calls, Tally, Watch, tabulate
 from tilereduce._accelerate_seams import Patch
 
-# Each library has an adapter: the module tilereduce._accelerate_<library>, whose seams() returns a list of Seam.
-_LIBRARIES = ["numpy"]
+# Once a module is imported, its adapter is too: tilereduce._accelerate_<value>, whose seams() returns a list of Seam.
+_LIBRARIES = {"numpy": "numpy", "xarray": "xarray", "xarray.computation.rolling": "xarray_rolling", "flox": "flox"}
 
 # The lock guards both of these. No module is imported under it, as an import in another thread may be waiting for it.
 _lock = threading.RLock()
@@ -37,7 +37,7 @@ def _adapt(library: str) -> None:
     module = importlib.import_module(library)  # This waits for an import that another thread has begun.
     patches, fault = [], None
     try:
-        seams = importlib.import_module(f"tilereduce._accelerate_{library}").seams()
+        seams = importlib.import_module(f"tilereduce._accelerate_{_LIBRARIES[library]}").seams()
         patches = [Patch(seam, functools.partial(Watch, seam.label)) for seam in seams]
     except Exception as error:
         fault = f"{type(error).__name__}: {error}"

@@ -206,9 +206,12 @@ class Accumulator:
 
     def result(self) -> Any:
         """The result for all the chunks so far, as NumPy arrays or scalars. More chunks may follow."""
+        return self._result(is_quiet=False)
+
+    def _result(self, is_quiet: bool) -> Any:
         with self._lock:
             if not self._masks:
-                result = self._arrays.finalize(False, self._returned)
+                result = self._arrays.finalize(is_quiet, self._returned)
             elif self._arrays.has_weights and OPERATORS[self._arrays.name].averages:
                 means, sums = self._arrays.finalize(True, True)
                 pair = _masked_means(means, sums) if self._masks.gives_masked else (means[()], sums[()])

@@ -70,11 +70,11 @@ def _varies_within_slices(mean: Any, a: da.Array, axes: tuple[int, ...]) -> bool
 
 
 def lazy_results(
-    function: str, a: da.Array, keywords: dict[str, Any], axes: tuple[int, ...], metas: dict[str, Any]
+    function: str, a: da.Array, keywords: dict[str, Any], axes: tuple[int, ...], metas: dict[str, Any], is_quiet: bool
 ) -> list[da.Array]:
     """`metas` has one for each output, by its name. Any `weights` are chunked as _dask_graph.tasks needs them."""
     dtypes = tuple(meta.dtype for meta in metas.values())
-    name = f"{function}-{tokenize(a, keywords, dtypes)}"
+    name = f"{function}-{tokenize(a, keywords, dtypes, is_quiet)}"
     kept = [(1,) if axis in axes else sizes for axis, sizes in enumerate(a.chunks)]
     where = _chunked_like(keywords.pop("where"), a) if "where" in keywords else None
     weights = keywords.pop("weights", None)
@@ -82,7 +82,7 @@ def lazy_results(
     mean = _broadcast(keywords.pop("mean"), tuple(map(sum, kept)), tuple(kept)) if is_lazy else None
     indexes = axes and function in OPERATORS and OPERATORS[function].indexes
     whole_shape = tuple(size if axis in axes else 1 for axis, size in enumerate(a.shape)) if indexes else None
-    layer = tasks(Call(function, keywords, axes, a.dtype, dtypes, whole_shape), name, a, where, weights, mean)
+    layer = tasks(Call(function, keywords, axes, a.dtype, dtypes, whole_shape, is_quiet), name, a, where, weights, mean)
 
     chunks = [sizes for axis, sizes in enumerate(kept) if keywords.get("keepdims") or axis not in axes]
     graph = HighLevelGraph.from_collections(name, layer, [x for x in (a, where, weights, mean) if x is not None])
@@ -95,8 +95,8 @@ def lazy_results(
     ]
 
 
-def reduce(op: Operator, a: da.Array, keywords: dict[str, Any]) -> Any:
-    """Return NotImplemented for a call that is left to Dask's own function."""
+def reduce(op: Operator, a: da.Array, keywords: dict[str, Any], is_quiet: bool = False) -> Any:
+    """Return NotImplemented for a call that is left to Dask's own function. `is_quiet` is as in _dask_tasks.Call."""
     is_number = type(keywords.get("mean")) in (int, float)  # which widens no type, as an array might
     lazy = ["where"] if is_number else ["where", "mean"]
     keywords = keywords | {key: da.asarray(keywords[key]) for key in lazy if key in keywords}
@@ -118,5 +118,5 @@ def reduce(op: Operator, a: da.Array, keywords: dict[str, Any]) -> Any:
         op, a, keywords = _centre(op, a, keywords)
     samples = zip(op.outputs, sample if op.is_pair else [sample], strict=True)
     metas = {name: empty((0,) * each.ndim, each.dtype) for name, each in samples}
-    results = lazy_results(op.name, a, keywords, axes, metas)
+    results = lazy_results(op.name, a, keywords, axes, metas, is_quiet)
     return tuple(results) if op.is_pair else handle_out(out, results[0])

@@ -1,5 +1,6 @@
 """What the tasks of a Dask reduction do on the workers: feed chunks to accumulators, merge those, and finalize."""
 
+import functools
 import sys
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ class Call:
     input_dtype: np.dtype[Any]
     result_dtypes: tuple[np.dtype[Any], ...]  # one, or two for a pair
     whole_shape: tuple[int, ...] | None  # if the results are indices
+    is_quiet: bool  # too few elements draw no warning
 
 
 class Leaf(NamedTuple):
@@ -131,7 +133,7 @@ def _as_promised(call: Call, result: Any) -> Any:
 
 
 def finalize(call: Call, span: Span) -> Any:
-    return _as_promised(call, span.result())
+    return _as_promised(call, span._result(call.is_quiet))
 
 
 def reduce_one(leaf: Leaf, chunks: list[Any], wheres: list[Any], weights: list[Any], mean: Any) -> Any:
@@ -142,4 +144,5 @@ def reduce_one(leaf: Leaf, chunks: list[Any], wheres: list[Any], weights: list[A
     keywords = _keywords(call, mean) | ({} if wheres[0] is True else {"where": wheres[0]})
     if weights[0] is not None:
         keywords["weights"] = _spread(weights[0], chunks[0])
-    return _as_promised(call, getattr(_core, call.name)(_normalized(call, chunks[0]), **keywords))
+    function = functools.partial(_core._reduce_quietly, call.name) if call.is_quiet else getattr(_core, call.name)
+    return _as_promised(call, function(_normalized(call, chunks[0]), **keywords))

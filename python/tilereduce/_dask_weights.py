@@ -39,7 +39,7 @@ def _chunked(weights: Any, a: da.Array) -> da.Array:
     return weights if math.isnan(weights.size) and weights.numblocks == a.numblocks else weights.rechunk(chunks)
 
 
-def reduce(name: str, a: da.Array, keywords: dict[str, Any]) -> Any:
+def reduce(name: str, a: da.Array, keywords: dict[str, Any], is_quiet: bool = False) -> Any:
     """Return NotImplemented for a call that is left to Dask's own function."""
     if type(a._meta) not in (np.ndarray, np.ma.MaskedArray):
         return NotImplemented
@@ -55,5 +55,5 @@ def reduce(name: str, a: da.Array, keywords: dict[str, Any]) -> Any:
     empty = np.empty if type(a._meta) is np.ndarray else np.ma.empty
     samples = {name: sample[0], "sum-of-weights": sample[1]} if isinstance(sample, tuple) else {name: sample}
     metas = {output: empty((0,) * each.ndim, each.dtype) for output, each in samples.items()}
-    results = lazy_results(name, a, dict(keywords), tuple(sorted(call.axes)), metas)
+    results = lazy_results(name, a, dict(keywords), tuple(sorted(call.axes)), metas, is_quiet)
     return tuple(results) if isinstance(sample, tuple) else results[0]
