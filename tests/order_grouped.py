@@ -10,14 +10,15 @@ import numpy as np
 from order import RESCALE, degrees_of_freedom, mean_square, widen
 
 MOST_SEGMENTS = 64
-LEAST_SEGMENT = 2048
-SEGMENT_PER_GROUP = 64
+LEAST_SEGMENT = 4096
 
 
 def segments_of(x, labels, group, groups):
     """The elements of a group in each segment. There is a power of two of segments, and only the last may be short."""
-    most = min(MOST_SEGMENTS, len(x) // max(LEAST_SEGMENT, SEGMENT_PER_GROUP * groups))
-    length = max(1, -(-len(x) // 2 ** (max(1, most).bit_length() - 1)))
+    count = MOST_SEGMENTS
+    while count > 1 and (count * LEAST_SEGMENT > len(x) or count**3 * groups > 4 * len(x)):
+        count //= 2
+    length = max(1, -(-len(x) // count))
     return [x[first : first + length][labels[first : first + length] == group] for first in range(0, len(x), length)]
 
 

@@ -19,11 +19,9 @@ static int block_at(int64_t first, int64_t end)
     return (int)tr_min(TR_BLOCK_ROWS, end - first);
 }
 
-/* Adds a block of labels to the sizes of their groups, which TR_SPARE_SLOTS more follow. Changes the block. */
-static void tally(const tr_labels *labels, int32_t *block, int count, tr_label_survey survey, int64_t *sizes)
+void tr_tally_labels(const tr_isa *isa, int32_t *block, int count, tr_label_survey survey, int32_t groups, int64_t *sizes)
 {
-    const tr_label_loops *loops = labels->isa->grouped->labels;
-    const int32_t groups = (int32_t)labels->groups;
+    const tr_label_loops *loops = isa->grouped->labels;
     if (tr_has_runs(survey, count, TR_SHORTEST_VECTOR_RUN)) {
         tr_label_block run_labels;
         tr_label_block ends;
@@ -32,7 +30,7 @@ static void tally(const tr_labels *labels, int32_t *block, int count, tr_label_s
             sizes[run_labels[run] < 0 ? groups : run_labels[run]] += ends[run] - first;
         return;
     }
-    if (survey.lowest < 0)
+    if (survey.has_negative)
         loops->place(block, count, 0, groups);
     int i = 0;
     if (groups <= FEW_GROUPS) {
@@ -47,6 +45,11 @@ static void tally(const tr_labels *labels, int32_t *block, int count, tr_label_s
 #pragma GCC unroll 4
     for (; i < count; i++)
         sizes[block[i]]++;
+}
+
+static bool continues_ascent(const tr_labels *labels, int32_t before, const int32_t *block, int count)
+{
+    return before <= block[0] && labels->isa->grouped->labels->ascend(block, count);
 }
 
 /* Reading on several threads */
@@ -75,13 +78,14 @@ static void read_share(void *context, int thread, int64_t task)
         c->wants_order && share.first > 0 ? tr_read_labels(c->labels, share.first - 1, 1, block).highest : INT32_MIN;
     for (int64_t first = share.first; first < end; first += TR_BLOCK_ROWS) {
         const tr_label_survey survey = tr_read_labels(c->labels, first, block_at(first, end), block);
-        if (survey.highest >= c->limit || (c->wants_order && (survey.descends || survey.lowest < highest)))
+        if (survey.highest >= c->limit ||
+            (c->wants_order && !continues_ascent(c->labels, highest, block, block_at(first, end))))
             atomic_store_explicit(&c->stopped, true, memory_order_relaxed);
         if (atomic_load_explicit(&c->stopped, memory_order_relaxed))
             return;
         highest = survey.highest > highest ? survey.highest : highest;
         if (sizes)
-            tally(c->labels, block, block_at(first, end), survey, sizes);
+            tr_tally_labels(c->labels->isa, block, block_at(first, end), survey, (int32_t)c->labels->groups, sizes);
     }
     int32_t now = atomic_load_explicit(&c->highest, memory_order_relaxed);
     while (highest > now && !atomic_compare_exchange_weak(&c->highest, &now, highest))
@@ -138,7 +142,7 @@ tr_status tr_size_groups(const tr_labels *labels, const tr_machine *machine, int
 {
     census c = {.labels = labels, .limit = labels->groups};
     c.sizes_pitch = tr_round_up(labels->groups + TR_SPARE_SLOTS, TR_CACHE_LINE_BYTES);
-    c.tasks = tr_max(1, tr_min(threads_for(labels, machine), labels->length / c.sizes_pitch / 2));
+    c.tasks = tr_max(1, tr_min(threads_for(labels, machine), labels->length / c.sizes_pitch));
     c.sizes = tr_allocate(c.tasks * c.sizes_pitch, sizeof *c.sizes, "the sizes of the groups");
     if (!c.sizes)
         return TR_OUT_OF_MEMORY;
@@ -183,9 +187,9 @@ static tr_status copy_labels(const tr_labels *labels, int32_t *copy, int64_t *si
         const tr_label_survey survey = tr_read_labels(labels, first, count, block);
         if (survey.highest >= labels->groups)
             return tr_refuse_label(labels, labels->groups);
-        ascend &= !survey.descends && (first == 0 || copy[first - 1] <= block[0]);
+        ascend = ascend && continues_ascent(labels, first > 0 ? copy[first - 1] : INT32_MIN, block, count);
         memcpy(copy + first, block, (size_t)count * sizeof *copy);
-        tally(labels, block, count, survey, sizes);
+        tr_tally_labels(labels->isa, block, count, survey, (int32_t)labels->groups, sizes);
     }
     *skipped = ascend ? 0 : -1;
     for (int spare = 0; ascend && spare < TR_SPARE_SLOTS; spare++)

@@ -42,60 +42,108 @@ static void run_job(const tr_group_plan *plan, tr_task_fn *run, void *context, i
 
 /* Segments */
 
-/* The segments that overlap the span of a batch. The others would leave empty tables, which change nothing. */
-typedef struct segments {
+/* One try at a pass. It takes the segments that overlap the span of the batch, as the others would leave empty tables.
+ */
+typedef struct attempt {
     const worker *w;
     const tr_batch *batch;
-    tr_range span;
-    int64_t first, count;
-    atomic_bool raised_flag;
-} segments;
+    tr_range span, segments;
+    bool may_move;
+    int64_t shares; /* The parts that the groups are finalized in. */
+    atomic_int verdict;
+} attempt;
 
-static void fill_segment(segments *s, tr_group_scratch *scratch, int64_t index, char *table)
+static char *table_number(const attempt *a, int64_t number)
 {
-    const int64_t length = s->batch->plan->segment_length;
-    const int64_t first = tr_max(s->span.first, (s->first + index) * length);
-    const int64_t end = tr_min(s->span.first + s->span.count, (s->first + index + 1) * length);
-    if (!tr_fill_table(s->batch, scratch, (tr_range){first, end - first}, table))
-        atomic_store_explicit(&s->w->e->bad_label, true, memory_order_relaxed);
+    return a->w->tables + number * (a->batch->plan->table_bytes + a->batch->plan->tally_bytes);
+}
+
+static void report(attempt *a, tr_verdict verdict)
+{
+    int now = atomic_load_explicit(&a->verdict, memory_order_relaxed);
+    while ((int)verdict > now && !atomic_compare_exchange_weak(&a->verdict, &now, (int)verdict))
+        continue;
+}
+
+static void fill_segment(attempt *a, tr_group_scratch *scratch, int64_t number, char *table)
+{
+    const int64_t length = a->batch->plan->segment_length;
+    const int64_t first = tr_max(a->span.first, (a->segments.first + number) * length);
+    const int64_t end = tr_min(a->span.first + a->span.count, (a->segments.first + number + 1) * length);
+    if (!tr_fill_table(a->batch, scratch, (tr_range){first, end - first}, table))
+        report(a, TR_BAD_LABEL);
+}
+
+/* Joins some slots of a later table to those of the first. */
+static void join_table(const attempt *a, char *later, tr_range slots)
+{
+    const tr_batch *batch = a->batch;
+    const ptrdiff_t offset = tr_bytes_of(batch, slots.first);
+    tr_table_of(batch->plan, tr_tier_of(batch))
+        ->join(a->w->tables + offset, later + offset, tr_entries_of(batch, slots.count));
+    int64_t *tallies = tr_tallies_of(batch, a->w->tables);
+    if (tallies)
+        batch->plan->machine.isa->maps[TR_MAP_merge_sum_i64]((char *)(tallies + slots.first),
+                                                             (const char *)(tr_tallies_of(batch, later) + slots.first),
+                                                             slots.count, &batch->planned->pass.args);
 }
 
 static void run_segment_task(void *context, int thread, int64_t task)
 {
-    segments *s = context;
-    const int flags = s->batch->planned->pass.fp_flags;
+    attempt *a = context;
+    const int flags = a->batch->planned->pass.fp_flags;
     tr_fp_take_flags(flags);
-    fill_segment(s, &s->w->e->scratch[thread], task, s->w->tables + task * s->batch->plan->table_bytes);
-    if (tr_fp_take_flags(flags))
-        atomic_store_explicit(&s->raised_flag, true, memory_order_relaxed);
+    fill_segment(a, &a->w->e->scratch[thread], task, table_number(a, task));
+    if (tr_fp_take_flags(flags) && a->batch->tier + 1 < a->batch->planned->tier_count)
+        report(a, TR_TIER_FAILED);
+}
+
+static void run_finalizing_task(void *context, int thread, int64_t task)
+{
+    attempt *a = context;
+    const tr_range share = tr_even_split(a->batch->groups.count, a->shares, task);
+    const int64_t at_once = tr_max(1, TR_MAP_LENGTH / a->batch->pitch);
+    tr_fp_take_flags(a->batch->planned->pass.fp_flags);
+    for (int64_t done = 0; done < share.count; done += at_once) {
+        const tr_range slots = {share.first + done, tr_min(at_once, share.count - done)};
+        for (int64_t i = 1; i < a->segments.count; i++)
+            join_table(a, table_number(a, i), slots);
+        report(a, tr_finalize_table(a->batch, &a->w->e->scratch[thread], a->w->tables, slots, a->may_move));
+    }
+}
+
+static tr_verdict share_segments(attempt *a)
+{
+    const tr_group_plan *plan = a->batch->plan;
+    run_job(plan, run_segment_task, a, a->segments.count);
+    if (atomic_load(&a->verdict) != TR_DONE)
+        return (tr_verdict)atomic_load(&a->verdict);
+    const int64_t bytes = a->segments.count * tr_bytes_of(a->batch, a->batch->groups.count);
+    a->shares = tr_max(1, tr_min(tr_min(plan->threads, a->batch->groups.count), bytes / TR_MIN_TASK_BYTES));
+    run_job(plan, run_finalizing_task, a, a->shares);
+    return (tr_verdict)atomic_load(&a->verdict);
 }
 
 static tr_verdict try_pass(const worker *w, const tr_batch *batch, tr_range span, bool may_move)
 {
     const tr_group_plan *plan = batch->plan;
-    const tr_group_tier *tier = tr_tier_of(batch);
-    segments s = {w, batch, span, 0, 1, false};
+    attempt a = {w, batch, span.count > 0 ? span : (tr_range){0, 0}, {0, 1}, may_move, 1, TR_DONE};
     if (plan->segments > 1 && span.count > 0) {
-        s.first = span.first / plan->segment_length;
-        s.count = tr_ceil_div(span.first + span.count, plan->segment_length) - s.first;
-    } else if (span.count == 0) {
-        s.span.first = 0;
+        a.segments.first = span.first / plan->segment_length;
+        a.segments.count = tr_ceil_div(span.first + span.count, plan->segment_length) - a.segments.first;
     }
-    tr_fp_take_flags(batch->planned->pass.fp_flags);
     if (plan->shares_segments)
-        run_job(plan, run_segment_task, &s, s.count);
-    for (int64_t i = 0; i < s.count; i++) {
-        char *table = w->tables + (plan->shares_segments ? i : i > 0) * plan->table_bytes;
-        if (!plan->shares_segments)
-            fill_segment(&s, w->scratch, i, table);
+        return share_segments(&a);
+    const tr_range slots = {0, batch->groups.count};
+    tr_fp_take_flags(batch->planned->pass.fp_flags);
+    for (int64_t i = 0; i < a.segments.count; i++) {
+        fill_segment(&a, w->scratch, i, table_number(&a, i > 0));
+        if (atomic_load_explicit(&a.verdict, memory_order_relaxed) == TR_BAD_LABEL)
+            return TR_BAD_LABEL;
         if (i > 0)
-            tr_table_of(plan, tier)->join(w->tables, table, batch->groups.count * tr_slot_entries(plan, tier));
+            join_table(&a, table_number(&a, 1), slots);
     }
-    if (atomic_load_explicit(&w->e->bad_label, memory_order_relaxed))
-        return TR_BAD_LABEL;
-    if (atomic_load_explicit(&s.raised_flag, memory_order_relaxed) && batch->tier + 1 < batch->planned->tier_count)
-        return TR_TIER_FAILED;
-    return tr_finalize_table(batch, w->scratch, w->tables, may_move);
+    return tr_finalize_table(batch, w->scratch, w->tables, slots, may_move);
 }
 
 /* Batches */
@@ -110,24 +158,17 @@ static bool run_pass(const worker *w, tr_batch batch, tr_range span) // NOLINT(m
     /* Every tier gives the same bits, so one that has failed twice is not tried again. */
     while (atomic_load_explicit(&failures[batch.tier], memory_order_relaxed) >= 2)
         batch.tier++;
-    const int64_t most = plan->table_bytes / tr_slot_bytes(plan, tr_tier_of(&batch)) - plan->spare_slots;
-    for (const int64_t end = batch.groups.first + batch.groups.count; batch.groups.first < end;) {
-        batch.groups.count = tr_min(most, end - batch.groups.first);
+    const int64_t most = plan->table_bytes / tr_bytes_of(&batch, 1) - plan->spare_slots;
+    for (int64_t done = 0; done < batch.groups.count; done += most) {
+        tr_batch part = tr_part_of(batch, (tr_range){done, tr_min(most, batch.groups.count - done)});
         tr_verdict verdict = TR_SHIFTS_MOVED;
         for (int moves = 0; verdict == TR_SHIFTS_MOVED; moves++)
-            verdict = try_pass(w, &batch, span, moves < MOST_MOVES);
-        if (verdict == TR_BAD_LABEL)
+            verdict = try_pass(w, &part, span, moves < MOST_MOVES);
+        if (verdict == TR_TIER_FAILED)
+            atomic_fetch_add_explicit(&failures[part.tier++], 1, memory_order_relaxed);
+        assert(part.tier < part.planned->tier_count);
+        if (verdict == TR_BAD_LABEL || (verdict == TR_TIER_FAILED && !run_pass(w, part, span)))
             return false;
-        if (verdict == TR_TIER_FAILED) {
-            tr_batch rescued = batch;
-            atomic_fetch_add_explicit(&failures[rescued.tier++], 1, memory_order_relaxed);
-            assert(rescued.tier < batch.planned->tier_count);
-            if (!run_pass(w, rescued, span))
-                return false;
-        }
-        batch.groups.first += batch.groups.count;
-        batch.counts = batch.counts ? batch.counts + batch.groups.count * plan->pitch : NULL;
-        batch.shifts += batch.groups.count * plan->pitch * plan->program.shift_bytes;
     }
     return true;
 }
@@ -140,15 +181,15 @@ static bool run_batch(execution *e, int thread, int64_t index)
     const int64_t tile = index % plan->tiles;
     const int64_t inside = tile % plan->tiles_per_period * plan->width;
     const int64_t group = index / plan->tiles * plan->range_length;
-    tr_batch batch = {
-        plan,
-        {tile / plan->tiles_per_period * plan->period + inside, tr_min(plan->width, plan->period - inside)},
-        {group, tr_min(plan->range_length, plan->labels.groups - group)},
-        plan->program.passes,
-        0,
-        e->counts_bytes ? (double *)desk : NULL,
-        desk + e->counts_bytes};
-    const ptrdiff_t slot_bytes = plan->pitch * plan->program.shift_bytes;
+    const int64_t width = tr_min(plan->width, plan->period - inside);
+    tr_batch batch = {.plan = plan,
+                      .slices = {tile / plan->tiles_per_period * plan->period + inside, width},
+                      .groups = {group, tr_min(plan->range_length, plan->labels.groups - group)},
+                      .pitch = tr_pitch_of(plan, width),
+                      .planned = plan->program.passes,
+                      .counts = e->counts_bytes ? (double *)desk : NULL,
+                      .shifts = desk + e->counts_bytes};
+    const ptrdiff_t slot_bytes = batch.pitch * plan->program.shift_bytes;
     memset(batch.shifts + batch.groups.count * slot_bytes, 0, (size_t)(plan->spare_slots * slot_bytes));
     if (plan->means_given)
         tr_load_given_means(&batch, w.scratch);
@@ -165,8 +206,9 @@ static void run_batches(void *context, int thread, int64_t task)
 {
     execution *e = context;
     const tr_range share = tr_even_split(e->plan->tiles * e->plan->ranges, e->tasks, task);
-    for (int64_t i = 0; i < share.count && run_batch(e, thread, share.first + i); i++)
-        continue;
+    for (int64_t i = 0; i < share.count && !atomic_load_explicit(&e->bad_label, memory_order_relaxed); i++)
+        if (!run_batch(e, thread, share.first + i))
+            atomic_store_explicit(&e->bad_label, true, memory_order_relaxed);
 }
 
 /* On the route that has not checked the labels yet, every batch reads them all before it writes anything. */
@@ -175,12 +217,14 @@ tr_status tr_execute_groups(const tr_group_plan *plan)
     const tr_group_program *program = &plan->program;
     const int64_t batches = plan->tiles * plan->ranges;
     const int threads = (int)(plan->shares_segments ? plan->threads : tr_min(plan->threads, batches));
-    const int64_t lanes = tr_round_up((plan->range_length + plan->spare_slots) * plan->pitch, TR_CACHE_LINE_BYTES);
+    const int64_t lanes =
+        tr_round_up((plan->range_length + plan->spare_slots) * tr_pitch_of(plan, plan->width), TR_CACHE_LINE_BYTES);
     const int64_t tables = plan->shares_segments ? plan->segments : tr_min(plan->segments, 2);
     execution e = {.plan = plan,
-                   .counts_bytes = program->counts_itself && program->pass_count > 1 ? lanes * 8 : 0,
+                   .counts_bytes =
+                       (program->counts_itself || plan->tally_bytes) && program->pass_count > 1 ? lanes * 8 : 0,
                    .shifts_bytes = lanes * program->shift_bytes};
-    e.desk_bytes = e.counts_bytes + e.shifts_bytes + tables * plan->table_bytes;
+    e.desk_bytes = e.counts_bytes + e.shifts_bytes + tables * (plan->table_bytes + plan->tally_bytes);
     const int64_t scratch_bytes = threads * (int64_t)sizeof(tr_group_scratch);
     char *memory = tr_allocate(1, scratch_bytes + (plan->shares_segments ? 1 : threads) * e.desk_bytes + 64, "tables");
     if (!memory)

@@ -2,10 +2,11 @@
 
 #include <string.h>
 
+#include "cpu/kernels/quantile/loops.h"
 #include "cpu/ops/kernel_facts.h"
 
-/* From this width on, a row that is not adjacent is worth a call of the shuffles that pack it. */
-enum { LEAST_PACKED_WIDTH = 64 };
+/* From this many elements on, those that are not adjacent are worth a call of the shuffles that pack them. */
+enum { LEAST_PACKED = 48 };
 
 /* One call of tr_feed. A piece is the rows from `done` on that go through the buffers together. */
 typedef struct feeding {
@@ -20,13 +21,30 @@ typedef struct feeding {
     int done, rows;
 } feeding;
 
+/* Of adjacent columns only the first offset is needed. A transposition reads whole vectors of slices, so the last
+ * slice is repeated. */
+static void find_columns(const tr_batch *batch, tr_operand operand, int64_t *offsets)
+{
+    const tr_layout *columns = &batch->plan->operands[operand].columns;
+    const tr_isa *isa = batch->plan->machine.isa;
+    const int64_t count = batch->slices.count;
+    const bool are_adjacent = tr_are_adjacent(columns, batch->slices);
+    if (batch->pitch == 1) {
+        offsets[0] = tr_layout_offset(columns, batch->slices.first);
+        return;
+    }
+    tr_layout_number(columns, isa, batch->slices.first, are_adjacent ? 1 : count,
+                     (char *)offsets);
+    for (int64_t i = count; !are_adjacent && i % TR_MAX_VECTOR_BYTES != 0; i++)
+        offsets[i] = offsets[count - 1];
+}
+
 void tr_start_feeding(const tr_batch *batch, tr_group_scratch *scratch)
 {
     const tr_pass *pass = &batch->planned->pass;
-    for (tr_operand operand = TR_DATA; operand <= TR_MASK; operand++)
-        if (operand == pass->reads || (operand == TR_MASK && pass->masked))
-            tr_layout_number(&batch->plan->operands[operand].columns, batch->plan->machine.isa, batch->slices.first,
-                             batch->slices.count, (char *)scratch->column_offsets[operand]);
+    find_columns(batch, pass->reads, scratch->column_offsets[pass->reads]);
+    if (pass->masked)
+        find_columns(batch, TR_MASK, scratch->column_offsets[TR_MASK]);
 }
 
 /* Copying */
@@ -67,49 +85,72 @@ static int64_t adjacent_rows(const feeding *f, const tr_layout *rows)
     return rows->dims[0].size - (rows->rank > 1 ? first % rows->dims[0].size : first);
 }
 
-static bool has_adjacent_columns(const tr_layout *columns, tr_range slices)
+/* The loop stores whole vectors, a row at a time, so a shorter row only spills into those that it stores next. */
+static bool can_transpose(const feeding *f, int size)
 {
-    const tr_dim inner = columns->dims[0];
-    return !columns->swapped && inner.stride == columns->element_bytes &&
-           (columns->rank > 1 ? slices.first % inner.size : slices.first) + slices.count <= inner.size;
+    const int64_t bytes = f->batch->pitch * size;
+    const int vector = f->isa->vector_bytes;
+    return f->plan->kind == TR_APART && !f->block.positions && (bytes < vector || (bytes & (vector - 1)) == 0);
 }
 
-static bool can_transpose(const feeding *f, const tr_layout *rows)
+static void transpose(const feeding *f, const tr_lines *slices, int size, char *room)
 {
-    return f->plan->kind == TR_APART && rows->element_bytes >= 4 && adjacent_rows(f, rows) > 1 &&
-           f->plan->pitch * f->isa->vector_bytes <= (int64_t)TR_COPIED_ELEMENTS * rows->element_bytes;
+    f->isa->quantile->transpose(room, f->batch->pitch * size, slices, f->batch->pitch, f->rows, size);
 }
 
-/* Copies a piece of an operand to `room`, as rows of the plan's pitch. */
+/* Packs each slice's part of the piece by itself, and then transposes those. */
+static void pack_and_transpose(const feeding *f, const tr_operand_view *view, const int64_t *columns, char *room)
+{
+    const int size = view->rows.element_bytes;
+    const int64_t count = f->batch->slices.count;
+    char *packed = f->scratch->states[1][0];
+    int64_t *offsets = f->scratch->packed_offsets;
+    for (int64_t i = 0; i < TR_MOST_TRANSPOSED_SLICES; i++)
+        offsets[i] = tr_min(i, count - 1) * f->rows * size;
+    for (int64_t i = 0; i < count; i++)
+        tr_layout_gather(&view->rows, f->isa, view->data + columns[i], f->block.first + f->done, f->rows,
+                         packed + offsets[i]);
+    transpose(f, &(tr_lines){.base = packed, .offsets = offsets, .end = packed + count * f->rows * size}, size, room);
+}
+
+/* Copies a piece of an operand to `room`, as rows of the batch's pitch. */
 static void copy_piece(const feeding *f, tr_operand operand, char *room)
 {
     const tr_operand_view *view = &f->plan->operands[operand];
-    const tr_grid_loops *loops = f->isa->grouped->grids;
     const tr_range slices = f->batch->slices;
-    tr_grid grid = {view->data,        view->end,    NULL,           f->scratch->column_offsets[operand],
-                    f->rows,           slices.count, f->plan->pitch, view->rows.element_bytes,
+    const int64_t first = f->block.first + f->done;
+    tr_grid grid = {view->data,
+                    view->end,
+                    NULL,
+                    f->scratch->column_offsets[operand],
+                    f->rows,
+                    slices.count,
+                    f->batch->pitch,
+                    view->rows.element_bytes,
                     view->rows.swapped};
-    if (grid.pitch == 1 && !f->block.positions) {
-        tr_layout_gather(&view->rows, f->isa, view->data + grid.columns[0], f->block.first + f->done, f->rows, room);
-        return;
-    }
-    if (can_transpose(f, &view->rows) && adjacent_rows(f, &view->rows) >= f->rows) {
-        const int64_t first_row = tr_layout_offset(&view->rows, f->block.first + f->done);
-        grid.rows = &first_row;
-        loops->transpose(room, &grid);
-        return;
-    }
-    grid.rows = find_rows(f, operand);
     const ptrdiff_t row_bytes = grid.pitch * grid.size;
-    if (grid.pitch > 1 && has_adjacent_columns(&view->columns, slices)) {
-        loops->copy(room, &grid);
-    } else if (slices.count >= LEAST_PACKED_WIDTH && view->columns.packing.items > 0) {
+    if (grid.pitch == 1 && !f->block.positions) {
+        tr_layout_gather(&view->rows, f->isa, view->data + grid.columns[0], first, f->rows, room);
+    } else if (grid.pitch > 1 && tr_are_adjacent(&view->columns, slices)) {
+        grid.rows = find_rows(f, operand);
+        f->isa->grouped->grids->copy(room, &grid);
+    } else if (can_transpose(f, grid.size) && adjacent_rows(f, &view->rows) >= f->rows) {
+        const ptrdiff_t ahead = view->rows.highest > TR_SLICE_AHEAD_BYTES ? TR_SLICE_AHEAD_BYTES : 0;
+        const char *base = view->data + tr_layout_offset(&view->rows, first);
+        transpose(f, &(tr_lines){.base = base, .offsets = grid.columns, .end = view->end, .ahead = ahead}, grid.size,
+                  room);
+    } else if (can_transpose(f, grid.size) && view->rows.packing.items > 0 && f->rows >= LEAST_PACKED &&
+               grid.pitch <= TR_MOST_TRANSPOSED_SLICES) {
+        pack_and_transpose(f, view, grid.columns, room);
+    } else if (slices.count >= LEAST_PACKED && view->columns.packing.items > 0) {
+        grid.rows = find_rows(f, operand);
         for (int row = 0; row < f->rows; row++, room += row_bytes) {
             tr_layout_gather(&view->columns, f->isa, view->data + grid.rows[row], slices.first, slices.count, room);
             memset(room + slices.count * grid.size, 0, (size_t)(row_bytes - slices.count * grid.size));
         }
     } else {
-        loops->pick(room, &grid);
+        grid.rows = find_rows(f, operand);
+        f->isa->grouped->grids->pick(room, &grid);
     }
 }
 
@@ -118,12 +159,12 @@ static void read_piece(const feeding *f, tr_source *source)
 {
     const tr_operand_view *view = &f->plan->operands[f->pass->reads];
     const int64_t first_column = f->scratch->column_offsets[f->pass->reads][0];
-    const ptrdiff_t row_bytes = f->plan->pitch * view->rows.element_bytes;
-    const bool is_whole_row = f->plan->kind == TR_ADJACENT && f->batch->slices.count == f->plan->pitch &&
-                              has_adjacent_columns(&view->columns, f->batch->slices);
+    const ptrdiff_t row_bytes = f->batch->pitch * view->rows.element_bytes;
+    const bool is_whole_row = f->plan->kind == TR_ADJACENT && f->batch->slices.count == f->batch->pitch &&
+                              tr_are_adjacent(&view->columns, f->batch->slices);
     const bool rows_follow = !f->block.positions && view->rows.rank == 1 && view->rows.dims[0].stride == row_bytes;
-    if (f->plan->pitch == 1 ? adjacent_rows(f, &view->rows) >= f->rows
-                            : is_whole_row && (rows_follow || f->rows == 1)) {
+    if (f->batch->pitch == 1 ? adjacent_rows(f, &view->rows) >= f->rows
+                             : is_whole_row && (rows_follow || f->rows == 1)) {
         const int64_t position = f->block.positions ? f->block.positions[f->done] : f->block.first + f->done;
         source->data = view->data + first_column + tr_layout_offset(&view->rows, position);
         source->end = source->data + f->rows * row_bytes;
@@ -141,7 +182,7 @@ static const char *copy_shifts(const feeding *f)
 {
     const int32_t *slots = f->scratch->slots + f->done;
     const char *shifts = f->batch->shifts;
-    const ptrdiff_t bytes = f->plan->pitch * f->plan->program.shift_bytes;
+    const ptrdiff_t bytes = f->batch->pitch * f->plan->program.shift_bytes;
     const int rows = f->rows;
     char *room = f->scratch->staging.arguments;
     for (ptrdiff_t row = 0; row < rows && bytes == 4; row++)
@@ -162,7 +203,7 @@ static void make_states(const feeding *f, tr_kernel kernel, tr_source *source, c
     tile.source = *source;
     tile.target = (tr_states){room, TR_MAP_BYTES};
     tile.blocks = tile.rows = tile.trees = 1;
-    tile.width = tile.last_width = f->rows * f->plan->pitch;
+    tile.width = tile.last_width = f->rows * f->batch->pitch;
     tile.block_stride = tile.row_stride = tile.width * tr_kernels[kernel].input_bytes;
     tile.leaves_before = tile.gaps.run = tile.cache_tree_stride = 0;
     tile.unfinished = tile.one_result = false;
@@ -179,7 +220,7 @@ static void make_states(const feeding *f, tr_kernel kernel, tr_source *source, c
 static void locate(const feeding *f, tr_map_args *args, tr_source *source, char *room)
 {
     int64_t *origins = (int64_t *)f->scratch->staging.elements;
-    const int64_t pitch = f->plan->pitch;
+    const int64_t pitch = f->batch->pitch;
     const int64_t first = f->block.first + f->done;
     const bool counts_up = pitch == 1 && !f->block.positions;
     if (counts_up)
@@ -201,7 +242,7 @@ static void stage_piece(const feeding *f, int kernels, tr_source *source)
     tr_group_scratch *scratch = f->scratch;
     const tr_pass *pass = f->pass;
     const tr_kernel_facts *facts = &tr_kernels[f->tier->kernels[0]];
-    const int64_t count = f->rows * f->plan->pitch;
+    const int64_t count = f->rows * f->batch->pitch;
     tr_map_args args = pass->args;
     if (pass->masked) {
         copy_piece(f, TR_MASK, scratch->staging.mask);
@@ -230,10 +271,10 @@ static const tr_routing_loops *fused_loops(const feeding *f)
     const tr_kernel last = f->tier->kernels[f->tier->kernel_count - 1];
     if (f->tier->locates)
         return NULL;
-    if (last == f->tier->accumulator && !(f->plan->kind == TR_ONE_SLICE && tr_kernels[last].traits & TR_KEYED))
+    if (last == f->tier->accumulator)
         return &tr_table_of(f->plan, f->tier)->routing;
-    const tr_routing_loops *fused = &f->isa->grouped->fused[last];
-    return f->plan->kind != TR_ONE_SLICE && fused->runs ? fused : NULL;
+    const tr_routing_loops *fused = &f->isa->grouped->fused[last][f->plan->kind == TR_ONE_SLICE];
+    return fused->runs ? fused : NULL;
 }
 
 /* Returns where the next block of labels, or of one slice, lies if it is dense. */
@@ -251,7 +292,7 @@ static void merge_piece(const feeding *f, const tr_routing_loops *loops, tr_sour
     const tr_operand_view *view = &f->plan->operands[f->pass->reads];
     tr_routing routing = {source,
                           offsets,
-                          tr_slot_entries(f->plan, f->tier),
+                          tr_entries_of(f->batch, 1),
                           scratch->slots + f->done,
                           scratch->run_ends,
                           f->rows,
@@ -273,7 +314,7 @@ static void merge_in_place(feeding *f, const tr_routing_loops *loops)
 {
     const tr_operand_view *view = &f->plan->operands[TR_DATA];
     const tr_source source = {.data = view->data + f->scratch->column_offsets[TR_DATA][0], .key = &f->pass->args.key};
-    const ptrdiff_t last_offset = view->end - source.data - f->plan->pitch * view->rows.element_bytes;
+    const ptrdiff_t last_offset = view->end - source.data - f->batch->pitch * view->rows.element_bytes;
     f->rows = f->block.count - f->done;
     const int64_t *offsets = find_rows(f, TR_DATA);
     if (view->rows.highest - view->rows.element_bytes > last_offset) {
@@ -291,16 +332,16 @@ static void merge_in_place(feeding *f, const tr_routing_loops *loops)
     f->done += f->rows;
 }
 
-/* Returns how many rows fit in buffers of `elements`. A transposition takes whole vectors of adjacent rows. */
+/* Returns how many rows fit in buffers of `elements`. A piece that is transposed ends where its rows stop being
+ * adjacent. */
 static int rows_that_fit(const feeding *f, int64_t elements)
 {
     const tr_layout *rows = &f->plan->operands[f->pass->reads].rows;
-    int64_t most = elements / f->plan->pitch;
-    if (can_transpose(f, rows)) {
-        const int64_t lanes = f->isa->vector_bytes / rows->element_bytes;
-        most = most > lanes ? tr_round_down(most, lanes) : most;
-        most = rows->dims[0].size >= lanes ? tr_min(most, adjacent_rows(f, rows)) : most;
-    }
+    int64_t most = elements / f->batch->pitch;
+    most = most > 16 ? tr_round_down(most, 16) : most;
+    if (f->plan->kind == TR_APART && rows->rank > 1 && rows->dims[0].size >= TR_ROWS_AHEAD &&
+        adjacent_rows(f, rows) > 0)
+        most = tr_min(most, adjacent_rows(f, rows));
     return (int)tr_min(most, f->block.count - f->done);
 }
 
@@ -328,7 +369,7 @@ void tr_feed(const tr_batch *batch, tr_group_scratch *scratch, tr_block block, c
         if (is_staged)
             stage_piece(&f, kernels, &source);
         for (; plan->kind != TR_ONE_SLICE && known_offsets < f.rows + TR_ROWS_AHEAD; known_offsets++)
-            scratch->buffer_offsets[known_offsets] = known_offsets * plan->pitch * size;
+            scratch->buffer_offsets[known_offsets] = known_offsets * batch->pitch * size;
         merge_piece(&f, loops, source, scratch->buffer_offsets);
     }
 }

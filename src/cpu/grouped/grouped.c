@@ -95,7 +95,7 @@ static tr_status run_plan(tr_group_plan *plan, const tr_grouped_call *call, void
     tr_empty_rule rule = tr_operator_rule(call);
     if ((rule.fills || rule.refuses) && tr_all_groups_show_early(&plan->labels))
         rule.fills = rule.refuses = false;
-    TR_TRY(tr_plan_batches(plan, plan->program.needs_sizes || rule.fills || rule.refuses));
+    TR_TRY(tr_plan_batches(plan, rule.fills || rule.refuses));
     TR_TRY(tr_check_sizes(rule, plan->roster.sizes, plan->labels.groups, tr_op_name(call->request->op)));
     TR_TRY(tr_execute_groups(plan));
     tr_apply_rule(call, rule, plan->roster.sizes, output, tr_output_count(call->request->op),

@@ -54,19 +54,15 @@ tr_label_survey tr_read_labels(const tr_labels *labels, int64_t first, int count
     if (!labels->layout.dense)
         tr_layout_gather(&labels->layout, labels->isa, labels->data, first, count, packed);
 
-    bool fits = true;
-    if (size == 8)
-        fits = loops->narrow(block, source, count);
-    else if (size == 4)
-        memcpy(block, source, (size_t)count * 4);
-    else
+    if (size < 4)
         tr_chain_run(&labels->widening, labels->isa, (char *)block, source, count, &no_args, NULL);
-    const tr_label_survey survey = loops->survey(block, count);
-    if (fits && (survey.lowest >= 0 || !tr_is_unsigned(labels->dtype)))
+    const tr_label_survey survey =
+        (size == 8 ? loops->narrow : loops->copy)(block, size < 4 ? (const char *)block : source, count);
+    if (survey.fits && !(survey.has_negative && tr_is_unsigned(labels->dtype)))
         return survey;
     for (int i = 0; i < count; i++)
         block[i] = (int32_t)tr_max(-1, tr_min(value_of(labels->dtype, source + i * size), INT32_MAX));
-    return loops->survey(block, count);
+    return loops->copy(block, (const char *)block, count);
 }
 
 static int32_t label_at(const tr_labels *labels, int64_t position)

@@ -5,26 +5,42 @@
 #include "core/status.h"
 #include "cpu/ops/kernel_facts.h"
 
-int64_t tr_slot_entries(const tr_group_plan *plan, const tr_group_tier *tier)
+/* A transposition needs rows that are whole vectors of elements, or at most one. */
+int64_t tr_pitch_of(const tr_group_plan *plan, int64_t width)
 {
-    const int lanes = plan->machine.isa->vector_bytes / tr_kernels[tier->accumulator].lane_bytes;
-    return plan->kind == TR_ONE_SLICE ? 1 : plan->pitch >> tr_floor_log2(lanes);
+    const int64_t elements = plan->machine.isa->vector_bytes / plan->operands[TR_DATA].rows.element_bytes;
+    return tr_round_up(width, plan->kind == TR_APART && width > elements ? tr_max(elements, plan->lanes) : plan->lanes);
 }
 
+int64_t tr_slot_entries(const tr_group_plan *plan, const tr_group_tier *tier, int64_t pitch)
+{
+    const int shift =
+        tr_floor_log2(plan->machine.isa->vector_bytes) - tr_floor_log2(tr_kernels[tier->accumulator].lane_bytes);
+    return plan->kind == TR_ONE_SLICE ? 1 : pitch >> shift;
+}
+
+/* This belongs to the order of summation, as tests/order_grouped.py has it. Each segment costs a table to clear and to
+ * join, so their number grows only with the cube root of the positions for each group. */
 static void cut_segments(tr_group_plan *plan)
 {
-    const int64_t most = plan->labels.length / tr_max(TR_LEAST_SEGMENT, TR_SEGMENT_PER_GROUP * plan->labels.groups);
-    plan->segments = (int64_t)1 << tr_floor_log2(tr_max(1, tr_min(most, TR_MOST_SEGMENTS)));
-    plan->segment_length = tr_ceil_div(plan->labels.length, plan->segments);
+    enum { MOST_SEGMENTS = 64, LEAST_SEGMENT = 4096 };
+    const int64_t length = plan->labels.length;
+    int64_t count = MOST_SEGMENTS;
+    while (count > 1 && (count * LEAST_SEGMENT > length || count * count * count * plan->labels.groups > 4 * length))
+        count /= 2;
+    plan->segments = count;
+    plan->segment_length = tr_ceil_div(length, count);
 }
 
 /* Returns the most bytes that a slot takes in any pass: in the tier that it starts with, or with `rescued` in any. */
 static ptrdiff_t largest_slot(const tr_group_plan *plan, bool rescued)
 {
+    const int64_t pitch = tr_pitch_of(plan, plan->width);
     ptrdiff_t bytes = 0;
     for (const tr_group_pass *p = plan->program.passes; p < plan->program.passes + plan->program.pass_count; p++)
         for (int tier = p->first_tier; tier < (rescued ? p->tier_count : p->first_tier + 1); tier++)
-            bytes = tr_max(bytes, tr_slot_bytes(plan, &p->tiers[tier]));
+            bytes = tr_max(bytes, tr_slot_entries(plan, &p->tiers[tier], pitch) *
+                                      tr_table_of(plan, &p->tiers[tier])->entry_bytes());
     return bytes;
 }
 
@@ -34,26 +50,24 @@ static int64_t whole_table(const tr_group_plan *plan)
     return plan->labels.groups * largest_slot(plan, false);
 }
 
-/* Returns the slices that fill whole vectors in every table, and in a transposition. */
-static int64_t lanes_of(const tr_group_plan *plan, tr_tile_kind kind)
+/* Returns the slices that fill whole vectors in every table. */
+static int64_t lanes_of(const tr_group_plan *plan)
 {
-    const int size = plan->operands[TR_DATA].rows.element_bytes;
-    int bytes = kind == TR_APART && size >= 4 ? size : 8;
+    int bytes = 8;
     for (const tr_group_pass *p = plan->program.passes; p < plan->program.passes + plan->program.pass_count; p++)
         for (int tier = 0; tier < p->tier_count; tier++)
             bytes = (int)tr_min(bytes, tr_kernels[p->tiers[tier].accumulator].lane_bytes);
-    return kind == TR_ONE_SLICE ? 1 : plan->machine.isa->vector_bytes / bytes;
+    return plan->machine.isa->vector_bytes / bytes;
 }
 
 /* Cuts the slices into equal tiles of up to about `widest`. */
 static void cut_tiles(tr_group_plan *plan, tr_tile_kind kind, int64_t widest)
 {
-    const int64_t lanes = lanes_of(plan, kind);
     plan->kind = kind;
+    plan->lanes = kind == TR_ONE_SLICE ? 1 : lanes_of(plan);
     plan->period = kind == TR_ADJACENT ? plan->operands[TR_DATA].columns.dims[0].size : plan->slices;
-    const int64_t pieces = tr_ceil_div(plan->period, tr_round_up(tr_min(widest, TR_MAP_LENGTH), lanes));
-    plan->pitch = tr_round_up(tr_ceil_div(plan->period, pieces), lanes);
-    plan->width = tr_min(plan->pitch, plan->period);
+    const int64_t pieces = tr_ceil_div(plan->period, tr_pitch_of(plan, tr_min(widest, TR_MAP_LENGTH)));
+    plan->width = tr_min(tr_pitch_of(plan, tr_ceil_div(plan->period, pieces)), plan->period);
     plan->tiles_per_period = tr_ceil_div(plan->period, plan->width);
     plan->tiles = plan->slices / plan->period * plan->tiles_per_period;
     plan->spare_slots = kind == TR_ADJACENT ? 0 : TR_SPARE_SLOTS;
@@ -72,7 +86,7 @@ static void choose_tiles(tr_group_plan *plan)
     const tr_operand_view *data = &plan->operands[TR_DATA];
     const int size = data->rows.element_bytes;
     const tr_dim inner = data->columns.dims[0];
-    const int64_t lanes = lanes_of(plan, TR_APART);
+    const int64_t lanes = lanes_of(plan);
     const bool adjacent = inner.size > 1 && inner.stride == size && !data->columns.swapped;
     if (adjacent && (inner.size == plan->slices || 2 * inner.size >= lanes)) {
         cut_tiles(plan, TR_ADJACENT, TR_TILE_ROW_BYTES / size);
@@ -82,7 +96,7 @@ static void choose_tiles(tr_group_plan *plan)
         cut_tiles(plan, TR_APART, TR_MAP_LENGTH / 2);
     } else {
         const int64_t filled = TR_TILE_ELEMENTS / tr_max(1, plan->labels.length);
-        const int64_t widest = tr_min(tr_max(filled, TR_TRANSPOSED_SLICES), TR_MAP_LENGTH / lanes);
+        const int64_t widest = tr_min(tr_max(filled, TR_TRANSPOSED_SLICES), TR_MOST_TRANSPOSED_SLICES);
         cut_tiles(plan, TR_APART, tr_min(widest, tr_ceil_div(plan->slices, plan->threads)));
     }
 }
@@ -103,7 +117,7 @@ static void choose_route(tr_group_plan *plan)
     else if (plan->kind == TR_APART)
         cut_tiles(plan, TR_APART, 1);
 
-    const bool wastes_lanes = plan->kind == TR_APART || 2 * plan->width <= plan->pitch;
+    const bool wastes_lanes = plan->kind == TR_APART || 2 * plan->width <= plan->lanes;
     if (plan->route == TR_BY_SCAN && wastes_lanes && whole_table(plan) > TR_LARGE_TABLE_BYTES)
         cut_tiles(plan, TR_ONE_SLICE, 1);
 }
@@ -127,7 +141,7 @@ static void cut_ranges(tr_group_plan *plan)
         length = tr_min(TR_BATCH_TABLE_BYTES / largest_slot(plan, false),
                         TR_BATCH_INPUT_BYTES / plan->width / tr_max(1, group_bytes));
         length = tr_min(length, tr_ceil_div(groups, tr_ceil_div(plan->threads, plan->tiles)));
-    } else if (plan->segments == 1 && plan->kind != TR_APART) {
+    } else if (plan->segments == 1 && (plan->kind == TR_ADJACENT || whole_table(plan) > TR_SMALL_TABLE_BYTES)) {
         length = tr_ceil_div(groups, tr_ceil_div(plan->threads, plan->tiles));
     }
     plan->range_length = tr_max(1, length);
@@ -153,7 +167,13 @@ tr_status tr_plan_batches(tr_group_plan *plan, bool wants_sizes)
     choose_tiles(plan);
     choose_route(plan);
     cut_ranges(plan);
+    plan->tally_bytes = 0;
     if (plan->route == TR_BY_ROSTER)
         return tr_make_roster(&plan->labels, &plan->roster);
+    if (plan->program.needs_sizes && !wants_sizes && plan->tiles <= plan->threads &&
+        plan->program.passes->pass.counts_vary)
+        plan->tally_bytes =
+            tr_round_up((plan->range_length + TR_SPARE_SLOTS) * (int64_t)sizeof(int64_t), TR_CACHE_LINE_BYTES);
+    wants_sizes |= plan->program.needs_sizes && plan->tally_bytes == 0;
     return wants_sizes ? tr_size_groups(&plan->labels, &plan->machine, &plan->roster.sizes) : TR_OK;
 }

@@ -10,10 +10,6 @@
 #include "cpu/grouped/passes.h"
 #include "cpu/grouped/views.h"
 
-/* The summation order has a power of two of segments, up to the first number. Each has at least the second number of
- * positions, and the third for each group. */
-enum { TR_MOST_SEGMENTS = 64, TR_LEAST_SEGMENT = 2048, TR_SEGMENT_PER_GROUP = 64 };
-
 /* How a batch finds its rows. */
 typedef enum tr_route {
     TR_BY_SCAN,   /* It reads all the labels. */
@@ -46,9 +42,9 @@ typedef struct tr_group_plan {
     tr_roster roster; /* On the other routes it has at most the sizes. */
     int64_t segments, segment_length;
 
-    /* Tiles do not span a multiple of `period` slices. The rows of a table have `pitch` lanes. */
+    /* Tiles do not span a multiple of `period` slices. The rows of their tables are multiples of `lanes`. */
     tr_tile_kind kind;
-    int64_t width, pitch, period, tiles_per_period, tiles;
+    int64_t width, lanes, period, tiles_per_period, tiles;
     int64_t range_length, ranges;
     int spare_slots;
 
@@ -56,6 +52,9 @@ typedef struct tr_group_plan {
     bool worth_waking;
     bool shares_segments; /* The threads take the segments of one batch at a time, and not batches of their own. */
     ptrdiff_t table_bytes;
+
+    /* If this is not 0, the first pass finds the sizes of its groups itself, in so many bytes after each table. */
+    ptrdiff_t tally_bytes;
 } tr_group_plan;
 
 /* Chooses all from `route` on. It may read the labels, and fail for them. `wants_sizes` asks for the roster's sizes. */
@@ -66,12 +65,10 @@ static inline const tr_table_loops *tr_table_of(const tr_group_plan *plan, const
     return &plan->machine.isa->grouped->tables[tier->accumulator][plan->kind == TR_ONE_SLICE];
 }
 
-/* Returns the entries in each slot of a tier's table. */
-int64_t tr_slot_entries(const tr_group_plan *plan, const tr_group_tier *tier);
+/* Returns the lanes in each row of a tile of `width` slices: in a table, and in the buffers on the way there. */
+int64_t tr_pitch_of(const tr_group_plan *plan, int64_t width);
 
-static inline ptrdiff_t tr_slot_bytes(const tr_group_plan *plan, const tr_group_tier *tier)
-{
-    return tr_slot_entries(plan, tier) * tr_table_of(plan, tier)->entry_bytes();
-}
+/* Returns the entries in each slot of a tier's table. */
+int64_t tr_slot_entries(const tr_group_plan *plan, const tr_group_tier *tier, int64_t pitch);
 
 #endif

@@ -1,5 +1,7 @@
 #include "cpu/grouped/routes.h"
 
+#include <string.h>
+
 #include "cpu/grouped/feed.h"
 
 static tr_range between(int64_t first, int64_t end)
@@ -24,9 +26,11 @@ static void drop_spare_rows(tr_block *block, tr_group_scratch *scratch, int32_t 
 {
     int32_t *slots = scratch->slots;
     int64_t *positions = scratch->positions;
+    const int64_t first = block->first;
+    const int64_t count = block->count;
     ptrdiff_t kept = 0;
 #pragma GCC unroll 4
-    for (int64_t row = 0, first = block->first, count = block->count; row < count; row++) {
+    for (int64_t row = 0; row < count; row++) {
         const int32_t slot = slots[row];
         slots[kept] = slot;
         positions[kept] = first + row;
@@ -41,16 +45,17 @@ static bool follow_labels(const tr_batch *batch, tr_group_scratch *scratch, tr_r
     const tr_group_plan *plan = batch->plan;
     const int32_t lowest = (int32_t)batch->groups.first;
     const int32_t groups = (int32_t)batch->groups.count;
+    int64_t *tallies = tr_tallies_of(batch, table);
     const int64_t end = positions.first + positions.count;
     for (int64_t first = positions.first; first < end; first += TR_BLOCK_ROWS) {
         tr_block block = {.count = (int)tr_min(TR_BLOCK_ROWS, end - first), .first = first};
-        const tr_label_survey survey = tr_read_labels(&plan->labels, first, block.count, scratch->slots);
+        tr_label_survey survey = tr_read_labels(&plan->labels, first, block.count, scratch->slots);
         if (survey.highest >= plan->labels.groups)
             return false;
         block.has_runs = tr_has_runs(survey, block.count,
                                      plan->kind == TR_ONE_SLICE ? TR_SHORTEST_SCALAR_RUN : TR_SHORTEST_VECTOR_RUN);
         int placed = block.count;
-        if (lowest > 0 || survey.lowest < 0 || survey.highest >= groups)
+        if (lowest > 0 || survey.has_negative || survey.highest >= groups)
             placed = plan->machine.isa->grouped->labels->place(scratch->slots, block.count, lowest, groups);
         if (placed == 0)
             continue;
@@ -61,6 +66,9 @@ static bool follow_labels(const tr_batch *batch, tr_group_scratch *scratch, tr_r
             drop_spare_rows(&block, scratch, groups);
         else if (placed < block.count * 7 / 8)
             block.has_runs = false; /* Neighbouring rows have different spare slots. */
+        survey.has_negative = false;
+        if (tallies)
+            tr_tally_labels(plan->machine.isa, scratch->slots, block.count, survey, groups, tallies);
         tr_feed(batch, scratch, block, table);
     }
     return true;
@@ -111,7 +119,9 @@ bool tr_fill_table(const tr_batch *batch, tr_group_scratch *scratch, tr_range po
 {
     const tr_group_plan *plan = batch->plan;
     const int64_t slots = batch->groups.count + plan->spare_slots;
-    tr_table_of(plan, tr_tier_of(batch))->clear(table, slots * tr_slot_entries(plan, tr_tier_of(batch)));
+    tr_table_of(plan, tr_tier_of(batch))->clear(table, tr_entries_of(batch, slots));
+    if (tr_tallies_of(batch, table))
+        memset(tr_tallies_of(batch, table), 0, (size_t)(batch->groups.count + TR_SPARE_SLOTS) * sizeof(int64_t));
     if (positions.count == 0)
         return true;
     tr_start_feeding(batch, scratch);

@@ -21,7 +21,11 @@ enum {
 
     /* A transposed tile follows this many slices at once, or more while it has fewer than TR_TILE_ELEMENTS. */
     TR_TRANSPOSED_SLICES = 16,
+    TR_MOST_TRANSPOSED_SLICES = 64,
     TR_TILE_ELEMENTS = 16 * KIB,
+
+    /* Each of those slices is prefetched this far ahead. */
+    TR_SLICE_AHEAD_BYTES = 512,
 
     /* Sorting the labels is cheap beside rows of the first size. It pays from the second on if it avoids a large table.
      */

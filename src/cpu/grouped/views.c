@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/types.h"
+#include "cpu/grouped/tuning.h"
 #include "cpu/kernels/chain.h"
 
 void tr_find_group_axes(tr_group_axes *axes, const tr_request *request, const tr_problem *problem, int64_t groups)
@@ -39,6 +40,7 @@ void tr_view_operand(tr_operand_view *view, const tr_group_axes *axes, const voi
             tr_layout_wrap(&view->rows, (tr_dim){axes->request->shape[axis], strides[axis]}, false);
     tr_layout_plan_packing(&view->columns, isa->vector_bytes);
     tr_layout_plan_packing(&view->rows, isa->vector_bytes);
+    view->rows.ahead = view->columns.ahead = TR_SLICE_AHEAD_BYTES;
     view->data = data;
     view->end = data ? view->data + view->rows.highest + view->columns.highest - size : NULL;
 }
@@ -69,6 +71,14 @@ void tr_view_output(tr_output_view *view, const tr_group_axes *axes, void *data,
     view->group_stride = axes->groups > 1 ? strides[group_axis(axes)] : 0;
     lay_out_columns(&view->columns, axes, strides, size, false);
     tr_layout_read_exactly(&view->columns); /* Given means are read from it while other threads store results. */
+}
+
+char *tr_dense_rows(const tr_output_view *view, tr_range groups, tr_range slices, int64_t pitch)
+{
+    const bool rows_follow = pitch == slices.count && view->group_stride == pitch * view->columns.element_bytes;
+    if ((groups.count > 1 && !rows_follow) || (slices.count > 1 && !tr_are_adjacent(&view->columns, slices)))
+        return NULL;
+    return view->data + groups.first * view->group_stride + tr_layout_offset(&view->columns, slices.first);
 }
 
 void tr_store_rows(const tr_output_view *view, const tr_isa *isa, tr_range groups, tr_range slices, int64_t pitch,
@@ -110,8 +120,7 @@ void tr_fill_empty_groups(const tr_output_view *view, const tr_isa *isa, const i
 {
     const size_t size = (size_t)view->columns.element_bytes;
     char values[TR_MAP_BYTES];
-    for (int64_t i = 0; i < tr_min(slices, TR_MAP_LENGTH); i++)
-        memcpy(values + (size_t)i * size, value, size);
+    int64_t copies = 0;
 
     /* Which groups are empty cannot be predicted, so some are listed without a branch, and then filled. */
     for (int64_t first = 0; first < groups; first += TR_MAP_LENGTH) {
@@ -121,6 +130,8 @@ void tr_fill_empty_groups(const tr_output_view *view, const tr_isa *isa, const i
             offsets[empty] = group * view->group_stride;
             empty += sizes[group] == 0;
         }
+        for (; empty > 0 && copies < tr_min(slices, TR_MAP_LENGTH); copies++)
+            memcpy(values + (size_t)copies * size, value, size);
         for (int64_t i = 0; i < empty && slices == 1; i++)
             memcpy(view->data + offsets[i], value, size);
         for (int64_t done = 0; done < slices && slices > 1; done += TR_MAP_LENGTH)

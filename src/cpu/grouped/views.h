@@ -30,6 +30,13 @@ typedef struct tr_group_axes {
 
 void tr_find_group_axes(tr_group_axes *axes, const tr_request *request, const tr_problem *problem, int64_t groups);
 
+static inline bool tr_are_adjacent(const tr_layout *columns, tr_range slices)
+{
+    const tr_dim inner = columns->dims[0];
+    return !columns->swapped && inner.stride == columns->element_bytes &&
+           (columns->rank > 1 ? slices.first % inner.size : slices.first) + slices.count <= inner.size;
+}
+
 void tr_view_operand(tr_operand_view *view, const tr_group_axes *axes, const void *data, const int64_t *strides,
                      int size, bool swapped, const tr_isa *isa);
 
@@ -38,6 +45,9 @@ void tr_view_operand(tr_operand_view *view, const tr_group_axes *axes, const voi
 void tr_find_output_strides(const tr_group_axes *axes, const int64_t *given, int size, int64_t *strides);
 
 void tr_view_output(tr_output_view *view, const tr_group_axes *axes, void *data, const int64_t *given, int size);
+
+/* Returns where some groups of some slices lie if they are dense rows, `pitch` elements apart; or else NULL. */
+char *tr_dense_rows(const tr_output_view *view, tr_range groups, tr_range slices, int64_t pitch);
 
 /* Copies dense rows, `pitch` elements apart, to some groups of some slices. */
 void tr_store_rows(const tr_output_view *view, const tr_isa *isa, tr_range groups, tr_range slices, int64_t pitch,

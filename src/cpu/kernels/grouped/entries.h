@@ -40,13 +40,19 @@ INLINE int part_bytes(const kernel *f, int plane, bool scalar)
     return !scalar ? VEC_BYTES : adds_floats(f, plane) ? 8 : f->accumulator->lane_bytes;
 }
 
-INLINE int entry_bytes(const kernel *f, bool scalar)
+/* An entry has the first part of every plane, and then the second parts. Returns the bytes before a plane's. */
+INLINE int part_offset(const kernel *f, int plane, bool second, bool scalar)
 {
     int bytes = 0;
     UNROLLED
     for (int i = 0; i < f->accumulator->planes; i++)
-        bytes += part_bytes(f, i, scalar) << has_second(f, i, scalar);
+        bytes += part_bytes(f, i, scalar) * ((second || i < plane) + (second && i < plane && has_second(f, i, scalar)));
     return bytes;
+}
+
+INLINE int entry_bytes(const kernel *f, bool scalar)
+{
+    return part_offset(f, f->accumulator->planes, true, scalar);
 }
 
 /* A scalar is held in every lane, so that the accumulator's merge serves it, and no spare lane raises a flag. */
@@ -75,9 +81,9 @@ INLINE entry load_entry(const kernel *f, const char *p, bool scalar)
     UNROLLED
     for (int i = 0; i < f->accumulator->planes; i++) {
         const int bytes = part_bytes(f, i, scalar);
-        e.first.plane[i] = load_part(p, bytes);
-        e.second.plane[i] = has_second(f, i, scalar) ? load_part(p + bytes, bytes) : e.first.plane[i];
-        p += bytes << has_second(f, i, scalar);
+        e.first.plane[i] = e.second.plane[i] = load_part(p + part_offset(f, i, false, scalar), bytes);
+        if (has_second(f, i, scalar))
+            e.second.plane[i] = load_part(p + part_offset(f, i, true, scalar), bytes);
     }
     return e;
 }
@@ -87,10 +93,9 @@ INLINE void store_entry(const kernel *f, char *p, entry e, bool scalar)
     UNROLLED
     for (int i = 0; i < f->accumulator->planes; i++) {
         const int bytes = part_bytes(f, i, scalar);
-        store_part(p, e.first.plane[i], bytes);
+        store_part(p + part_offset(f, i, false, scalar), e.first.plane[i], bytes);
         if (has_second(f, i, scalar))
-            store_part(p + bytes, e.second.plane[i], bytes);
-        p += bytes << has_second(f, i, scalar);
+            store_part(p + part_offset(f, i, true, scalar), e.second.plane[i], bytes);
     }
 }
 

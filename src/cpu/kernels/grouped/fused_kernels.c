@@ -45,5 +45,6 @@ WIDENING_LOADS(32, 64)
     DEFINE_ROUTING(name)
 FUSED_KERNELS(DEFINE_FUSED)
 
-#define FUSED_ENTRY(name, ...) [TR_KERNEL_##name] = {scatter_##name, runs_##name},
-const tr_routing_loops ISA_NAME(tr_fused_routing)[TR_KERNEL_END] = {FUSED_KERNELS(FUSED_ENTRY)};
+#define FUSED_ENTRY(name, ...)                                                                                         \
+    [TR_KERNEL_##name] = {{scatter_rows_##name, take_runs_##name}, {scatter_scalars_##name, take_scalar_runs_##name}},
+const tr_routing_loops ISA_NAME(tr_fused_routing)[TR_KERNEL_END][2] = {FUSED_KERNELS(FUSED_ENTRY)};

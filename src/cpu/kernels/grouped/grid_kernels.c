@@ -3,9 +3,6 @@
 #include "cpu/kernels/grouped/loops.h"
 #include "cpu/simd/simd.h"
 
-/* A transposition prefetches this far along each slice. */
-enum { TRANSPOSED_AHEAD_BYTES = 512 };
-
 INLINE void pick_element(char *to, const char *from, int size, bool swapped)
 {
     uint64_t bits = 0;
@@ -57,64 +54,4 @@ static void copy(char *dense, const tr_grid *grid)
     }
 }
 
-/* Transposes a square that has a vector from each of the slices, `offset` bytes along them. */
-INLINE void transpose_square(char *to, ptrdiff_t row_bytes, const char *const *slices, ptrdiff_t offset, int size)
-{
-    const int lanes = VEC_BYTES / size;
-    vec v[VEC_BYTES / 4];
-    UNROLLED
-    for (int i = 0; i < lanes; i++) {
-        __builtin_prefetch(slices[i] + offset + TRANSPOSED_AHEAD_BYTES);
-        v[i] = vec_load(slices[i] + offset);
-    }
-    UNROLLED
-    for (int round = __builtin_ctz((unsigned)lanes) - 1; round >= 0; round--) {
-        UNROLLED
-        for (int i = 0; i < lanes; i++) {
-            const int partner = i ^ 1 << round;
-            if (partner < i)
-                continue;
-            const vec even = vec_transpose(v[i], v[partner], size << round, false);
-            v[partner] = vec_transpose(v[i], v[partner], size << round, true);
-            v[i] = even;
-        }
-    }
-    UNROLLED
-    for (int i = 0; i < lanes; i++)
-        vec_store(to + i * row_bytes, v[i]);
-}
-
-INLINE void transpose_sized(char *dense, tr_grid g, int size)
-{
-    const int lanes = VEC_BYTES / size;
-    const ptrdiff_t bytes = g.height * size;
-    for (int64_t column = 0; column < g.pitch; column += lanes) {
-        const char *slices[VEC_BYTES / 4];
-        ptrdiff_t room = PTRDIFF_MAX;
-        UNROLLED
-        for (int i = 0; i < lanes; i++) {
-            slices[i] = g.data + g.rows[0] + g.columns[tr_min(column + i, g.width - 1)];
-            room = tr_min(room, g.end - slices[i]);
-        }
-        char *to = dense + column * size;
-        for (ptrdiff_t offset = 0; offset < bytes; offset += VEC_BYTES, to += g.pitch * VEC_BYTES) {
-            if (!UNLIKELY(offset + VEC_BYTES > room)) {
-                transpose_square(to, g.pitch * size, slices, offset, size);
-                continue;
-            }
-            for (ptrdiff_t at = 0; offset + at < bytes; at += size)
-                for (ptrdiff_t i = 0; i < lanes; i++)
-                    memcpy(to + at * g.pitch + i * size, slices[i] + offset + at, (size_t)size);
-        }
-    }
-}
-
-static void transpose(char *dense, const tr_grid *grid)
-{
-    if (grid->size == 4)
-        transpose_sized(dense, *grid, 4);
-    else
-        transpose_sized(dense, *grid, 8);
-}
-
-const tr_grid_loops ISA_NAME(tr_grids) = {pick, copy, transpose};
+const tr_grid_loops ISA_NAME(tr_grids) = {pick, copy};

@@ -26,7 +26,7 @@ typedef struct tr_routing {
     tr_source source;
 
     /* The offset of each row from the source's data, and TR_ROWS_AHEAD more. The rows of a scalar table have none: they
-     * are adjacent states. */
+     * are adjacent. */
     const int64_t *offsets;
     int64_t vectors; /* In each row. */
 
@@ -55,16 +55,20 @@ typedef struct tr_table_loops {
 } tr_table_loops;
 
 typedef struct tr_label_survey {
-    int32_t lowest, highest;
-    int32_t changes; /* How many labels differ from the one before. */
-    bool descends;   /* Whether any is below the one before. */
+    int32_t highest;
+    int16_t changes; /* About how many labels differ from the one before. */
+    bool has_negative;
+    bool fits; /* Every label kept its value. */
 } tr_label_survey;
 
-/* Each array of labels has room for a vector more than `count`, which is at least 1. */
+/* Each `count` is from 1 to INT16_MAX. */
 typedef struct tr_label_loops {
-    /* Cuts 64-bit integers to 32 bits, and returns whether every one keeps its signed value. */
-    bool (*narrow)(int32_t *target, const char *source, int count);
-    tr_label_survey (*survey)(const int32_t *labels, int count);
+    /* These two copy signed integers, of 4 bytes and of 8. The source of the first may be its target. */
+    tr_label_survey (*copy)(int32_t *target, const char *source, int count);
+    tr_label_survey (*narrow)(int32_t *target, const char *source, int count);
+
+    /* Returns whether no label is below the one before it. */
+    bool (*ascend)(const int32_t *labels, int count);
 
     /* Turns labels into the slots of a table for `groups` groups from `first` on. Returns how many are not spare. */
     int (*place)(int32_t *labels, int count, int32_t first, int32_t groups);
@@ -88,18 +92,14 @@ typedef struct tr_grid {
 typedef struct tr_grid_loops {
     void (*pick)(char *dense, const tr_grid *grid);
     void (*copy)(char *dense, const tr_grid *grid); /* The columns are adjacent, and not swapped. */
-
-    /* The rows are adjacent, and not swapped, and only rows[0] is read. An element has 4 or 8 bytes, and the pitch is
-     * whole vectors. The height is rounded up to whole vectors too. */
-    void (*transpose)(char *dense, const tr_grid *grid);
 } tr_grid_loops;
 
 typedef struct tr_grouped_loops {
     /* By accumulator: the loops of a table of vectors, and those of a scalar table. */
     const tr_table_loops (*tables)[2];
 
-    /* By kernel: loops that also do its load, for a table of vectors. Only the commonest kernels have them. */
-    const tr_routing_loops *fused;
+    /* By kernel, in the same way: loops that also do its load. Only the commonest kernels have them. */
+    const tr_routing_loops (*fused)[2];
 
     const tr_label_loops *labels;
     const tr_grid_loops *grids;

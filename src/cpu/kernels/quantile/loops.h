@@ -92,7 +92,8 @@ typedef struct tr_selection {
 
 typedef struct tr_quantile_loops {
     /* Writes `length` lines, `pitch` bytes apart, each with one element of `size` bytes from each of `count` lines. It
-     * fills the last vector of each. The offsets must go on to a multiple of TR_MAX_VECTOR_BYTES lines. */
+     * fills the last vector of each, and writes them in order, so the pitch may also be less than a vector. The offsets
+     * must go on to a multiple of TR_MAX_VECTOR_BYTES lines. */
     void (*transpose)(char *target, ptrdiff_t pitch, const tr_lines *lines, int64_t count, int64_t length, int size);
 
     /* Makes the keys of one line, which is part of a slice, and adds to that slice's tally. */

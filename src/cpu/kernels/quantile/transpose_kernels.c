@@ -38,8 +38,8 @@ INLINE void transpose_pieces(char *target, ptrdiff_t pitch, const char *base, co
 static __attribute__((noinline)) void transpose_elements(char *target, ptrdiff_t pitch, const char *base,
                                                          const int64_t *offsets, int64_t length, int size)
 {
-    for (ptrdiff_t line = 0; line < VEC_BYTES / size; line++)
-        for (int64_t i = 0; i < length; i++)
+    for (int64_t i = 0; i < length; i++)
+        for (ptrdiff_t line = 0; line < VEC_BYTES / size; line++)
             memcpy(target + i * pitch + line * size, base + offsets[line] + i * size, (size_t)size);
 }
 
