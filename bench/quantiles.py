@@ -56,7 +56,9 @@ def nanoseconds(a: Array, q: Any, axis: int) -> float:
 
 
 def print_row(cells: Iterable[object]) -> None:
-    print("| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True)
+    print(
+        "| " + " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells) + " |", flush=True
+    )
 
 
 def print_head(*cells: str) -> None:
@@ -135,7 +137,9 @@ def clip_frames() -> None:
     ways: dict[str, Callable[[], Any]] = {
         "sigma_clip, with its own C code": lambda: by_astropy(np),
         "sigma_clip, with NumPy's functions": lambda: by_astropy(np, cenfunc=np.nanmedian, stdfunc=np.nanstd),
-        "sigma_clip, with ours": lambda: by_astropy(tilereduce, cenfunc=tilereduce.nanmedian, stdfunc=tilereduce.nanstd),
+        "sigma_clip, with ours": lambda: by_astropy(
+            tilereduce, cenfunc=tilereduce.nanmedian, stdfunc=tilereduce.nanstd
+        ),
         "clipped_mean": lambda: clipped_mean(stack),
     }
     expected = by_astropy(np)

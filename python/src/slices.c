@@ -36,10 +36,10 @@ static bool check_mask_leaves_elements(const reduction *r)
     return has_empty ? FAIL(PyExc_ValueError, "a slice has no elements, so its -inf norm is not defined") : ok;
 }
 
-/* The warning names the user's line, which for an accumulator is one frame further out. */
+/* The warning names the user's line, which for an accumulator is two frames further out. */
 static bool warn(const reduction *r, const char *message)
 {
-    return PyErr_WarnEx(PyExc_RuntimeWarning, message, r->walk ? 2 : 1) == 0;
+    return PyErr_WarnEx(PyExc_RuntimeWarning, message, r->walk ? 3 : 1) == 0;
 }
 
 static bool warn_if_too_few(const reduction *r, double count)

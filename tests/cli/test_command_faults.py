@@ -28,9 +28,6 @@ from command_line import (
 SUM = npy(MATRIX.sum(keepdims=True))
 WRITE_SUM = ("sum", "x.npy", "--keepdims", "-o")
 
-# JAX objects to any fork once an earlier test has started it, but these forks only lead to an exec.
-pytestmark = pytest.mark.filterwarnings(r"ignore:os.fork\(\) was called")
-
 
 @pytest.fixture
 def old_output(folder):

@@ -1,6 +1,7 @@
 find_package(Threads REQUIRED)
 
-add_library(engine_support OBJECT values.c arithmetic.c statistics.c bounds.c reference.c trial.c draw.c)
+include(Support.cmake)
+add_library(engine_support OBJECT ${engine_support})
 target_link_libraries(engine_support PRIVATE tilereduce_static PkgConfig::cmocka)
 
 foreach(name random shapes values api threads chunks states caches paths weights groups)

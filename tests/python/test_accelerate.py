@@ -149,7 +149,7 @@ class TestSwitch:
             from tilereduce import _accelerate, _accelerate_seams as s
             adapter = sys.modules["tilereduce._accelerate_late"] = types.ModuleType("adapter")
             adapter.seams = lambda: [s.Seam("late.answer", s.find("late", "answer", ""), lambda: "served")]
-            _accelerate._LIBRARIES.append("late")
+            _accelerate._LIBRARIES["late"] = "late"
             with tilereduce.accelerate():
                 assert "late" not in sys.modules and "xarray" not in sys.modules
                 import late

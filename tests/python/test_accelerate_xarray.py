@@ -311,7 +311,7 @@ def test_modules_are_adapted_as_xarray_imports_them():
         import xarray as xr
         x = xr.DataArray([1.0, 2, 3], {"label": ("x", [0, 1, 0])}, "x")
         x.mean()
-        assert not {"numba", "flox"} & sys.modules.keys()
+        assert not {"xarray.computation.rolling", "flox"} & sys.modules.keys()
         x.rolling(x=2).mean(), x.groupby("label").mean()
         print(*sorted(row.function for row in switch.calls() if not row.reason and "numpy" not in row.function))
     """)

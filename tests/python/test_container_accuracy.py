@@ -97,6 +97,10 @@ def reference(op, order, dtype, axis, hides):
     if op in ("sum", "prod", "any", "all", "count_nonzero"):
         terms = rows if "i" in dtype else wide  # integers wrap
         return [getattr(np, op)(np.where(included, terms, op in ("prod", "all")), axis=1)]
+    if op == "count":
+        return [included.sum(1)]
+    if op == "ptp":
+        return [np.where(included, wide, -np.inf).max(1) - np.where(included, wide, np.inf).min(1)]
     if op.endswith(("max", "min")):
         parts = ["min", "max"] if op == "minmax" else [op]
         return [getattr(np, part)(np.where(included, wide, -np.inf if "max" in part else np.inf), 1) for part in parts]
@@ -113,7 +117,7 @@ def reference(op, order, dtype, axis, hides):
 
 
 def has_kernel(op, dtype):
-    return "c" not in dtype or not op.endswith(("max", "min", "prod", "logsumexp"))
+    return "c" not in dtype or not op.endswith(("max", "min", "ptp", "prod", "logsumexp"))
 
 
 def check(actual, expected, op, dtype, count):

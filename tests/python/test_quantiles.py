@@ -59,7 +59,9 @@ def assert_is_quantile(result, elements, q, method):
     else:
         info = np.finfo(result.dtype)
         exact = Fraction(low) + (Fraction(high) - Fraction(low)) * fraction
-        slack = (abs(Fraction(low)) + abs(Fraction(high))) * (Fraction(float(info.eps)) + Fraction(len(elements), 2**51))
+        slack = (abs(Fraction(low)) + abs(Fraction(high))) * (
+            Fraction(float(info.eps)) + Fraction(len(elements), 2**51)
+        )
         assert abs(Fraction(float(result)) - exact) <= slack + Fraction(float(info.smallest_subnormal))
 
 

@@ -3,7 +3,7 @@
 #ifndef TR_CPU_RUN_DIRECT_H
 #define TR_CPU_RUN_DIRECT_H
 
-#include "cpu/run/execute.h"
+#include "cpu/run/call.h"
 
 /* Runs a plan that `is_direct`. Returns false if the data needs a rescue, and so the whole plan must run as any other.
  */

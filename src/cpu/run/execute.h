@@ -2,20 +2,7 @@
 #ifndef TR_CPU_RUN_EXECUTE_H
 #define TR_CPU_RUN_EXECUTE_H
 
-#include "cpu/run/summary.h"
-
-/* The memory of one execution. The pointers from `fewest` on may be NULL. */
-typedef struct tr_call {
-    const void *operands[TR_OPERAND_END];
-    const void *shifts;      /* If the plan has `shifts_given`, these have the type and layout of the output. */
-    void *output;            /* For a plan whose goal is TR_RESULTS. */
-    const tr_update *update; /* For a plan whose goal is TR_SUMMARY. */
-    void *workspace;
-
-    int64_t *fewest; /* If the plan counts the elements behind each result, this receives the least such count. */
-    tr_progress_fn *progress;
-    void *progress_context;
-} tr_call;
+#include "cpu/run/call.h"
 
 void tr_cpu_execute(const tr_plan *plan, const tr_call *call);
 

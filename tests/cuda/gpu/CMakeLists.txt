@@ -1,9 +1,7 @@
 # Programs for a real GPU. They build anywhere, and bench/cuda/run runs them.
 include(../Suite.cmake)
 
-file(GLOB support CONFIGURE_DEPENDS ${engine_tests}/*.c)
-list(FILTER support EXCLUDE REGEX /test_[^/]*$)
-add_library(gpu_support OBJECT real_device.c ../redirect.c ${support})
+add_library(gpu_support OBJECT real_device.c ../redirect.c ${engine_support})
 target_include_directories(gpu_support SYSTEM PUBLIC . ${TILEREDUCE_CUDA_INCLUDE})
 target_link_libraries(gpu_support PUBLIC tilereduce_static m)
 target_link_options(gpu_support PUBLIC ${redirect_options})
