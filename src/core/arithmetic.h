@@ -35,6 +35,15 @@ static inline int tr_floor_log2(int64_t n)
     return 63 - __builtin_clzll((unsigned long long)n);
 }
 
+/* Returns the lowest `bits` of a number, in the opposite order. */
+static inline int64_t tr_reversed_bits(int64_t number, int bits)
+{
+    int64_t reversed = 0;
+    for (int bit = 0; bit < bits; bit++)
+        reversed |= (number >> bit & 1) << (bits - 1 - bit);
+    return reversed;
+}
+
 static inline int tr_ceil_log2(int64_t n)
 {
     return n <= 1 ? 0 : tr_floor_log2(n - 1) + 1;

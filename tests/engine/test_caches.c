@@ -43,6 +43,9 @@ static void tiles_follow_the_caches(void **state)
     assert_int_equal(tile_width_for(unknown), tile_width_for(small));
 }
 
+/* The plans of check_every_machine whose first level took turns, and those that prefetched each row by itself. */
+static int plans_in_turns, plans_with_rows_ahead;
+
 static void check_every_machine(tr_op op, tr_dtype dtype, const int64_t shape[3], uint64_t axes, int64_t step)
 {
     const tr_caches machines[] = {unknown, small, large, absurd};
@@ -51,6 +54,7 @@ static void check_every_machine(tr_op op, tr_dtype dtype, const int64_t shape[3]
     for (int axis = 0; axis < 3; axis++)
         t.input.strides[axis] *= step;
     trial_fill(&t, FILL_ORDINARY);
+    trial_check(&t);
     tr_result_info info;
     assert_int_equal(tr_describe_result(&t.request, &info), TR_OK);
     const size_t bytes = (size_t)info.count * tr_dtype_size(info.dtype);
@@ -61,6 +65,8 @@ static void check_every_machine(tr_op op, tr_dtype dtype, const int64_t shape[3]
     for (int isa = 0; use_isa(isa); isa++)
         for (size_t i = 0; i < sizeof machines / sizeof *machines; i++) {
             tr_plan *plan = plan_for(&t.request, machines[i]);
+            plans_in_turns += plan->passes[0].levels[0].turns > 1;
+            plans_with_rows_ahead += plan->passes[0].levels[0].row_ahead > 0;
             guarded workspace = guarded_create(tr_cpu_workspace_bytes(plan), true);
             guarded output = guarded_create(bytes, true);
             tr_cpu_execute(
@@ -86,11 +92,31 @@ static void caches_change_no_result(void **state)
         }
 }
 
+/* These inputs are larger than the smallest L3. Their last leaves have from one to eight rows. */
+static void wide_rows_beyond_the_caches(void **state)
+{
+    (void)state;
+    static const int64_t shapes[][3] = {{1, 3, 250007}, {2, 21, 17003}, {1, 130, 5501}, {3, 64, 3701}, {1, 1407, 509}};
+    static const tr_op ops[] = {TR_SUM, TR_NANSTD, TR_MAX, TR_PROD, TR_ARGMIN, TR_NANMEAN};
+    const size_t op_count = sizeof ops / sizeof *ops;
+    plans_in_turns = plans_with_rows_ahead = 0;
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
+        check_every_machine(TR_SUM, i % 2 ? TR_FLOAT64 : TR_FLOAT32, shapes[i], 2, 1);
+        if (case_is_drawn())
+            check_every_machine(ops[(i + 1) % op_count], i % 2 ? TR_INT32 : TR_FLOAT32, shapes[i], 2, 1);
+        if (case_is_drawn())
+            check_every_machine(ops[(i + 4) % op_count], TR_FLOAT32, shapes[i], 2, 1);
+    }
+    assert_true(plans_in_turns > 0);
+    assert_true(plans_with_rows_ahead > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_follow_the_caches),
         cmocka_unit_test(caches_change_no_result),
+        cmocka_unit_test(wide_rows_beyond_the_caches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

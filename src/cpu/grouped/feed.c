@@ -33,8 +33,7 @@ static void find_columns(const tr_batch *batch, tr_operand operand, int64_t *off
         offsets[0] = tr_layout_offset(columns, batch->slices.first);
         return;
     }
-    tr_layout_number(columns, isa, batch->slices.first, are_adjacent ? 1 : count,
-                     (char *)offsets);
+    tr_layout_number(columns, isa, batch->slices.first, are_adjacent ? 1 : count, (char *)offsets);
     for (int64_t i = count; !are_adjacent && i % TR_MAX_VECTOR_BYTES != 0; i++)
         offsets[i] = offsets[count - 1];
 }
@@ -205,7 +204,7 @@ static void make_states(const feeding *f, tr_kernel kernel, tr_source *source, c
     tile.blocks = tile.rows = tile.trees = 1;
     tile.width = tile.last_width = f->rows * f->batch->pitch;
     tile.block_stride = tile.row_stride = tile.width * tr_kernels[kernel].input_bytes;
-    tile.leaves_before = tile.gaps.run = tile.cache_tree_stride = 0;
+    tile.leaves_before = tile.gaps.run = tile.row_ahead = tile.cache_tree_stride = 0;
     tile.unfinished = tile.one_result = false;
     tile.cache_tree = NULL;
     tile.decided = NULL;

@@ -44,9 +44,14 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
         return long_blocks(&kernel_##name, tile, GOES_ALONG(accumulator_name, traits) ? along_##name : NULL,           \
                            long_##name);                                                                               \
     }                                                                                                                  \
+    static bool wide_##name(const tr_tile *tile, const wide_leaf *w)                                                   \
+    {                                                                                                                  \
+        return take_wide_leaf(&kernel_##name, tile, w);                                                                \
+    }                                                                                                                  \
     static bool columns_##name(const tr_tile *tile)                                                                    \
     {                                                                                                                  \
-        return share_tile(sizes_of(&kernel_##name), most_short_rows(&kernel_##name), short_##name, long_##name, tile); \
+        return share_tile(sizes_of(&kernel_##name), most_short_rows(&kernel_##name), short_##name, long_##name,        \
+                          wide_##name, tile);                                                                          \
     }                                                                                                                  \
     static void rows_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \

@@ -16,10 +16,8 @@ enum {
      * source's `ahead` reaches past it. */
     TR_STREAM_LEAF_BYTES = 2048,
 
-    /* A source whose `ahead` is at least the first of these is taken to come from DRAM. If a leaf of it is not one
-     * stream, the loops prefetch each row at the second distance. That gains up to 20%, but nothing in cache. */
+    /* A source whose `ahead` is at least this is taken to come from DRAM. */
     TR_FAR_AHEAD_BYTES = 4096,
-    TR_ROW_AHEAD_BYTES = 512,
     TR_CACHE_LINE_BYTES = 64
 };
 
@@ -72,6 +70,10 @@ typedef struct tr_tile {
     /* Usually 1. For a single leaf it may be 2 or 4: the rows are then dealt in turn to that many trees, which fold in
      * half as the lanes of the summation order do. */
     int trees;
+
+    /* If `row_ahead` is not 0, each row is prefetched by itself, so many bytes ahead. `next` is then the distance from
+     * the source's data to the tile that is likely to follow. */
+    ptrdiff_t row_ahead, next;
 
     /* A tall block may arrive over several calls, in whole leaves. `cache_tree` and `target` carry its states over. */
     int64_t leaves_before;

@@ -2,7 +2,7 @@
 #ifndef TR_CPU_KERNELS_SHORT_BLOCKS_H
 #define TR_CPU_KERNELS_SHORT_BLOCKS_H
 
-#include "cpu/kernels/leaf.h"
+#include "cpu/kernels/wide_blocks.h"
 
 /* A block whose rows follow each other is prefetched all at once, if it has at most so many bytes. */
 enum { MOST_PREFETCHED = 1024, MOST_PREFETCHED_FROM_DRAM = 16384 };
@@ -125,9 +125,12 @@ INLINE void short_blocks(const kernel *f, const tr_tile *tile, ptrdiff_t prefetc
  * source. long_blocks takes those, and every other tile. */
 static __attribute__((noinline, unused)) bool share_tile(kernel_sizes k, int most_rows,
                                                          void (*run_short)(const tr_tile *, ptrdiff_t),
-                                                         columns_fn *run_long, const tr_tile *tile)
+                                                         columns_fn *run_long, wide_leaf_fn *take_wide,
+                                                         const tr_tile *tile)
 {
-    if (tile->rows > most_rows || tile->leaves_before > 0 || tile->unfinished)
+    const bool is_wide = tile->row_ahead > 0 && tile->last_width == tile->width && tile->rows > 0;
+    const bool is_short = tile->rows <= most_rows && tile->leaves_before == 0;
+    if (tile->unfinished || !(is_wide || is_short))
         return run_long(tile);
     const int64_t spare = k.load_bytes - 1; /* Rows are read in whole loads, and even an empty last row takes one. */
     const int64_t last_row_reach =
@@ -137,6 +140,10 @@ static __attribute__((noinline, unused)) bool share_tile(kernel_sizes k, int mos
     const int64_t last_block = tr_max(0, (tile->blocks - 1) * tile->block_stride);
     const int64_t excess =
         last_block + tr_max(last_row_reach, other_rows_reach) - (tile->source.end - tile->source.data);
+    if (is_wide && excess + k.load_bytes <= 0)
+        return wide_blocks_by_leaves(k, take_wide, tile);
+    if (!is_short)
+        return run_long(tile);
     const ptrdiff_t block_bytes = tile->rows * tile->row_stride;
     const ptrdiff_t ahead = tile->source.ahead;
     const ptrdiff_t most = ahead >= TR_FAR_AHEAD_BYTES ? tr_min(ahead, MOST_PREFETCHED_FROM_DRAM) : MOST_PREFETCHED;

@@ -111,14 +111,19 @@ INLINE bool reads_states(const kernel *f)
  * each of its functions in the library. */
 typedef struct kernel_sizes {
     uint8_t input_bytes, lane_bytes, load_bytes;
-    uint8_t input_planes;
-    bool masked;
+    uint8_t input_planes, planes;
+    bool masked, ordered;
 } kernel_sizes;
 
 INLINE kernel_sizes sizes_of(const kernel *f)
 {
-    return (kernel_sizes){(uint8_t)f->input_bytes, (uint8_t)f->accumulator->lane_bytes, (uint8_t)load_bytes(f),
-                          (uint8_t)(reads_states(f) ? f->accumulator->planes : f->input_planes), f->traits & TR_MASKED};
+    return (kernel_sizes){(uint8_t)f->input_bytes,
+                          (uint8_t)f->accumulator->lane_bytes,
+                          (uint8_t)load_bytes(f),
+                          (uint8_t)(reads_states(f) ? f->accumulator->planes : f->input_planes),
+                          (uint8_t)f->accumulator->planes,
+                          f->traits & TR_MASKED,
+                          f->accumulator->traits & TR_ORDERED};
 }
 
 INLINE state load_input(const kernel *f, const reader *r, ptrdiff_t offset)

@@ -112,20 +112,12 @@ INLINE int64_t take_twos(const kernel *f, const tr_tile *t, int64_t width, leaf 
     return columns;
 }
 
-INLINE void prefetch_rows(const leaf *at)
-{
-    UNROLLED
-    for (int row = 0; row < TR_LEAF_ROWS; row++)
-        __builtin_prefetch(at->from.at + row * at->row_stride + TR_ROW_AHEAD_BYTES);
-}
-
 /* Takes in a whole leaf across `width`, and the spare lanes of its last vector. */
 INLINE void take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at, int64_t index, char *to,
                       bool one_stream)
 {
     const int lane_bytes = f->accumulator->lane_bytes;
     const char *ahead = at.from.at + at.from.ahead;
-    const bool each_row = at.from.ahead >= TR_FAR_AHEAD_BYTES && !is_compact(f);
     int64_t column = 0;
 #ifdef VEC_PAIRS_MASKS
     if (f->traits & TR_MASKED && f->accumulator->traits & TR_ORDERED && !is_compact(f))
@@ -137,8 +129,6 @@ INLINE void take_leaf(const kernel *f, const tr_tile *t, int64_t width, leaf at,
     for (; column < width; column += lanes_of(f), at.from.at += load_bytes(f)) {
         if (one_stream)
             prefetch(f, ahead + column * f->input_bytes * TR_LEAF_ROWS, TR_LEAF_ROWS);
-        else if (each_row && column * f->input_bytes % TR_CACHE_LINE_BYTES == 0)
-            prefetch_rows(&at);
         shift_on(f, &at.from, t->source.shifts, to - t->target.data + column * lane_bytes);
         push_leaf(f, t, index, to, column * lane_bytes, merge_eight(f, &at));
     }

@@ -32,7 +32,7 @@ static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_de
         tr_max(tr_padded(tr_min(room, inputs) * size), TR_LEAF_ROWS * tr_padded(level->tile_width * size));
 }
 
-static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t elements, tr_caches caches)
+static void plan_prefetch(tr_layout *input, tr_level *level, int64_t elements, tr_caches caches)
 {
     if (level->direct && (input->dense || !level->along_rows)) {
         const int64_t span = input->highest - input->lowest;
@@ -42,9 +42,13 @@ static void plan_prefetch(tr_layout *input, const tr_level *level, int64_t eleme
         /* Up to two leaves are read together, if they are all of a block. */
         const int64_t rows = tr_rows_of(level) <= (int64_t)2 * TR_LEAF_ROWS ? tr_rows_of(level) : TR_LEAF_ROWS;
         const int64_t leaf_bytes = rows * level->row_stride;
-        if (span > caches.l3_bytes && input->dense && tr_uses_columns(level) && leaf_bytes > TR_STREAM_LEAF_BYTES &&
-            leaf_bytes <= caches.l2_bytes / TR_L2_PER_LEAF_AHEAD)
+        if (span > caches.l3_bytes && input->dense && tr_uses_columns(level) && level->turns == 1 &&
+            leaf_bytes > TR_STREAM_LEAF_BYTES && leaf_bytes <= caches.l2_bytes / TR_L2_PER_LEAF_AHEAD)
             input->ahead = tr_max(TR_FAR_AHEAD_BYTES, leaf_bytes + TR_NEAR_AHEAD_BYTES / 2);
+        const int64_t row_bytes = tr_min(level->tile_width, level->segment) * input->element_bytes;
+        if (!cached && tr_uses_columns(level) && input->ahead < leaf_bytes && rows >= TR_FEWEST_ROWS_AHEAD &&
+            row_bytes >= TR_SHORTEST_ROW_AHEAD_BYTES)
+            level->row_ahead = TR_ROW_AHEAD_BYTES;
         return;
     }
     /* Input with gaps is prefetched a fixed number of elements ahead, or for a tile that is narrower than the rows, one
@@ -75,15 +79,22 @@ static ptrdiff_t place_side_arrays(tr_planned_pass *planned, tr_demand demand, p
     return used + 4 * planned->side_bytes;
 }
 
+/* Returns the leaves of a block that come before its last. */
+static int64_t leaves_in_cache_tree(const tr_level *level)
+{
+    if (level->turns > 1)
+        return level->turns * tr_leaves_per_turn(level) - 1;
+    return tr_uses_columns(level) ? (tr_rows_of(level) - 1) / TR_LEAF_ROWS : 0;
+}
+
 ptrdiff_t tr_place_buffers(tr_planned_pass *planned, tr_demand demand)
 {
     ptrdiff_t used = 0;
-    const tr_level *first = planned->levels;
     const int64_t elements = tr_element_count(planned);
     for (int i = 0; i < planned->level_count; i++) {
         tr_level *level = &planned->levels[i];
         const tr_kernel_facts *facts = &tr_kernels[level->kernel];
-        const int64_t leaves = tr_uses_columns(level) ? (tr_rows_of(level) - 1) / TR_LEAF_ROWS : 0;
+        const int64_t leaves = leaves_in_cache_tree(level);
         if (i > 0 && tr_shared(planned, i - 1)) {
             level->direct = true;
             level->period = level->segment = INT64_MAX;
@@ -107,7 +118,7 @@ ptrdiff_t tr_place_buffers(tr_planned_pass *planned, tr_demand demand)
             used += level->cache_tree_bytes * planned->planes * tr_cache_tree_rows(leaves);
         }
     }
-    plan_prefetch(&planned->input, first, elements, demand.caches);
+    plan_prefetch(&planned->input, planned->levels, elements, demand.caches);
     return planned->positions.locates || tr_kernel_takes_shifts(planned) ? place_side_arrays(planned, demand, used)
                                                                          : used;
 }

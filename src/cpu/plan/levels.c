@@ -56,16 +56,23 @@ static tr_task_size task_size_of(const builder *b, const tr_level *level)
     return (tr_task_size){level->width * tr_ceil_div(inputs, tr_max(level->subblock, 1)), level->width};
 }
 
+/* Returns whether a level has outputs enough to keep the threads busy. */
+static bool fills_threads(const builder *b, const tr_level *level)
+{
+    const int64_t task_size = task_size_of(b, level).least;
+    const int64_t a_tiles = tr_max(1, level->outputs / task_size);
+    return a_tiles >= b->demand.enough && (task_size < level->width || tr_shares_evenly(a_tiles, b->demand));
+}
+
 /* Finds the first level whose outputs are too few to keep the threads busy. That level is cut into subblocks and
  * shared; or if it has too few rows to cut, the level below it is shared as it stands. */
 static void consider_group(builder *b, tr_level *level, tr_block_shape shape)
 {
     tr_planned_pass *p = b->planned;
+    if (p->shared_level >= 0 || fills_threads(b, level))
+        return;
     const int64_t task_size = task_size_of(b, level).least;
     const int64_t a_tiles = tr_max(1, level->outputs / task_size);
-    const bool even = task_size < level->width || tr_shares_evenly(a_tiles, b->demand);
-    if (p->shared_level >= 0 || (a_tiles >= b->demand.enough && even))
-        return;
     const int index = (int)(level - p->levels);
     const int64_t rows = tr_rows_of(level);
     const int64_t input_bytes = shape.blocks * level->block * tr_kernels[level->kernel].input_bytes;
@@ -89,6 +96,19 @@ static void consider_group(builder *b, tr_level *level, tr_block_shape shape)
         shared->outputs, shared->width, shared == level ? task_size_of(b, level) : p->task_size, b->demand);
 }
 
+/* A level that takes its lanes in turn leaves only one row of each block, and cannot be cut into subblocks. */
+static bool consider_turns(const builder *b, tr_level *level, tr_block_shape shape, const tr_view_choices *choices)
+{
+    if (shape.blocks * level->block * tr_kernels[level->kernel].input_bytes <= b->demand.caches.l2_bytes)
+        return false;
+    const tr_level side_by_side = *level;
+    level->outputs = shape.blocks * shape.columns;
+    if (tr_take_lanes_in_turn(level, shape, choices) && fills_threads(b, level))
+        return true;
+    *level = side_by_side;
+    return false;
+}
+
 /* Returns the rows that are left of each block. */
 static int64_t add_level(builder *b, tr_block_shape shape, tr_kernel kernel)
 {
@@ -105,11 +125,13 @@ static int64_t add_level(builder *b, tr_block_shape shape, tr_kernel kernel)
     *level = (tr_level){.kernel = kernel, .accumulator = facts->accumulator, .width = shape.columns};
     if (locates)
         level->accumulator = p->pass.located;
-    const int64_t rows_left = tr_choose_view(level, shape, &choices);
+    int64_t rows_left = tr_choose_view(level, shape, &choices);
     p->fold_count += level->fold != NULL;
 
     level->subblock = level->block;
     cut_subblocks(level, shape, choices.most_rows);
+    if (consider_turns(b, level, shape, &choices))
+        rows_left = 1;
     consider_group(b, level, shape);
     if (b->value_bits > 0)
         b->value_bits += level->fold ? level->fold->halvings : tr_ceil_log2(tr_rows_of(level));

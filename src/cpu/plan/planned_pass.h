@@ -38,6 +38,10 @@ typedef struct tr_level {
     int64_t block, subblock, subblocks, width;
     int64_t outputs;
 
+    /* Usually 1. Otherwise the rows of a block are dealt to this many sets, each of which is one or more lanes of the
+     * summation order. The sets take turns in the columns loop, and are folded in its cache tree. */
+    int64_t turns;
+
     /* The loop takes so many blocks in one step, and wastes part of a step on any fewer. */
     int64_t step_blocks;
 
@@ -50,6 +54,7 @@ typedef struct tr_level {
     bool direct;
     int64_t period, segment;
     ptrdiff_t block_stride, row_stride;
+    ptrdiff_t row_ahead; /* As in tr_tile. */
 
     /* A first level that is not direct, only because of gaps between long runs of elements, still reads most of its
      * leaves in place. See tr_gaps. */
@@ -110,6 +115,12 @@ typedef struct tr_planned_pass {
 static inline int64_t tr_rows_of(const tr_level *level)
 {
     return tr_ceil_div(level->subblock, level->width);
+}
+
+/* Returns the leaves that one turn counts for in the cache tree, which is a power of two. */
+static inline int64_t tr_leaves_per_turn(const tr_level *level)
+{
+    return (int64_t)1 << tr_ceil_log2(tr_ceil_div(tr_rows_of(level), level->turns * TR_LEAF_ROWS));
 }
 
 /* Returns whether the level uses the columns loop, which alone can take part of a block. */

@@ -41,6 +41,12 @@ enum {
     TR_MIN_TILE_WIDTH_BYTES = 4 * KIB,
     TR_L2_PER_TILE_ROW = 64,
 
+    /* If the lanes of the summation order lie side by side, their states go out to L3 and back, as the input pushes
+     * them out of L2. Taking them in turn avoids that. It pays if the input is larger than L2, for rows of at least the
+     * first size, and up to so many. */
+    TR_NARROWEST_TURN_BYTES = 4 * KIB,
+    TR_MOST_ROWS_IN_TURNS = 511,
+
     /* From HUGE_MIB of input on, a tile's width is the input's size over HUGE_TILES, up to a width that outlasts the
      * system's readahead. Each thread must still have many tiles, or the slots would be a large share of the input. */
     TR_HUGE_MIB = 2048,
@@ -71,6 +77,12 @@ enum {
     /* Input that is larger than L3 is prefetched a whole leaf ahead, if the leaf is one stream and fits in L2 so many
      * times. That is up to 1.6 times as fast from DRAM, but would lose 20% from L3. */
     TR_L2_PER_LEAF_AHEAD = 8,
+
+    /* Otherwise each row of a leaf is prefetched by itself, at this distance, if there are enough rows and they are
+     * long enough. That gains 5 to 40% from DRAM, and nothing from L3. */
+    TR_ROW_AHEAD_BYTES = 1 * KIB,
+    TR_FEWEST_ROWS_AHEAD = 3,
+    TR_SHORTEST_ROW_AHEAD_BYTES = 512,
 
     /* Writing a result backwards costs about as much as reading this many bytes backwards. */
     TR_BYTES_TO_REVERSE_OUTPUT = 32,

@@ -59,14 +59,6 @@ static void set_lane(uint8_t *table, int lane_bytes, int64_t lane, int64_t from)
         memcpy(table + 8 * lane, &bytes, 8);
 }
 
-static int64_t reversed_bits(int64_t number, int bits)
-{
-    int64_t reversed = 0;
-    for (int bit = 0; bit < bits; bit++)
-        reversed |= (number >> bit & 1) << (bits - 1 - bit);
-    return reversed;
-}
-
 /* Fills the shuffles of tr_fold. A block of 6 rows counts as padded to 8, and first merges rows 0 to 3 with rows 4, 5
  * and two identities, as the summation order does. If rows must keep their order, rows 0, 2, 4 merge with 1, 3, 5
  * instead. The last row is loaded in place of any that are absent. Returns the rows that are left of each block. */
@@ -83,7 +75,7 @@ static int64_t plan_fold(tr_fold *fold, tr_block_shape shape, int64_t lanes, con
     const int64_t piece_lanes = lanes >> halvings;
     const int64_t used = (int64_t)fold->blocks_per_load * fold->folded_size;
     for (int64_t piece = 0; piece < 1 << halvings; piece++) {
-        const int64_t mirrored = reversed_bits(piece, halvings);
+        const int64_t mirrored = tr_reversed_bits(piece, halvings);
         for (int64_t place = 0; place < piece_lanes; place++) {
             /* Spare lanes repeat the first, so that they raise no floating-point flag of their own. */
             const int64_t result = place < used ? place : 0;
@@ -201,7 +193,7 @@ int64_t tr_choose_view(tr_level *level, tr_block_shape shape, const tr_view_choi
     const tr_layout *in_place = choices->in_place;
     int64_t rows_left = 1;
     level->block = shape.rows * shape.columns;
-    level->step_blocks = 1;
+    level->step_blocks = level->turns = 1;
 
     if (tr_kernels[level->kernel].traits & TR_SEARCHES) {
         assert(shape.columns == 1);
@@ -222,4 +214,18 @@ int64_t tr_choose_view(tr_level *level, tr_block_shape shape, const tr_view_choi
     level->direct = in_place && read_in_place(level, in_place);
     level->steps_over_gaps = in_place && !level->direct && can_step_over_gaps(level, in_place);
     return rows_left;
+}
+
+bool tr_take_lanes_in_turn(tr_level *level, tr_block_shape shape, const tr_view_choices *choices)
+{
+    const tr_kernel_facts *facts = &tr_kernels[level->kernel];
+    if (!choices->in_place || !(facts->traits & TR_ORDERED) || !tr_uses_columns(level) ||
+        level->width == shape.columns || shape.rows > TR_MOST_ROWS_IN_TURNS)
+        return false;
+    level->turns = level->width / shape.columns;
+    level->width = shape.columns;
+    level->steps_over_gaps = false;
+    level->direct = read_in_place(level, choices->in_place);
+    return level->direct && level->row_stride != 0 &&
+           tr_min(level->width, level->segment) * facts->input_bytes >= TR_NARROWEST_TURN_BYTES;
 }

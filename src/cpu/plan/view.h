@@ -15,4 +15,8 @@ typedef struct tr_view_choices {
  */
 int64_t tr_choose_view(tr_level *level, tr_block_shape shape, const tr_view_choices *choices);
 
+/* Changes a view that has the lanes of the summation order side by side into one that takes them in turn. Returns
+ * whether that is possible and pays. If not, the level is spoilt. */
+bool tr_take_lanes_in_turn(tr_level *level, tr_block_shape shape, const tr_view_choices *choices);
+
 #endif

@@ -3,6 +3,7 @@
 #ifndef TR_CPU_RUN_TILE_H
 #define TR_CPU_RUN_TILE_H
 
+#include "cpu/run/turns.h"
 #include "cpu/run/worker.h"
 
 static inline tr_kernel tr_kernel_of(const tr_worker *worker, int index)
@@ -35,6 +36,9 @@ static inline void tr_start_tile(tr_tile *tile, const tr_worker *worker, int ind
     tile->block_stride = level->block_stride;
     tile->row_stride = level->row_stride;
     tile->trees = level->trees;
+    tile->row_ahead = level->row_ahead;
+    tile->next = shape.columns < level->width ? shape.columns * worker->planned->input.element_bytes
+                                              : shape.blocks * level->block_stride;
     tile->leaves_before = 0;
     tile->unfinished = false;
     tile->gaps.run = 0;
@@ -59,9 +63,11 @@ static inline bool tr_run_loop(const tr_worker *worker, int index, const tr_tile
 {
     const tr_level *level = &worker->planned->levels[index];
     const tr_kernel_loops *loops = tr_loops_of(worker, index);
-    if (tr_uses_columns(level))
+    if (tr_uses_columns(level) && level->turns == 1)
         return loops->columns(tile);
-    if (level->fold)
+    if (level->turns > 1)
+        tr_run_in_turns(level, tr_kernel_of(worker, index), loops, tile);
+    else if (level->fold)
         loops->fold(level->fold, &tile->source, tile->blocks, tile->target);
     else
         loops->rows(tile);
