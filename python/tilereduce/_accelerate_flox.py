@@ -85,7 +85,7 @@ def _reduce(array: Any, *by: Any, func: Any, expected_groups: Any, fill_value: A
     axes = tuple(range(array.ndim - labels.ndim, array.ndim))
     reduce = functools.partial(compute_groups, array, labels, axes, math.prod(shape))
     result = reduce("nancount" if func == "count" else func, **_options(name, rest["finalize_kwargs"]))
-    if fills_nan and (min_count > 1 or name not in _NEED_ELEMENTS):
+    if min_count and (min_count > 1 or name not in _NEED_ELEMENTS):
         counts = result if func == "count" else reduce("nancount")
         result = blank(result.astype(np.result_type(result.dtype, np.nan)), counts < min_count)
     return result.reshape(result.shape[:-1] + shape), *expected_groups

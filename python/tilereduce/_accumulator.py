@@ -161,7 +161,7 @@ class Accumulator:
         in an array of `whole_shape`. Chunks may then come in any order.
         """
         if weights is None and self._returned:
-            weights = np.broadcast_to(True, np.shape(chunk))  # type: ignore[arg-type]
+            weights = np.broadcast_to(True, np.shape(chunk))  # type: ignore[call-overload]
         with self._lock:
             if self._arrays.update(chunk, where, origin, whole_shape, weights) is NotImplemented:
                 self._add_container(chunk, where, origin, whole_shape, weights)

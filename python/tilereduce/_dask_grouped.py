@@ -57,10 +57,20 @@ def _reduce_one(part: Part, chunk: Any, labels: Any, where: Any, mean: Any) -> A
     return _core.grouped(**part.operands(chunk, labels, where, mean))
 
 
+def _check_takes_masks(keywords: dict[str, Any]) -> None:
+    """No partial state of an extreme can say that a group had only masked elements."""
+    if OPERATORS[keywords["op"]].gives in ("element", "distance") and "initial" not in keywords:
+        raise ValueError(
+            f"a chunk is masked, but the Dask array's meta is not, and a grouped {keywords['op']} must know that "
+            "beforehand: pass dask.array.ma.masked_array(a)"
+        )
+
+
 def _accumulate(part: Part, places: list[Any], sources: list[list[Any]], mean: Any) -> Any:
     state = part.act("start", None, None, mean)
     for place, (chunk, labels, where) in zip(places, sources, strict=True):
         if np.ma.is_masked(chunk):  # Any chunk may be, whatever the array's meta says.
+            _check_takes_masks(part.keywords)
             where = ~chunk.mask if where is None else where & ~chunk.mask
         where = None if where is None else np.ma.filled(where, False)
         _core._grouped_state("update", state, place, **part.operands(np.ma.getdata(chunk), labels, where, mean))
@@ -151,7 +161,7 @@ class _Graph:
         if len(blocks) == 1 and (is_whole or not self.indexes):
             return (functools.partial(_reduce_one, part), *self.source(blocks[0]), mean)
         slices = math.prod(size for axis, size in enumerate(part.no_elements) if axis not in self.axes)
-        states = [
+        states: list[Task] = [
             (functools.partial(_accumulate, part, list(map(self.place, leaf))), list(map(self.source, leaf)), mean)
             for leaf in list(_leaves(blocks, self.a, self.axes, slices)) or [[]]
         ]

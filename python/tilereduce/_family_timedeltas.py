@@ -74,7 +74,7 @@ def reduce(call: Call) -> Any:
     inner = call.of(ticks).without("out").given(**{key: int(x.view(np.int64)) for key, x in values.items()})
     result = _reduce_ticks(inner.quietly(), dtype)
     if call.family == "quantiles" and call.skips_nan and not call.is_quiet:
-        empty_slices = np.count_nonzero(np.isnat(result)) // max(np.size(call.keywords.get("q", 0)), 1)
+        empty_slices = int(np.count_nonzero(np.isnat(result))) // max(np.size(call.keywords.get("q", 0)), 1)
         for _ in range(min(empty_slices, _MOST_WARNINGS)):
             warnings.warn("All-NaN slice encountered", RuntimeWarning, stacklevel=1)
     return each(call.finished, result)

@@ -1,4 +1,4 @@
-"""NumPy's tests of the functions that are served, and scikit-learn's of preprocessing, with the switch on."""
+"""NumPy's and xarray's tests of what is served, and scikit-learn's of preprocessing, with the switch on."""
 
 import pytest
 
@@ -29,13 +29,27 @@ SCIKIT_LEARN_DIFFERENCES = {
     "test_data.test_standard_scaler_numerical_stability": "expects the warning that a rounding error of NumPy's draws",
 }
 
+XARRAY_TESTS = {
+    "xarray.tests.test_dataarray": "TestDataArray TestReduce1D TestReduce2D TestReduce3D TestReduceND",
+    "xarray.tests.test_dataset": "TestDataset",
+    "xarray.tests.test_variable": "TestVariable TestVariableWithDask",
+    **{f"xarray.tests.test_{name}": "" for name in ("duck_array_ops", "groupby", "rolling", "coarsen", "weighted")},
+}
+# docs/xarray.md lists these.
+XARRAY_DIFFERENCES = {}
+
+
+def selection(tests):
+    return [f"{module}::{name}" if name else module for module, names in tests.items() for name in names.split(" ")]
+
 
 def test_numpy():
-    chosen = [f"{module}::{name}" for module, names in NUMPY_TESTS.items() for name in names.split()]
-    whole = [module for module, names in NUMPY_TESTS.items() if not names]
-    run_suite(chosen + whole, NUMPY_DIFFERENCES, "-W", "error::RuntimeWarning")
+    run_suite(selection(NUMPY_TESTS), NUMPY_DIFFERENCES, "-W", "error::RuntimeWarning")
+
+
+def test_xarray():
+    run_suite(selection(XARRAY_TESTS), XARRAY_DIFFERENCES)
 
 
 def test_scikit_learn():
-    pytest.importorskip("sklearn")
     run_suite(["sklearn.preprocessing"], SCIKIT_LEARN_DIFFERENCES)

@@ -138,9 +138,7 @@ def numbers_in(result):
     ("container", "dtype"),
     [(name, dtype) for name in PLAIN | HIDING for dtype in OFFSETS if not ("nullable" in name and "c" in dtype)],
 )
-def test_every_function(container, dtype, request):
-    if container == "undeclared masks in Dask" and "c" not in dtype:
-        request.applymarker(pytest.mark.xfail(raises=ValueError, reason="a lazy grouped max refuses such chunks"))
+def test_every_function(container, dtype):
     for name, keywords in CALLS:
         statistic = keywords.get("op", name)
         if "c" in dtype and not statistic.endswith(("sum", "mean", "average")):
@@ -149,6 +147,10 @@ def test_every_function(container, dtype, request):
             continue  # NumPy's function makes NaN of NA, which a test below checks.
         x, hidden = sample(dtype, statistic.startswith("nan") and "nullable" not in container)
         a = HIDING[container](x, hidden) if container in HIDING else PLAIN[container](x)
+        if container == "undeclared masks in Dask" and name == "grouped" and statistic.endswith(("max", "min", "ptp")):
+            with pytest.raises(ValueError, match=r"pass dask\.array\.ma\.masked_array"):
+                tr.grouped(a=a, labels=LABELS[0], **keywords).compute()
+            a = da.ma.masked_array(a)
         for axis in (0, 1):
             operands = {"labels": LABELS[axis]} if name == "grouped" else {}
             operands |= {"weights": WEIGHTS[axis]} if name.endswith("average") else {}

@@ -19,7 +19,8 @@ static int block_at(int64_t first, int64_t end)
     return (int)tr_min(TR_BLOCK_ROWS, end - first);
 }
 
-void tr_tally_labels(const tr_isa *isa, int32_t *block, int count, tr_label_survey survey, int32_t groups, int64_t *sizes)
+void tr_tally_labels(const tr_isa *isa, int32_t *block, int count, tr_label_survey survey, int32_t groups,
+                     int64_t *sizes)
 {
     const tr_label_loops *loops = isa->grouped->labels;
     if (tr_has_runs(survey, count, TR_SHORTEST_VECTOR_RUN)) {

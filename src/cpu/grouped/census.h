@@ -13,7 +13,8 @@ bool tr_labels_ascend(const tr_labels *labels, const tr_machine *machine);
 
 /* Adds a block of labels to the sizes of their groups, which TR_SPARE_SLOTS more follow. It may change negative labels.
  */
-void tr_tally_labels(const tr_isa *isa, int32_t *block, int count, tr_label_survey survey, int32_t groups, int64_t *sizes);
+void tr_tally_labels(const tr_isa *isa, int32_t *block, int count, tr_label_survey survey, int32_t groups,
+                     int64_t *sizes);
 
 /* Gives the size of each group, in an array that the caller frees. */
 tr_status tr_size_groups(const tr_labels *labels, const tr_machine *machine, int64_t **sizes);
