@@ -250,6 +250,8 @@ class Polars(Contender):
     def prepare(self, case: Case, copies: int) -> list[Call]:
         if case.layout == "masked" or not tables.has_dense_slices(case):
             raise NotImplementedError("no strides, and no masks")
+        if case.dtype == "bool":
+            raise NotImplementedError("making a column of bools packs and counts them, outside the timing")
         op = case.op.removeprefix("nan")
         name = {"prod": "product", "argmax": "arg_max", "argmin": "arg_min"}.get(op, op)
         keywords = {"ddof": 0} if op in ("var", "std") else {}

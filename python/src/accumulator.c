@@ -73,7 +73,7 @@ static bool check_sound(const accumulator *self)
 /* Runs the reduction's code on the states. `call` has the keywords, and the chunk if the walk is an update. */
 static PyObject *walk_states(accumulator *self, state_walk *walk, arguments call, bool always_array)
 {
-    PyObject *input = walk->action == UPDATE_STATES ? Py_NewRef(call.of[ARG_A]) : stand_in(&self->form, 0);
+    PyObject *input = walk->action == UPDATE_STATES ? Py_XNewRef(call.of[ARG_A]) : stand_in(&self->form, 0);
     if (!input)
         return NULL;
     const bool is_first = PyList_Size(self->states) == 0;

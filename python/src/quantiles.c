@@ -38,7 +38,9 @@ static bool copy_values(PyArrayObject *q, quantile_list *list)
         list->shape[axis] = PyArray_DIM(q, axis);
     list->quantiles.count = (int)PyArray_SIZE(q);
     list->many = PyMem_Calloc((size_t)list->quantiles.count, sizeof(double));
-    PyObject *dense = list->many ? PyArray_FROM_OTF((PyObject *)q, NPY_DOUBLE, NPY_ARRAY_IN_ARRAY) : PyErr_NoMemory();
+    if (!list->many)
+        return PyErr_NoMemory();
+    PyObject *dense = PyArray_FROM_OTF((PyObject *)q, NPY_DOUBLE, NPY_ARRAY_IN_ARRAY);
     if (dense)
         memcpy(list->many, PyArray_DATA((PyArrayObject *)dense), (size_t)list->quantiles.count * sizeof(double));
     Py_XDECREF(dense);
@@ -207,6 +209,7 @@ static PyObject *find_weighted_quantiles(const arguments *given, array_call *cal
         list->quantiles.weights = PyArray_DATA((PyArrayObject *)weights);
         list->quantiles.weight_strides = strides;
         result = find_quantiles(given, call, list);
+        list->quantiles.weight_strides = NULL;
     }
     Py_XDECREF(weights);
     return result;

@@ -79,6 +79,9 @@ def _statistic(name: str, data: Any, axis: Any, keywords: dict[str, Any], reduce
 
 def _reduce(name: str, values: Any, axis: Any, skipna: Any = None, **keywords: Any) -> Any:
     check(values)
+    for unset in ("dtype", "out"):  # NumPy's functions pass these to a DataArray's methods.
+        if keywords.get(unset) is None:
+            keywords.pop(unset, None)
     if name != "count":
         keywords["skipna"] = skipna
         if not (is_lazy(values) or _skips_nan(values, skipna)):

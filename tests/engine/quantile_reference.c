@@ -99,7 +99,7 @@ static element quantile_of(const item *sorted, int64_t n, const tr_quantiles *qu
 static int64_t offset_of(const tr_request *r, const int64_t *strides, uint64_t axes, int64_t index)
 {
     int64_t offset = 0;
-    for (int axis = r->rank - 1; axis >= 0; axis--) {
+    for (int axis = r->rank; axis-- > 0;) {
         if (axes >> axis & 1) {
             offset += index % r->shape[axis] * strides[axis];
             index /= r->shape[axis];

@@ -220,8 +220,8 @@ void check_scan(const tr_request *request, const tr_window *window, filling kind
     allocate(&s, &input, request->strides, size);
     allocate(&s, &output, request->output_strides, tr_dtype_size(s.info.dtype));
     s.elements = malloc((size_t)s.info.count * size);
-    s.results = malloc((size_t)s.info.count * sizeof(double));
-    ptrdiff_t *offsets = malloc((size_t)s.info.count * sizeof *offsets);
+    s.results = malloc((size_t)s.info.count * tr_dtype_size(TR_FLOAT64));
+    ptrdiff_t *offsets = calloc((size_t)s.info.count, sizeof *offsets);
     assert_true(s.elements && s.results && offsets);
     for (int64_t i = 0; i < s.info.count; i++)
         element_store(tensor_at(&input, rank, request->shape, i), size, request->byte_swapped,

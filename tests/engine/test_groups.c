@@ -43,7 +43,7 @@ typedef struct grouping {
 static int64_t offset_of(const axes *a, const int64_t *strides, int64_t index)
 {
     int64_t offset = 0;
-    for (int i = a->rank - 1; i >= 0; index /= a->shape[i--])
+    for (int i = a->rank; i-- > 0; index /= a->shape[i])
         offset += index % a->shape[i] * strides[a->axis[i]];
     return offset;
 }

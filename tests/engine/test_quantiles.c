@@ -53,8 +53,9 @@ static element element_of(trial *t, pattern kind, int64_t i, int64_t count)
                                       : kind == SORTED     ? ramp
                                       : kind == REVERSED   ? range - ramp
                                       : kind == ORGAN_PIPE ? fabs(2 * ramp - range)
-                                      : kind == CONSTANT   ? 7
-                                                           : (double)random_below(&t->random, 2 + t->seed % 4));
+                                      : kind == CONSTANT
+                                          ? 7
+                                          : (double)random_below(&t->random, 2 + (int64_t)(t->seed % 4)));
 }
 
 /* Starts a trial with random options. Its strides are dense unless it is `scrambled`. */

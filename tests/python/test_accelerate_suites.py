@@ -36,7 +36,12 @@ XARRAY_TESTS = {
     **{f"xarray.tests.test_{name}": "" for name in ("duck_array_ops", "groupby", "rolling", "coarsen", "weighted")},
 }
 # docs/xarray.md lists these.
-XARRAY_DIFFERENCES = {}
+XARRAY_DIFFERENCES = {
+    "test_groupby.TestDataArrayGroupBy.test_groupby_reduce_keep_attrs[*]": "wants the same bits from mean and np.mean",
+    "test_variable.TestVariable.test_reduce_use_bottleneck[bottleneck]": "checks that Bottleneck is called",
+}
+# These fail without pyarrow, whether the switch is on or off.
+XARRAY_LEFT_OUT = "not test_to_dask_dataframe and not test_repr"
 
 
 def selection(tests):
@@ -48,7 +53,7 @@ def test_numpy():
 
 
 def test_xarray():
-    run_suite(selection(XARRAY_TESTS), XARRAY_DIFFERENCES)
+    run_suite(selection(XARRAY_TESTS), XARRAY_DIFFERENCES, "-k", XARRAY_LEFT_OUT)
 
 
 def test_scikit_learn():

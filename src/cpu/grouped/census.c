@@ -95,7 +95,7 @@ static void read_share(void *context, int thread, int64_t task)
 
 static int64_t work_bytes_of(const tr_labels *labels)
 {
-    return labels->length * sizeof(int64_t);
+    return labels->length * (int64_t)sizeof(int64_t);
 }
 
 static int64_t threads_for(const tr_labels *labels, const tr_machine *machine)

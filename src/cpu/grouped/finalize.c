@@ -58,6 +58,7 @@ static bool run_outlet(const piece *p, const tr_outlet *outlet)
                    : outlet->destination == TR_TO_SHIFTS ? p->batch.shifts
                    : dense                               ? dense
                                                          : p->scratch->states[1][outlet->plane];
+    assert(target);
     const int64_t count = dense ? p->batch.groups.count * p->batch.slices.count : p->count;
     tr_chain_run(chain, plan->machine.isa, target, p->states.data, count, &args, room->chain);
     if (chain->length == 0)

@@ -41,6 +41,7 @@ static ptrdiff_t largest_slot(const tr_group_plan *plan, bool rescued)
         for (int tier = p->first_tier; tier < (rescued ? p->tier_count : p->first_tier + 1); tier++)
             bytes = tr_max(bytes, tr_slot_entries(plan, &p->tiers[tier], pitch) *
                                       tr_table_of(plan, &p->tiers[tier])->entry_bytes());
+    assert(bytes > 0);
     return bytes;
 }
 
@@ -106,11 +107,10 @@ static void choose_route(tr_group_plan *plan)
     const tr_operand_view *data = &plan->operands[TR_DATA];
     const int64_t row_bytes = rows_are_inner(data) ? data->columns.dims[0].size * data->rows.element_bytes : 0;
     plan->route = TR_BY_SCAN;
-    if (plan->kind != TR_ONE_SLICE && row_bytes >= TR_ALWAYS_SORTED_ROW_BYTES)
-        plan->route = TR_BY_ROSTER;
-    else if (whole_table(plan) <= TR_SMALL_TABLE_BYTES)
+    const bool is_wide = plan->kind != TR_ONE_SLICE && row_bytes >= TR_ALWAYS_SORTED_ROW_BYTES;
+    if (!is_wide && whole_table(plan) <= TR_SMALL_TABLE_BYTES)
         return;
-    else if (tr_labels_ascend(&plan->labels, &plan->machine))
+    if (!is_wide && tr_labels_ascend(&plan->labels, &plan->machine))
         plan->route = TR_BY_SEARCH;
     else if (plan->kind != TR_ONE_SLICE && row_bytes >= TR_LEAST_SORTED_ROW_BYTES)
         plan->route = TR_BY_ROSTER;

@@ -223,7 +223,7 @@ INLINE void rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *
                                       ? (t->rows - lanes_of(f)) * f->input_bytes
                                       : (is_short ? vectors - 1 : shape->whole * vectors_per_line(f)) * load_bytes(f);
     const leaf_order order = order_of(is_short ? vectors : 1, vectors_per_line(f));
-    const uintptr_t safe_limit = overlaps(f) ? 0 : shape->detour->limit;
+    const uintptr_t safe_limit = overlaps(f) ? UINTPTR_MAX : shape->detour->limit;
     const vec limit = limit_of(f, t);
     reader from = reader_of(f, &t->source);
     from.at += block * t->block_stride;
@@ -232,7 +232,7 @@ INLINE void rows_to_vectors(const kernel *f, const tr_tile *t, const row_shape *
             from.key.shift = vec_load_repeated(t->source.shifts + (block + row) * lane_bytes, lane_bytes);
         reader last = from;
         last.at += last_offset;
-        if (!overlaps(f) && UNLIKELY((uintptr_t)last.at > safe_limit)) {
+        if (UNLIKELY((uintptr_t)last.at > safe_limit)) {
             last.at = (const char *)((uintptr_t)last.at + shape->detour->moved); // NOLINT(performance-no-int-to-ptr)
             last.key.mask_base = shape->detour->mask_base;
         }

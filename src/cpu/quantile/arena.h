@@ -2,6 +2,8 @@
 #ifndef TR_CPU_QUANTILE_ARENA_H
 #define TR_CPU_QUANTILE_ARENA_H
 
+#include <assert.h>
+
 #include "cpu/kernels/quantile/loops.h"
 
 typedef struct tr_arena {
@@ -35,6 +37,7 @@ static inline tr_arenas tr_take_arenas(tr_arena *arena, int64_t count, tr_arena 
 
 static inline tr_arena tr_arena_at(tr_arenas arenas, int64_t index)
 {
+    assert(arenas.first);
     return (tr_arena){arenas.first + index * arenas.bytes, 0};
 }
 

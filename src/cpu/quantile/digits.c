@@ -104,6 +104,7 @@ static void take_state(state *s, tr_arena *arena, const tr_group_plan *plan)
     take_thread(&of_thread, s);
     s->of_threads = tr_take_arenas(arena, s->threads, of_thread);
     const int64_t counted = 1 + tr_ceil_div(tr_max(key_bits - bits, 0), bits - range_bits);
+    assert(counted > 0 && counted < MOST_LEVELS);
     for (int i = 0; i <= counted; i++) {
         s->levels[i].ranges = tr_take(arena, s->most_ranges, sizeof(range));
         s->levels[i].children = tr_take(arena, i < counted ? s->bins : 0, sizeof(uint32_t));

@@ -47,7 +47,7 @@ static inline int64_t tr_count_ranked_of(int64_t length, tr_tally tally, bool sk
 {
     const int64_t counted = length - tally.excluded - (skip_nan ? tally.nans : 0);
     *fewest = counted < *fewest ? counted : *fewest;
-    return skip_nan | (tally.nans == 0) ? counted : 0;
+    return (skip_nan | (tally.nans == 0)) ? counted : 0;
 }
 
 static inline int64_t tr_count_ranked(tr_picks *picks, int64_t length, tr_tally tally)

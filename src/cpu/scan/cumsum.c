@@ -241,6 +241,7 @@ static void carry_to_cuts(const job *j)
 {
     const int64_t count = j->series.blocks * j->series.columns;
     int64_t segment = 0;
+    assert(j->carries);
     for (int64_t cut = j->cuts > 1; cut < j->cuts; cut++) {
         const tr_states carries = {carries_of_cut(j, cut), j->plane_bytes};
         if (cut > 0)

@@ -300,6 +300,7 @@ static void slide_strip(worker *w, strip s, tr_range pieces, const tr_rescue *re
         slide_tile(w, &t);
         piece = piece_after(w->plan, &t);
     }
+    w->access.rescue = NULL;
 }
 
 /* Repeats the work on smaller elements if anything overflowed, and on larger ones if a square underflowed. */

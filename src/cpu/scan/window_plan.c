@@ -76,6 +76,7 @@ static int best_piece_rows(int64_t window, int most)
             best_cost = cost;
         }
     }
+    assert(best > 0);
     return best;
 }
 
@@ -180,6 +181,7 @@ static void cut_tasks(tr_window_plan *plan)
 {
     const int64_t wanted = plan->threads == 1 ? 1 : plan->threads * TR_SCAN_TASKS_PER_THREAD;
     const int64_t tile_pieces = plan->tile_pieces * (plan->arrangement == TR_BY_SPANS ? plan->groups : 1);
+    assert(tile_pieces > 0);
     const int64_t cheap = plan->pieces / (TR_WINDOWS_PER_TASK * tr_max(plan->middle.pieces, tile_pieces));
     int64_t cuts = tr_max(1, tr_min(tr_ceil_div(wanted, plan->strips), cheap));
     if (plan->strips * cuts < wanted && plan->strips % plan->threads)

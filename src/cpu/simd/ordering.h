@@ -300,8 +300,9 @@ INLINE unsigned lanes_as_choice(lane_set lanes, int bytes)
 
 INLINE void vec_store_chosen(char *p, vec v, unsigned choice, int bytes)
 {
+    const int lanes = VEC_BYTES / bytes;
     UNROLLED
-    for (int lane = 0; lane < VEC_BYTES / bytes; lane++) {
+    for (int lane = 0; lane < lanes; lane++) {
         memcpy(p, (const char *)&v + lane * bytes, (size_t)bytes);
         p += (choice >> lane & 1) * (unsigned)bytes;
     }
@@ -309,8 +310,9 @@ INLINE void vec_store_chosen(char *p, vec v, unsigned choice, int bytes)
 
 INLINE void vec_store_split(char *p, char *end, vec v, unsigned choice, int bytes)
 {
+    const int lanes = VEC_BYTES / bytes;
     UNROLLED
-    for (int lane = 0; lane < VEC_BYTES / bytes; lane++) {
+    for (int lane = 0; lane < lanes; lane++) {
         memcpy(p, (const char *)&v + lane * bytes, (size_t)bytes);
         memcpy(end - bytes, (const char *)&v + lane * bytes, (size_t)bytes);
         p += (choice >> lane & 1) * (unsigned)bytes;

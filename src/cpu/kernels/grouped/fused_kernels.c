@@ -13,7 +13,7 @@ FLOAT_LOADS(f64, 8)
 LOAD(f16, plain(vec_load_f16(p)))
 LOAD(bf16, plain(vec_load_bf16(p)))
 WIDENING_LOADS(16, 32)
-WIDENING_LOADS(32, 64)
+LOAD(i32_as_64, plain(vec_load_widened(p, 4, 8, true)))
 
 /* X(name, accumulator, load, input bytes, traits of the load), as in the kernel's own list. */
 // clang-format off
@@ -39,9 +39,9 @@ WIDENING_LOADS(32, 64)
 #define DEFINE_FUSED(name, accumulator_name, load_name, bytes, load_traits)                                            \
     static const kernel kernel_##name = {.accumulator = &accumulator_##accumulator_name,                               \
                                          .load = load_##load_name,                                                     \
-                                         .input_bytes = bytes,                                                         \
+                                         .input_bytes = (bytes),                                                       \
                                          .input_planes = 1,                                                            \
-                                         .traits = load_traits};                                                       \
+                                         .traits = (load_traits)};                                                     \
     DEFINE_ROUTING(name)
 FUSED_KERNELS(DEFINE_FUSED)
 

@@ -55,7 +55,7 @@ INLINE vec are_extreme(f64v a, f64v b)
 static __attribute__((noinline)) vec between_extremes(f64v a, f64v b, f64v t)
 {
     const f64v sum = a * 0.5 + b * 0.5;
-    const vec beside_infinity = vec_select((vec)(sum == sum), (vec)sum, (vec)((f64v){0} + (double)NAN));
+    const vec beside_infinity = vec_select(VEC_FLOAT(sum, ==, sum, 8), (vec)sum, (vec)((f64v){0} + (double)NAN));
     return vec_select(are_extreme(a * 0.5, b * 0.5), beside_infinity, (vec)(2 * between(a * 0.5, b * 0.5, t, false)));
 }
 

@@ -12,8 +12,8 @@ enum { MOST_VECTORS = 2 };
 #define VECTORS(centred) ((centred) || !VEC_NATIVE || VEC_BYTES == TR_CACHE_LINE_BYTES ? 1 : MOST_VECTORS)
 #define EACH_VECTOR(v)                                                                                                 \
     UNROLLED                                                                                                           \
-    for (int v = 0; v < MOST_VECTORS; v++)                                                                             \
-        if (v < VECTORS(f->centred))
+    for (int v = 0; (v) < MOST_VECTORS; (v)++) /* NOLINT(bugprone-macro-parentheses): a declaration */                 \
+        if ((v) < VECTORS(f->centred))
 
 /* A value and its count. Only a statistic that skips NaNs keeps the count here, as it then differs from lane to lane.
  */

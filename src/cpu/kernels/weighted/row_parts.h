@@ -174,9 +174,10 @@ INLINE void fold_lines(const kernel *k, vec *lines, int64_t count)
             s[v] = get(k, lines, row * vectors + v);
         UNROLLED
         for (int round = 1; round <= __builtin_ctz((unsigned)vectors); round++) {
+            const int left = vectors >> round;
             UNROLLED
-            for (int v = 0; v < vectors >> round; v++)
-                s[v] = merge(k, s[v], s[v + (vectors >> round)]);
+            for (int v = 0; v < left; v++)
+                s[v] = merge(k, s[v], s[v + left]);
         }
         put(k, lines, row, s[0]);
     }

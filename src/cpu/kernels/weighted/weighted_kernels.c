@@ -28,13 +28,13 @@ LOAD(I32, plain(vec_load_integers_as_f64(p, 4, true)))
 #endif
 
 /* The fold loop is that of plain kernels. Its load finds the weights where a masked kernel's would find the mask. */
-INLINE state weigh_folded(const weigher *f, const char *p, key k)
+INLINE __attribute__((unused)) state weigh_folded(const weigher *f, const char *p, key k)
 {
     return weigh(f, load_elements(f, p), vec_load((const char *)k.mask_base)); // NOLINT(performance-no-int-to-ptr)
 }
 
-INLINE void fold_weighted(const kernel *f, const tr_fold *fold, const char *elements, const char *weights,
-                          int64_t vectors, tr_states target)
+INLINE __attribute__((unused)) void fold_weighted(const kernel *f, const tr_fold *fold, const char *elements,
+                                                  const char *weights, int64_t vectors, tr_states target)
 {
     static const tr_key no_key;
     const tr_source source = {
