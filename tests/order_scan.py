@@ -182,15 +182,18 @@ def ordered_moving(op, x, window, min_count=None, center=False, ddof=0):
     values = halves(x)
     present = ~(np.isnan(values[..., :1]) & skip_nan)
 
+    def quotient(dividend, divisor):
+        return dividend * (1 / divisor) if is_float and x.itemsize < 8 else dividend / divisor
+
     def attempt(scale):
         state, count = window_states(kind, values * scale, present, before, after, most)
         enough = count >= (window if min_count is None else min_count)
         if is_variance:
             enough &= (count > ddof) | (not skip_nan)
-            variance = (state[..., 0] * count - state[..., 1] ** 2) / (count * np.maximum(count - ddof, 0))
+            variance = quotient(state[..., 0] * count - state[..., 1] ** 2, count * np.maximum(count - ddof, 0))
             result = np.sqrt(variance) / scale if plain == "std" else variance / scale / scale
         else:
-            result = state.sum(-1) / (count if plain == "mean" else 1) / scale
+            result = quotient(state.sum(-1), count if plain == "mean" else 1) / scale
         return np.where(enough, result, np.nan)
 
     result = attempt(1.0)

@@ -40,7 +40,10 @@ enum {
     TR_BATCH_TABLE_BYTES = 64 * KIB,
     TR_BATCH_INPUT_BYTES = 256 * KIB,
 
-    /* An element of a scalar table, or a label, takes about as long as reading this many bytes. */
+    /* Merging a row into a table takes this many times as long as a plain reduction of it. */
+    TR_WORK_PER_INPUT_BYTE = 2,
+
+    /* An element of a scalar table, a label or a result takes about as long as reading this many bytes. */
     TR_SCALAR_WORK_BYTES = 24,
 
     TR_HUGE_PAGES_FROM_BYTES = 4 * KIB * KIB

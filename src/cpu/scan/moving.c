@@ -235,6 +235,50 @@ static void slide_pieces(worker *w, const tile *t, held_rows leaving, held_rows 
     }
 }
 
+static void fill_with_nans(const tr_window_plan *plan, char *results, int64_t count)
+{
+    if (plan->series.written.element_bytes == 4)
+        for (int64_t i = 0; i < count; i++)
+            memcpy(results + 4 * i, &(uint32_t){TR_NAN_BITS_32}, 4);
+    else
+        for (int64_t i = 0; i < count; i++)
+            memcpy(results + 8 * i, &(uint64_t){TR_NAN_BITS_64}, 8);
+}
+
+/* Blanks the results whose windows straddle two joined blocks. The tile's results are one dense range. */
+static void blank_joints(const tr_window_plan *plan, const tile *t, char *results)
+{
+    const int64_t length = plan->joined_length;
+    const ptrdiff_t row_bytes = plan->series.columns * plan->series.written.element_bytes;
+    const int64_t rows = piece_after(plan, t) - t->piece;
+    for (int64_t joint = -(t->piece % length); joint - plan->after < rows; joint += length) {
+        const int64_t first = tr_max(0, joint - plan->after);
+        const int64_t end = tr_min(rows, joint + plan->before);
+        fill_with_nans(plan, results + first * row_bytes, (end - first) * plan->series.columns);
+    }
+}
+
+/* Returns whether every window of a tile is cut so short by an end of its series that it has too few elements. */
+static bool is_blank(const tr_window_plan *plan, const tile *t)
+{
+    const int64_t in_last = piece_after(plan, t) * plan->piece_rows + plan->after;
+    const int64_t in_first = plan->series.length - t->piece * plan->piece_rows + plan->before;
+    return (double)tr_min(in_last, in_first) < plan->options.least_count;
+}
+
+static void blank_tile(worker *w, const tile *t)
+{
+    const tr_window_plan *plan = w->plan;
+    if (plan->middle.pieces)
+        summarize_tile(w, t);
+    const tr_runs runs = runs_of(plan, t, within(plan, t->piece * plan->piece_rows, t->pieces * plan->piece_rows));
+    char *buffer = is_regrouped(plan, t) ? w->runs : w->results;
+    const tr_placed_runs results = tr_place_runs(&w->access, &runs, buffer);
+    for (int64_t run = 0; run < runs.count; run++)
+        fill_with_nans(plan, results.data + run * results.stride, runs.length);
+    tr_write_runs(&w->access, &runs, buffer);
+}
+
 static void slide_tile(worker *w, const tile *t)
 {
     const tr_window_plan *plan = w->plan;
@@ -262,6 +306,8 @@ static void slide_tile(worker *w, const tile *t)
     } else {
         slide_pieces(w, t, leaving, entering, results);
     }
+    if (plan->joined_length)
+        blank_joints(plan, t, results.data);
     tr_write_runs(&w->access, &runs, buffer);
 }
 
@@ -297,7 +343,7 @@ static void slide_strip(worker *w, strip s, tr_range pieces, const tr_rescue *re
     const int64_t end = pieces.first + pieces.count;
     for (int64_t piece = pieces.first; piece < end;) {
         const tile t = next_tile(w->plan, s, piece, end);
-        slide_tile(w, &t);
+        (is_blank(w->plan, &t) ? blank_tile : slide_tile)(w, &t);
         piece = piece_after(w->plan, &t);
     }
     w->access.rescue = NULL;

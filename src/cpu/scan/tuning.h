@@ -36,9 +36,11 @@ enum {
     TR_LONG_TILE_ELEMENTS = 2 * KIB,
     TR_LONG_REGROUPED_BYTES = 4 * KIB,
 
-    /* Direct windows go along rows, so their strips are wide. They take narrow blocks as one flat row. */
+    /* Direct windows go along rows, so their strips are wide. They take narrow blocks as one flat row, and blocks of
+     * at least so many elements all as one. */
     TR_DIRECT_STRIP_BYTES = 16 * KIB,
     TR_NARROW_DIRECT_COLUMNS = 64,
+    TR_SHORTEST_JOINED_BLOCK = 16,
 
     /* A task that starts within a series first summarizes one window of it, so it takes at least this many. */
     TR_WINDOWS_PER_TASK = 16,

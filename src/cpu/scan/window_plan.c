@@ -48,6 +48,7 @@ static void choose_loops(tr_window_plan *plan, const tr_scan_call *call, const t
 
     plan->options = (tr_window_options){.least_count = least_count(request, window),
                                         .ddof = request->ddof,
+                                        .full_count = plan->before + plan->after + 1,
                                         .divides = op->traits & TR_AVERAGES,
                                         .roots = op->traits & TR_ROOTS,
                                         .flips = long_integers ? !tr_is_unsigned(dtype) : op->plain == TR_MAX};
@@ -80,11 +81,34 @@ static int best_piece_rows(int64_t window, int most)
     return best;
 }
 
+/* Returns whether direct windows may run on from each block into the next, as through one long block. The results that
+ * straddle two must be NaN in any case. */
+static bool can_join_blocks(const tr_window_plan *plan)
+{
+    const tr_series *s = &plan->series;
+    return s->blocks > 1 && s->columns < TR_NARROW_DIRECT_COLUMNS &&
+           s->length * s->columns >= TR_SHORTEST_JOINED_BLOCK && s->length > plan->before + plan->after &&
+           plan->options.least_count >= (double)plan->options.full_count;
+}
+
+static void choose_direct(tr_window_plan *plan, tr_window_kind kind)
+{
+    tr_series *s = &plan->series;
+    const bool is_flat = can_join_blocks(plan) ||
+                         (s->columns < plan->vector_lanes && s->length * s->columns > TR_LONGEST_BUNDLED_SERIES);
+    const int longest = kind == TR_WINDOW_EXTREME && is_flat ? TR_LONGEST_DIRECT_EXTREME : TR_LONGEST_DIRECT_WINDOW;
+    plan->is_direct = plan->options.full_count <= longest && plan->loops->slide_directly;
+    plan->joined_length = plan->is_direct && can_join_blocks(plan) ? s->length : 0;
+    if (plan->joined_length) {
+        s->length *= s->blocks;
+        s->blocks = 1;
+    }
+}
+
 static void cut_pieces(tr_window_plan *plan)
 {
-    const int64_t window = plan->before + plan->after + 1;
+    const int64_t window = plan->options.full_count;
     const int most = TR_MAX_PIECE_BYTES / plan->series.read.element_bytes;
-    plan->is_direct = window <= TR_LONGEST_DIRECT_WINDOW && plan->loops->slide_directly;
     plan->piece_rows = plan->is_direct ? 1 : window <= most ? (int)window : best_piece_rows(window, most);
     plan->middle.pieces = window <= most ? 0 : window / plan->piece_rows - 1;
     plan->leaving_rows = (int)(window - 1 - plan->middle.pieces * plan->piece_rows);
@@ -163,9 +187,9 @@ static void arrange(tr_window_plan *plan)
     const bool is_wide =
         s->columns >= plan->vector_lanes &&
         !(plan->is_direct && s->columns < TR_NARROW_DIRECT_COLUMNS && elements > TR_LONGEST_BUNDLED_SERIES);
-    if (is_wide && (elements > TR_ALWAYS_BUNDLED_SERIES || s->blocks == 1))
+    if (!plan->joined_length && is_wide && (elements > TR_ALWAYS_BUNDLED_SERIES || s->blocks == 1))
         plan->arrangement = TR_BY_COLUMNS;
-    else if (elements <= TR_LONGEST_BUNDLED_SERIES && bundling_pays(plan))
+    else if (!plan->joined_length && elements <= TR_LONGEST_BUNDLED_SERIES && bundling_pays(plan))
         plan->arrangement = TR_BY_BLOCKS;
     else
         plan->arrangement = TR_BY_SPANS;
@@ -215,6 +239,7 @@ void tr_plan_windows(tr_window_plan *plan, const tr_scan_call *call, const tr_wi
     plan->after = tr_min(after, call->problem.reduced_count - 1);
     plan->threads = tr_scan_threads(call, TR_WINDOW_WORK_BYTES, &plan->worth_waking);
     choose_loops(plan, call, window);
+    choose_direct(plan, kind_of(call->request->op));
     cut_pieces(plan);
     arrange(plan);
     cut_tasks(plan);

@@ -26,6 +26,7 @@ typedef struct tr_window_plan {
     int piece_rows, leaving_rows;
     bool is_direct; /* Each result is a piece by itself. */
     int64_t pieces;
+    int64_t joined_length; /* If not 0, the caller's blocks have this length, and `series` has them as one. */
     tr_middle_shape middle;
 
     /* A strip is the series that go through tiles together: some columns of each of some blocks. A tile has at most

@@ -55,12 +55,21 @@ INLINE void take_rows(const kernel *f, const tr_routing *r, reader from, int64_t
 INLINE void scatter_rows(const kernel *f, const tr_routing *routing)
 {
     const tr_routing r = *routing;
-    const reader from = reader_of(f, &r.source);
+    const ptrdiff_t bytes = entry_bytes(f, false);
+    reader from = reader_of(f, &r.source);
     for (int64_t row = 0; row < r.count; row++) {
-        int64_t vector = 0;
-        do
-            take_rows(f, &r, from, r.slots[row], row, row + 1, vector, 1);
-        while (++vector < r.vectors);
+        int64_t index = r.slots[row] * r.vectors;
+        char *entries = r.table + index * bytes;
+        const char *end = entries + r.vectors * bytes;
+        const ptrdiff_t ahead = r.offsets[row + TR_ROWS_AHEAD] - r.offsets[row];
+        from.at = r.source.data + r.offsets[row];
+        do {
+            __builtin_prefetch(from.at + ahead);
+            shift_on(f, &from, r.source.shifts, index++ * VEC_BYTES);
+            store_entry(f, entries, take(f, load_entry(f, entries, false), load_input(f, &from, 0)), false);
+            from.at += load_bytes(f);
+            entries += bytes;
+        } while (entries < end);
     }
 }
 

@@ -15,6 +15,13 @@ enum {
     TR_SEGMENT_LENGTH = 2048
 };
 
+/* An extreme has no order, so its direct windows may be longer where that is quicker. */
+enum { TR_LONGEST_DIRECT_EXTREME = 7 };
+
+/* Every result that is NaN has these bits. */
+#define TR_NAN_BITS_32 0x7fc00000
+#define TR_NAN_BITS_64 0x7ff8000000000000
+
 /* Memory to prefetch. Row r of a loop's column of vectors c asks for `address` + r * `row_step` + c * `column_step`. */
 typedef struct tr_ahead {
     uintptr_t address;
@@ -32,6 +39,7 @@ typedef struct tr_present_rows {
 typedef struct tr_window_options {
     double least_count; /* A window of fewer elements gives NaN. */
     double ddof;
+    int64_t full_count; /* The elements in a window that no end of its series cuts short. */
     bool divides, roots;
     bool flips; /* An extreme is a maximum, or the 64-bit integers are signed. */
 } tr_window_options;

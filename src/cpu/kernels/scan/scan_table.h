@@ -35,7 +35,7 @@ INLINE void store_elements(char *p, vec v, int element_bytes, int lane_bytes)
 /* Returns `v` in these lanes, and in the others the NaN that every NaN result is. */
 INLINE vec nan_unless(lane_set lanes, vec v, int bytes)
 {
-    return vec_choose(lanes, v, vec_splat(bytes == 4 ? 0x7fc00000 : 0x7ff8000000000000, bytes), bytes);
+    return vec_choose(lanes, v, vec_splat(bytes == 4 ? TR_NAN_BITS_32 : TR_NAN_BITS_64, bytes), bytes);
 }
 
 /* The address need not lie in any object. The line goes to L2, where it pushes out nothing that is in use. */

@@ -121,6 +121,7 @@ INLINE search find_shifts(const statistic *f, search s, const tr_present_rows *r
 typedef struct column {
     tr_present_rows leaving, entering;
     char *results;
+    size full; /* that of a window with all its elements */
     uintptr_t leaving_ahead, entering_ahead, results_ahead;
 } column;
 
@@ -179,12 +180,22 @@ INLINE int rows_in_window(const column *c, int row)
 }
 
 /* `count` has its bias. */
-INLINE void store_result(const statistic *f, char *row, int v, value whole, vec count, const options *o)
+INLINE size size_of(const statistic *f, vec count, const options *o)
+{
+    const vec elements = count_as_float(count, lane_bytes_of(f));
+    return (size){elements, f->divisor(f, elements, o), lanes_at_least(elements, o->least_count, lane_bytes_of(f))};
+}
+
+INLINE vec biased_count(const statistic *f, int64_t count)
+{
+    return count_bias(lane_bytes_of(f)) | vec_splat((uint64_t)count, lane_bytes_of(f));
+}
+
+INLINE void store_result(const statistic *f, char *row, int v, value whole, size n, const options *o)
 {
     const int bytes = lane_bytes_of(f);
-    const vec elements = count_as_float(count, bytes);
-    const vec result = f->finalize(f, whole, elements, o);
-    const lane_set defined = lanes_at_least(elements, o->least_count, bytes) & lanes_of_numbers(result, bytes);
+    const vec result = f->finalize(f, whole, n, o);
+    const lane_set defined = n.suffices & lanes_of_numbers(result, bytes);
     store_elements(row + offset_of_vector(f, v), nan_unless(defined, result, bytes), f->element_bytes, bytes);
 }
 
@@ -200,7 +211,7 @@ INLINE void write_results(const statistic *f, const tr_window_tile *tile, column
     for (int64_t row = 0; row < tile->rows; row++) {
         prefetch_on(&c->entering_ahead, tile->entering_ahead.row_step);
         prefetch_on(&c->results_ahead, tile->results_ahead.row_step);
-        const vec rows = vec_splat((uint64_t)(is_whole ? c->leaving.end + 1 : rows_in_window(c, (int)row)), bytes);
+        const vec rows = vec_splat((uint64_t)rows_in_window(c, (int)row), bytes);
         EACH_VECTOR (v) {
             if (is_whole || row < c->entering.end)
                 prefixes[v] =
@@ -209,7 +220,7 @@ INLINE void write_results(const statistic *f, const tr_window_tile *tile, column
             const vec count = f->skips_nan ? VEC_INT(suffix.count, +, prefixes[v].count, bytes)
                                            : VEC_INT(middles[v].count | count_bias(bytes), +, rows, bytes);
             store_result(f, c->results + row * tile->result_stride, v, merged(f, suffix.value, prefixes[v].value),
-                         count, o);
+                         is_whole && !f->skips_nan ? c->full : size_of(f, count, o), o);
         }
     }
 }
@@ -255,6 +266,7 @@ INLINE uintptr_t ahead_of(tr_ahead ahead, int64_t index)
 INLINE void slide_columns(const statistic *f, const tr_window_tile tile, bool is_whole, suffixes *all)
 {
     const options o = options_of(f, tile.options);
+    const size full = size_of(f, biased_count(f, tile.options->full_count), &o);
     for (int64_t index = 0; index * lanes_in_column(f) < tile.width; index++) {
         const int64_t lane = first_lane(f, index, tile.width);
         summary middles[MOST_VECTORS] = {{.value = empty_value(f)}, {.value = empty_value(f)}};
@@ -271,6 +283,7 @@ INLINE void slide_columns(const statistic *f, const tr_window_tile tile, bool is
                          tile.leaving.end},
                         {tile.entering.data + input_offset, tile.entering.stride, 0, tile.entering.end},
                         tile.results + offset + row * tile.result_stride,
+                        full,
                         ahead_of(tile.leaving_ahead, index) + (uintptr_t)(row * tile.leaving_ahead.row_step),
                         ahead_of(tile.entering_ahead, index) + (uintptr_t)(row * tile.entering_ahead.row_step),
                         ahead_of(tile.results_ahead, index) + (uintptr_t)(row * tile.results_ahead.row_step)};
@@ -309,15 +322,17 @@ INLINE const char *direct_row(const tr_window_tile *tile, int64_t piece, int bac
 INLINE void slide_directly(const statistic *f, const tr_window_tile tile)
 {
     const options o = options_of(f, tile.options);
-    const int bytes = lane_bytes_of(f);
     const int count = tile.leaving.end - tile.leaving.first + tile.entering.end;
-    const tally none = {empty_value(f), count_bias(bytes) | vec_splat(f->skips_nan ? 0 : (uint64_t)count, bytes)};
+    const tally none = {empty_value(f), biased_count(f, 0)};
+    const size full = size_of(f, biased_count(f, count), &o);
+    const int longest =
+        f->accumulator->traits & TR_FLOAT_EXTREME ? TR_LONGEST_DIRECT_EXTREME : TR_LONGEST_DIRECT_WINDOW;
     const ptrdiff_t step = lanes_in_column(f) * f->element_bytes;
     const ptrdiff_t last = tr_max(0, tile.width * f->element_bytes - step);
     for (int64_t piece = 0; piece < tile.pieces; piece++) {
-        const char *rows[TR_LONGEST_DIRECT_WINDOW];
+        const char *rows[TR_LONGEST_DIRECT_EXTREME];
         UNROLLED
-        for (int back = 0; back < TR_LONGEST_DIRECT_WINDOW; back++)
+        for (int back = 0; back < longest; back++)
             rows[back] = direct_row(&tile, piece, back);
         char *results = tile.results + piece * tile.result_stride;
         uintptr_t input_ahead = tile.entering_ahead.address + (uintptr_t)(piece * tile.entering_ahead.row_step);
@@ -327,13 +342,14 @@ INLINE void slide_directly(const statistic *f, const tr_window_tile tile)
             prefetch_on(&results_ahead, tile.results_ahead.column_step);
             tally whole[MOST_VECTORS] = {none, none};
             UNROLLED
-            for (int back = 0; back < TR_LONGEST_DIRECT_WINDOW; back++) {
+            for (int back = 0; back < longest; back++) {
                 if (back > 0 && back >= count)
                     break;
                 with_row(f, whole, rows[back] + at, (centre){.shift = {0}}, &o);
             }
             EACH_VECTOR (v) {
-                store_result(f, results + at, v, whole[v].value, whole[v].count, &o);
+                store_result(f, results + at, v, whole[v].value, f->skips_nan ? size_of(f, whole[v].count, &o) : full,
+                             &o);
             }
             if (at == last)
                 break;
@@ -390,7 +406,7 @@ INLINE void merge_arrays(const statistic *f, const tr_window_options *given, tr_
                                       load_summary(f, later.data + at, later.plane_stride), &o));
 }
 
-/* X(name, kind, type, skips NaNs, accumulator, term and result, bytes in an element) */
+/* X(name, kind, type, skips NaNs, accumulator, arithmetic, bytes in an element) */
 #define FLOAT_STATISTICS(X, name, skips)                                                                               \
     X(name##_sum_f32, SUM, F32, skips, add_f64, sum, 4)                                                                \
     X(name##_sum_f64, SUM, F64, skips, add_f64, sum, 8)                                                                \
@@ -409,6 +425,7 @@ INLINE void merge_arrays(const statistic *f, const tr_window_options *given, tr_
 #define DEFINE_STATISTIC(name, kind, type, skips, accumulator_name, arithmetic, bytes)                                 \
     static const statistic name = {&accumulator_##accumulator_name,                                                    \
                                    arithmetic##_term,                                                                  \
+                                   arithmetic##_divisor,                                                               \
                                    arithmetic##_result,                                                                \
                                    IS_CENTRED(kind),                                                                   \
                                    bytes,                                                                              \

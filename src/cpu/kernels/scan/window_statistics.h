@@ -26,11 +26,18 @@ typedef struct value {
     vec first, second;
 } value;
 
+/* What a result needs to know of the number of elements in its window. Most windows of a tile share one. */
+typedef struct size {
+    vec count, divisor;
+    lane_set suffices;
+} size;
+
 typedef struct statistic statistic;
 struct statistic {
     const accumulator *accumulator;
     value (*term)(const statistic *f, vec element, centre from, const options *o);
-    vec (*finalize)(const statistic *f, value s, vec count, const options *o);
+    vec (*divisor)(const statistic *f, vec count, const options *o);
+    vec (*finalize)(const statistic *f, value s, size n, const options *o);
     bool centred;
     int element_bytes;
     bool integers, skips_nan;
@@ -50,6 +57,17 @@ INLINE vec minus(vec a, vec b)
 INLINE vec plus(vec a, vec b)
 {
     return VEC_FLOAT(a, +, b, 8);
+}
+
+/* A result that will be rounded to float32 has digits to spare, so its divisor is kept as a reciprocal. */
+INLINE vec as_divisor(const statistic *f, vec x)
+{
+    return f->element_bytes == 4 ? (vec)(1 / (f64v)x) : x;
+}
+
+INLINE vec quotient(const statistic *f, vec x, vec divisor)
+{
+    return f->element_bytes == 4 ? VEC_FLOAT(x, *, divisor, 8) : VEC_FLOAT(x, /, divisor, 8);
 }
 
 /* Splits 64-bit integers, which float64 would round, into the nearest multiple of 2^32 and the rest. Each is put in the
@@ -85,10 +103,15 @@ INLINE value sum_term(const statistic *f, vec element, centre from, const option
     return f->integers ? halves(element, o) : (value){.first = if_counted(f, element, element)};
 }
 
-INLINE vec sum_result(const statistic *f, value s, vec count, const options *o)
+INLINE vec sum_divisor(const statistic *f, vec count, const options *o)
+{
+    return o->divides ? as_divisor(f, count) : count;
+}
+
+INLINE vec sum_result(const statistic *f, value s, size n, const options *o)
 {
     const vec sum = f->integers ? plus(s.first, s.second) : s.first;
-    return o->divides ? VEC_FLOAT(sum, /, count, 8) : sum;
+    return o->divides ? quotient(f, sum, n.divisor) : sum;
 }
 
 INLINE value variance_term(const statistic *f, vec element, centre from, const options *o)
@@ -97,14 +120,18 @@ INLINE value variance_term(const statistic *f, vec element, centre from, const o
     return (value){square(deviation, 8), deviation};
 }
 
+INLINE vec variance_divisor(const statistic *f, vec count, const options *o)
+{
+    const vec freedom = vec_blend(lanes_at_least(count, o->ddof, 8), minus(count, o->ddof), (vec){0}, 8);
+    return as_divisor(f, VEC_FLOAT(count, *, freedom, 8));
+}
+
 /* Takes out the squares that are there only because the centre is not the mean. Multiplying through by the count leaves
  * one division, and keeps the variances of small integers exact. */
-INLINE vec variance_result(const statistic *f, value s, vec count, const options *o)
+INLINE vec variance_result(const statistic *f, value s, size n, const options *o)
 {
-    (void)f;
-    const vec freedom = vec_blend(lanes_at_least(count, o->ddof, 8), minus(count, o->ddof), (vec){0}, 8);
-    const f64v squares = (f64v)s.first * (f64v)count - (f64v)square(s.second, 8);
-    const vec variance = (vec)(squares / ((f64v)count * (f64v)freedom));
+    const f64v squares = (f64v)s.first * (f64v)n.count - (f64v)square(s.second, 8);
+    const vec variance = quotient(f, (vec)squares, n.divisor);
     return o->roots ? vec_root_f64(variance) : variance;
 }
 
@@ -118,9 +145,15 @@ INLINE value extreme_term(const statistic *f, vec element, centre from, const op
     return (value){.first = f->skips_nan ? vec_choose(lanes_of_numbers(element, bytes), v, none, bytes) : v};
 }
 
-INLINE vec extreme_result(const statistic *f, value s, vec count, const options *o)
+INLINE vec extreme_divisor(const statistic *f, vec count, const options *o)
 {
-    (void)f, (void)count;
+    (void)f, (void)o;
+    return count;
+}
+
+INLINE vec extreme_result(const statistic *f, value s, size n, const options *o)
+{
+    (void)f, (void)n;
     return s.first ^ o->flip;
 }
 
