@@ -199,11 +199,11 @@ static void every_short_length(void **state)
     }
 }
 
-/* Says which method a trial gets on many threads. */
-static const tr_method *method_of(const quantile_trial *qt, tr_bracket_sizes *sizes)
+/* Says which method a trial gets on so many threads. */
+static const tr_method *method_of(const quantile_trial *qt, int threads, tr_bracket_sizes *sizes)
 {
     tr_request request = qt->t.request;
-    request.threads = MOST_THREADS;
+    request.threads = threads;
     tr_problem problem;
     tr_machine machine;
     assert_true(!tr_check_quantiles(&request, &qt->quantiles, &problem) && !tr_machine_for(&request, &machine));
@@ -232,7 +232,7 @@ static void long_slices(void **state)
         if (seed >= 14 && !case_is_drawn())
             continue;
         start(&qt, seed, 2, shapes[seed % 2], 1U << seed % 2, quantile_counts[seed % 7], seed % 5 == 0);
-        const tr_method *method = method_of(&qt, &(tr_bracket_sizes){0});
+        const tr_method *method = method_of(&qt, MOST_THREADS, &(tr_bracket_sizes){0});
         by_brackets += method == &tr_by_brackets;
         by_digits += method == &tr_by_digits;
         check(&qt);
@@ -249,8 +249,9 @@ static void a_sample_that_misleads(void **state)
         const int64_t length = 70000;
         start(&qt, seed, 1, &length, 1, 1, false);
         qt.q[0] = 0.5;
-        tr_bracket_sizes sizes;
-        assert_true(method_of(&qt, &sizes) == &tr_by_brackets);
+        tr_bracket_sizes sizes = {0};
+        for (int isa = 0; use_isa(isa); isa++)
+            assert_true(method_of(&qt, 1, &sizes) == &tr_by_brackets);
         const tr_dtype dtype = qt.t.request.dtype;
         for (int64_t i = 0; i < length; i++)
             store(&qt.t, i, element_from_double(dtype, 50 + (seed % 2 ? 10 : 1e-9) * random_unit(&qt.t.random)));

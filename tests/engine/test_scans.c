@@ -104,6 +104,24 @@ static void small_blocks(void **state)
     }
 }
 
+/* Short windows run on through narrow blocks as if those were one, and no result may show it. */
+static void joined_blocks(void **state)
+{
+    (void)state;
+    for (int64_t i = 0; i < 7 * 2 * MOVING_OPS; i++) {
+        const int64_t shape[] = {i % 11 ? 5 : 700, 7 + i % 13, 1 + i % 5 * (i % 17)};
+        const tr_request request = {.op = moving_ops[i % MOVING_OPS],
+                                    .dtype =
+                                        (tr_dtype[]){TR_FLOAT32, TR_FLOAT64, TR_FLOAT16, TR_INT64, TR_FLOAT64}[i % 5],
+                                    .rank = 3,
+                                    .shape = shape,
+                                    .axes = &(int){1},
+                                    .axis_count = 1};
+        check_scan(&request, &(tr_window){.length = 1 + i % 7, .center = i >= 7 * MOVING_OPS},
+                   i / MOVING_OPS % 2 ? FILL_EXTREME : FILL_ORDINARY, (uint64_t)i);
+    }
+}
+
 /* Rows that crowd a cache, strips whose last would be too narrow, and series that threads must cut. */
 static void large_blocks(void **state)
 {
@@ -235,9 +253,13 @@ int main(int argc, char **argv)
     if (argc > 1)
         effort = strtol(argv[1], NULL, 10);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_windows),         cmocka_unit_test(random_totals),
-        cmocka_unit_test(small_blocks),           cmocka_unit_test(large_blocks),
-        cmocka_unit_test(carries_join_chunks),    cmocka_unit_test(the_callers_rounding_changes_nothing),
+        cmocka_unit_test(random_windows),
+        cmocka_unit_test(random_totals),
+        cmocka_unit_test(small_blocks),
+        cmocka_unit_test(joined_blocks),
+        cmocka_unit_test(large_blocks),
+        cmocka_unit_test(carries_join_chunks),
+        cmocka_unit_test(the_callers_rounding_changes_nothing),
         cmocka_unit_test(bad_requests_are_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
