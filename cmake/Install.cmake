@@ -14,7 +14,7 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tilereduce)
 install(EXPORT tilereduceTargets NAMESPACE tilereduce:: DESTINATION ${package_dir})
-write_basic_package_version_file(tilereduceConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(tilereduceConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/tilereduceConfig.cmake ${PROJECT_BINARY_DIR}/tilereduceConfigVersion.cmake
         DESTINATION ${package_dir})
 

@@ -17,7 +17,7 @@ extern "C" {
 #define TR_API __attribute__((visibility("default")))
 #endif
 
-#define TR_VERSION "0.1.0"
+#define TR_VERSION "0.2.0"
 #define TR_MAX_RANK 64
 #define TR_MAX_THREADS 1024
 

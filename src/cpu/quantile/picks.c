@@ -49,7 +49,7 @@ void tr_store_picks(tr_picks *picks, const tr_key_format *format, const tr_layou
         cast(picks, picks->interpolates ? &job->from_float64 : &job->to_result, in_place ? in_place : spare, numbers);
     for (int64_t i = 0; i < picks->undefined_count; i++) {
         if (size == 1)
-            results[picks->undefined[i]] = 0;
+            results[picks->undefined[i]] = (char)job->undefined;
         else
             tr_set_key(results, picks->undefined[i], size, (int64_t)job->undefined);
     }

@@ -155,7 +155,8 @@ INLINE bool load_stacks(tr_stacks stacks, tr_masked_lines tile, const tr_key_for
     X(TR_FROM_BOOL, 1)                                                                                                 \
     X(TR_FROM_INTEGER, 1)                                                                                              \
     X(TR_FROM_INTEGER, 2)                                                                                              \
-    X(TR_FROM_INTEGER, 4) X(TR_FROM_INTEGER, 8) X(TR_FROM_FLOAT, 2) X(TR_FROM_FLOAT, 4) X(TR_FROM_FLOAT, 8)
+    X(TR_FROM_INTEGER, 4)                                                                                              \
+    X(TR_FROM_INTEGER, 8) X(TR_FROM_FLOAT, 1) X(TR_FROM_FLOAT, 2) X(TR_FROM_FLOAT, 4) X(TR_FROM_FLOAT, 8)
 
 #define DEFINE_LOADS(source, from)                                                                                     \
     static void line_##source##_##from(char *keys, const tr_masked_lines *tile, int64_t line, int64_t length,          \
