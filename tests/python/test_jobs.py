@@ -15,10 +15,20 @@ def test_a_job_does_not_know_of_tilereduce(job):
     assert "tilereduce" not in (ROOT / f"bench/jobs/{job}.py").read_text()
 
 
+def run_jobs(*jobs):
+    command = [sys.executable, "-m", "bench.jobs", *jobs, "--scale", "0.01", "--repeats", "1"]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=600)
+    assert (done.returncode, done.stdout.count("whole job")) == (0, len(jobs)), done.stdout + done.stderr
+    return done.stderr
+
+
 def test_the_numpy_jobs_give_the_same_answers():
-    command = [sys.executable, "-m", "bench.jobs", "frames", "small", "--scale", "0.01", "--repeats", "1"]
-    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=120)
-    assert (done.returncode, done.stdout.count("whole job"), done.stderr) == (0, 2, "")
+    assert run_jobs("frames", "small") == ""
+
+
+@pytest.mark.slow
+def test_the_climate_job_gives_the_same_answers():
+    run_jobs("climate", "climate:dask")
 
 
 @pytest.mark.parametrize(
