@@ -70,7 +70,8 @@ static const int64_t *find_rows(const feeding *f, tr_operand operand)
         offsets[i] = positions[i] * stride;
     for (int i = 0; i < known && rows->rank > 1; i++)
         offsets[i] = tr_layout_offset(rows, positions[i]);
-    /* The rows after the last are only prefetched. The next batch is likely to read the same ones, a tile further on. */
+    /* The rows after the last are only prefetched. The next batch is likely to read the same ones, a tile further on.
+     */
     for (int i = known; i < f->rows + TR_ROWS_AHEAD; i++)
         offsets[i] = offsets[i - known] + f->batch->slices.count * rows->element_bytes;
     return offsets;

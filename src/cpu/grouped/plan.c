@@ -125,7 +125,8 @@ static void choose_route(tr_group_plan *plan)
 static void choose_threads(tr_group_plan *plan)
 {
     const double slices = (double)plan->slices;
-    const double row_bytes = slices * TR_WORK_PER_INPUT_BYTE * (double)tr_max(4, plan->operands[TR_DATA].rows.element_bytes);
+    const double row_bytes =
+        slices * TR_WORK_PER_INPUT_BYTE * (double)tr_max(4, plan->operands[TR_DATA].rows.element_bytes);
     const double work = (double)plan->labels.length * (row_bytes + TR_SCALAR_WORK_BYTES) * plan->program.pass_count +
                         (double)plan->labels.groups * slices * TR_SCALAR_WORK_BYTES;
     plan->threads = (int)fmax(1, fmin(plan->machine.threads, work / TR_BYTES_PER_THREAD));
