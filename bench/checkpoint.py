@@ -1,5 +1,6 @@
 """Times the largest magnitude of each channel of a 4096 x 4096 weight matrix against PyTorch's ways to find it."""
 
+import importlib
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +8,8 @@ from typing import Any
 
 import torch
 
-import tilereduce
+# The build writes the type stubs of the reductions, so the source has none.
+tilereduce: Any = importlib.import_module("tilereduce")
 
 WAYS: dict[str, Callable[[Any, int], Any]] = {
     "tilereduce": lambda weights, axis: tilereduce.vector_norm(weights, axis=axis, ord=torch.inf),

@@ -7,6 +7,7 @@ python -m bench.quantiles clip                      a sigma-clipped stack of fra
 """
 
 import argparse
+import importlib
 import multiprocessing
 import resource
 import time
@@ -16,7 +17,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-import tilereduce
+# The build writes the type stubs of the reductions, so the source has none.
+tilereduce: Any = importlib.import_module("tilereduce")
 
 Array = NDArray[Any]
 

@@ -23,6 +23,8 @@ from tilereduce._dask_graph import Block, Key, Task, _batches, _leaves
 from tilereduce._family_call import Call
 from tilereduce._tables import OPERATORS
 
+_grouped = vars(_core)["grouped"]  # The build writes its type stub, so the source has none.
+
 # A range of groups has at least this many results, so that its tasks are worth scheduling.
 LEAST_RESULTS = 1 << 18
 # A task merges this many states.
@@ -54,7 +56,7 @@ class Part:
 
 
 def _reduce_one(part: Part, chunk: Any, labels: Any, where: Any, mean: Any) -> Any:
-    return _core.grouped(**part.operands(chunk, labels, where, mean))
+    return _grouped(**part.operands(chunk, labels, where, mean))
 
 
 def _check_takes_masks(keywords: dict[str, Any]) -> None:
@@ -96,7 +98,7 @@ def _rehearse(a: da.Array, labels: Any, axes: tuple[int, ...], keywords: dict[st
     if isinstance(labels, da.Array):
         if "groups" not in keywords:
             raise ValueError("lazy labels need `groups`, since the shape of the result depends on it")
-        _core.grouped("sum", np.empty((0, 0)), np.empty(0, np.int8), groups=keywords["groups"])
+        _grouped("sum", np.empty((0, 0)), np.empty(0, np.int8), groups=keywords["groups"])
         labels, keywords = np.full([1] * len(axes), 0, labels.dtype), keywords | {"groups": 1}
     sizes = iter(labels.shape)
     ones = np.broadcast_to(np.ones((), a.dtype), [next(sizes) if axis in axes else 1 for axis in range(a.ndim)])
