@@ -27,7 +27,7 @@ FOR_EACH_SIZE(END_MAPS)
 
 /* These give the distance between the ends of a span. That of 16-bit floats is left as a float32. */
 #define EXTENT_MAPS(bits)                                                                                              \
-    INLINE uint##bits##_t unranked_##bits(int##bits##_t rank)                                                          \
+    INLINE __attribute__((unused)) uint##bits##_t unranked_##bits(int##bits##_t rank)                                  \
     {                                                                                                                  \
         return (uint##bits##_t)(rank < 0 ? rank ^ INT##bits##_MAX : rank);                                             \
     }                                                                                                                  \

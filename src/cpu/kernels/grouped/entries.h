@@ -24,7 +24,7 @@ INLINE bool adds_floats(const kernel *f, int plane)
     const int bytes = f->accumulator->lane_bytes;
     if (!(f->accumulator->traits & TR_ORDERED))
         return false;
-    const vec one = vec_splat(bytes == 4 ? 0x3f800000 : 0x3ff0000000000000, bytes);
+    const vec one = bytes == 4 ? vec_splat(0x3f800000, 4) : vec_splat(0x3ff0000000000000, 8);
     const state ones = {{one, one, one, one, one, one}};
     return merge(f, ones, ones).plane[plane][0] == VEC_FLOAT(one, +, one, bytes)[0];
 }
