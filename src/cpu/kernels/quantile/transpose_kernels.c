@@ -78,12 +78,22 @@ INLINE void transpose_sized(char *target, ptrdiff_t pitch, tr_lines lines, int64
     }
 }
 
+INLINE void transpose_lines(char *target, ptrdiff_t pitch, tr_lines lines, int64_t count, int64_t length, int size)
+{
+    if (length * size < PIECE)
+        transpose_sized(target, pitch, lines, count, length, size, true);
+    else
+        transpose_sized(target, pitch, lines, count, length, size, false);
+}
+
 void LOOP(transpose)(char *target, ptrdiff_t pitch, const tr_lines *lines, int64_t count, int64_t length, int size)
 {
-    UNROLLED
-    for (int power = 0; power < 4; power++)
-        if (size == 1 << power && length * size < PIECE)
-            transpose_sized(target, pitch, *lines, count, length, 1 << power, true);
-        else if (size == 1 << power)
-            transpose_sized(target, pitch, *lines, count, length, 1 << power, false);
+    if (size == 1)
+        transpose_lines(target, pitch, *lines, count, length, 1);
+    else if (size == 2)
+        transpose_lines(target, pitch, *lines, count, length, 2);
+    else if (size == 4)
+        transpose_lines(target, pitch, *lines, count, length, 4);
+    else
+        transpose_lines(target, pitch, *lines, count, length, 8);
 }
