@@ -75,7 +75,9 @@ static void write_level(FILE *page, const tr_planned_pass *planned, int index)
     else
         fprintf(page, "%s by %" PRId64, tr_count_phrase(tr_ceil_div(level->block, level->width), "row").text,
                 level->width);
-    if (level->turns > 1)
+    if (level->whole_columns)
+        fputs(", all read side by side", page);
+    else if (level->turns > 1)
         fprintf(page, ", in %" PRId64 " turns", level->turns);
     if (level->subblocks > 1 || (!level->fold && level->tile_width < level->width))
         fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->subblock, level->width),

@@ -43,8 +43,8 @@ static void tiles_follow_the_caches(void **state)
     assert_int_equal(tile_width_for(unknown), tile_width_for(small));
 }
 
-/* The plans of check_every_machine whose first level took turns, and those that prefetched each row by itself. */
-static int plans_in_turns, plans_with_rows_ahead;
+/* The plans of check_every_machine whose first level took turns, took whole columns, or prefetched each row. */
+static int plans_in_turns, plans_of_whole_columns, plans_with_rows_ahead;
 
 static void check_every_machine(tr_op op, tr_dtype dtype, const int64_t shape[3], uint64_t axes, int64_t step)
 {
@@ -65,8 +65,10 @@ static void check_every_machine(tr_op op, tr_dtype dtype, const int64_t shape[3]
     for (int isa = 0; use_isa(isa); isa++)
         for (size_t i = 0; i < sizeof machines / sizeof *machines; i++) {
             tr_plan *plan = plan_for(&t.request, machines[i]);
-            plans_in_turns += plan->passes[0].levels[0].turns > 1;
-            plans_with_rows_ahead += plan->passes[0].levels[0].row_ahead > 0;
+            const tr_level *first = plan->passes[0].levels;
+            plans_in_turns += first->turns > 1 && !first->whole_columns;
+            plans_of_whole_columns += first->whole_columns;
+            plans_with_rows_ahead += first->row_ahead > 0;
             guarded workspace = guarded_create(tr_cpu_workspace_bytes(plan), true);
             guarded output = guarded_create(bytes, true);
             tr_cpu_execute(
@@ -111,12 +113,31 @@ static void wide_rows_beyond_the_caches(void **state)
     assert_true(plans_with_rows_ahead > 0);
 }
 
+/* Each height gives the lanes of the summation order other numbers of rows. The inputs are larger than the smallest L2.
+ */
+static void whole_columns_of_every_height(void **state)
+{
+    (void)state;
+    static const tr_op ops[] = {TR_NANSTD, TR_PROD, TR_NANMEAN, TR_VAR, TR_SUM};
+    static const tr_dtype types[] = {TR_FLOAT32, TR_FLOAT64, TR_FLOAT16};
+    plans_of_whole_columns = 0;
+    for (int64_t rows = TR_LEAF_ROWS + 1; rows <= TR_MOST_WHOLE_ROWS + 1; rows++) {
+        const tr_dtype type = types[rows % 3];
+        const int64_t blocks = 1 + rows % 2;
+        const int64_t shape[] = {blocks, rows, (540 << 10) / (blocks * rows * (int64_t)tr_dtype_size(type)) | 1};
+        if (rows == TR_LEAF_ROWS + 1 || case_is_drawn())
+            check_every_machine(ops[rows % 5], type, shape, 2, 1);
+    }
+    assert_true(plans_of_whole_columns > 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tiles_follow_the_caches),
         cmocka_unit_test(caches_change_no_result),
         cmocka_unit_test(wide_rows_beyond_the_caches),
+        cmocka_unit_test(whole_columns_of_every_height),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -8,6 +8,7 @@
 #include "cpu/kernels/long_blocks.h"
 #include "cpu/kernels/rows.h"
 #include "cpu/kernels/short_blocks.h"
+#include "cpu/kernels/whole_columns.h"
 
 #define DESCRIBE_ACCUMULATOR(name, lane_bytes, planes, identity, traits)                                               \
     enum { TRAITS_##name = (traits) };                                                                                 \
@@ -53,6 +54,10 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
         return share_tile(sizes_of(&kernel_##name), most_short_rows(&kernel_##name), short_##name, long_##name,        \
                           wide_##name, tile);                                                                          \
     }                                                                                                                  \
+    static void whole_##name(const tr_tile *tile)                                                                      \
+    {                                                                                                                  \
+        whole_columns(&kernel_##name, tile);                                                                           \
+    }                                                                                                                  \
     static void rows_##name(const tr_tile *tile)                                                                       \
     {                                                                                                                  \
         reduce_rows(&kernel_##name, tile);                                                                             \
@@ -71,6 +76,7 @@ TR_ACCUMULATORS(DESCRIBE_ACCUMULATOR)
     }                                                                                                                  \
     const tr_kernel_loops ISA_NAME(tr_loops_##name) = {                                                                \
         IS_COMPACT(accumulator_name, traits) ? long_##name : columns_##name,                                           \
+        GOES_ALONG(accumulator_name, traits) ? whole_##name : NULL,                                                    \
         VEC_NATIVE && !(TRAITS_##accumulator_name & TR_POSITIONS) ? rows_##name : NULL,                                \
         VEC_NATIVE ? fold_##name : NULL, include_##name};
 

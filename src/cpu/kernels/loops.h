@@ -12,6 +12,10 @@ enum {
     TR_MAX_HALVINGS = 4,
     TR_MAX_ROW_LENGTH = 2048, /* The most elements that the rows loop takes in a row. */
 
+    /* The most rows that the whole-columns loop takes, and how far ahead it prefetches each. */
+    TR_MOST_WHOLE_ROWS = 64,
+    TR_WHOLE_AHEAD_BYTES = 256,
+
     /* A leaf of adjacent rows is one stream. The loops prefetch along that if the leaf has at most this size, or if the
      * source's `ahead` reaches past it. */
     TR_STREAM_LEAF_BYTES = 2048,
@@ -118,6 +122,9 @@ static inline int64_t tr_blocks_per_vector(const tr_fold *fold)
 typedef struct tr_kernel_loops {
     /* Returns whether the last block ended early, because its result was final. */
     bool (*columns)(const tr_tile *tile);
+    /* Takes a tile that has all of 9 to TR_MOST_WHOLE_ROWS rows, and at least a cache line of states in each, and
+     * merges them in the summation order. Only ordered kernels that are not compact have this loop. */
+    void (*whole_columns)(const tr_tile *tile);
     /* Takes a tile of one column, whose blocks each have adjacent elements: more than a vector, and up to
      * TR_MAX_ROW_LENGTH. A TR_POSITIONS kernel must merge neighbours, and so lacks this loop. */
     void (*rows)(const tr_tile *tile);

@@ -35,6 +35,31 @@ INLINE int vectors_at_once(const kernel *f)
     return f->accumulator->planes == 1 && 2 * VEC_BYTES <= TR_MAX_VECTOR_BYTES ? 2 : 1;
 }
 
+/* Points the second reader at the vector after the first, and gives both the shifts of the states from `offset` on. */
+INLINE void aim_second(const kernel *f, two_readers *at, const char *shifts, ptrdiff_t offset)
+{
+    at->second = at->first;
+    at->second.from.at += load_bytes(f);
+    shift_on(f, &at->first.from, shifts, offset);
+    if (vectors_at_once(f) == 2)
+        shift_on(f, &at->second.from, shifts, offset + VEC_BYTES);
+}
+
+INLINE two_readers moved(two_readers at, ptrdiff_t bytes)
+{
+    at.first.from.at += bytes;
+    at.second.from.at += bytes;
+    at.ahead += bytes;
+    return at;
+}
+
+INLINE void store_both(const kernel *f, tr_states to, two_states s)
+{
+    store_state(f, to.data, to.plane_stride, s.first);
+    if (vectors_at_once(f) == 2)
+        store_state(f, to.data + VEC_BYTES, to.plane_stride, s.second);
+}
+
 INLINE two_states load_both(const kernel *f, const two_readers *at, int64_t row)
 {
     __builtin_prefetch(at->ahead + row * at->first.row_stride);
@@ -93,14 +118,9 @@ INLINE bool take_wide_leaf(const kernel *f, const tr_tile *tile, const wide_leaf
     for (ptrdiff_t offset = 0; at.first.from.at < w.first + bytes;
          at.first.from.at += step, offset += (ptrdiff_t)vectors_at_once(f) * VEC_BYTES) {
         at.ahead = at.first.from.at + (at.first.from.at < turn ? ahead : ahead - bytes + w.next);
-        at.second = at.first;
-        at.second.from.at += load_bytes(f);
-        shift_on(f, &at.first.from, t.source.shifts, w.block_target - t.target.data + offset);
-        shift_on(f, &at.second.from, t.source.shifts, w.block_target - t.target.data + offset + VEC_BYTES);
-        const two_states s = close_both(f, &t, &w, offset, merge_rows_of_both(f, &at, &w.order));
-        store_state(f, w.to.data + offset, w.to.plane_stride, s.first);
-        if (vectors_at_once(f) == 2)
-            store_state(f, w.to.data + offset + VEC_BYTES, w.to.plane_stride, s.second);
+        aim_second(f, &at, t.source.shifts, w.block_target - t.target.data + offset);
+        store_both(f, (tr_states){w.to.data + offset, w.to.plane_stride},
+                   close_both(f, &t, &w, offset, merge_rows_of_both(f, &at, &w.order)));
     }
     return is_final(f, &t, w.block_target, limit_of(f, &t));
 }

@@ -32,6 +32,16 @@ static void size_buffer(tr_level *level, int64_t inputs, int64_t elements, tr_de
         tr_max(tr_padded(tr_min(room, inputs) * size), TR_LEAF_ROWS * tr_padded(level->tile_width * size));
 }
 
+/* Returns whether too many rows would share a set of L1, as all do if they are a multiple of 4 KiB apart. */
+static bool rows_crowd_l1(const tr_level *level)
+{
+    int crowd = 0;
+    for (int64_t row = 0; row < tr_rows_of(level); row++)
+        crowd += (uint64_t)(row * level->row_stride + TR_WHOLE_AHEAD_BYTES) % TR_L1_WAY_BYTES <
+                 (uint64_t)2 * TR_WHOLE_AHEAD_BYTES;
+    return crowd > TR_MOST_ROWS_IN_A_SET;
+}
+
 static void plan_prefetch(tr_layout *input, tr_level *level, int64_t elements, tr_caches caches)
 {
     if (level->direct && (input->dense || !level->along_rows)) {
@@ -49,6 +59,9 @@ static void plan_prefetch(tr_layout *input, tr_level *level, int64_t elements, t
         if (!cached && tr_uses_columns(level) && input->ahead < leaf_bytes && rows >= TR_FEWEST_ROWS_AHEAD &&
             row_bytes >= TR_SHORTEST_ROW_AHEAD_BYTES)
             level->row_ahead = TR_ROW_AHEAD_BYTES;
+        level->whole_columns = level->turns > 1 && tr_rows_of(level) > TR_LEAF_ROWS &&
+                               tr_rows_of(level) <= (cached ? TR_MOST_WHOLE_ROWS : TR_MOST_WHOLE_ROWS_FROM_DRAM) &&
+                               !rows_crowd_l1(level);
         return;
     }
     /* Input with gaps is prefetched a fixed number of elements ahead, or for a tile that is narrower than the rows, one

@@ -41,6 +41,7 @@ typedef struct tr_level {
     /* Usually 1. Otherwise the rows of a block are dealt to this many sets, each of which is one or more lanes of the
      * summation order. The sets take turns in the columns loop, and are folded in its cache tree. */
     int64_t turns;
+    bool whole_columns; /* The whole-columns loop replaces the turns, wherever the kernel and the tile allow. */
 
     /* The loop takes so many blocks in one step, and wastes part of a step on any fewer. */
     int64_t step_blocks;

@@ -47,6 +47,12 @@ enum {
     TR_NARROWEST_TURN_BYTES = 4 * KIB,
     TR_MOST_ROWS_IN_TURNS = 511,
 
+    /* Reading all the rows of a block side by side gains 20 to 40% over turns from L3, and 10% from DRAM. It loses up
+     * to three times if the rows evict each other from L1, whose sets repeat every WAY_BYTES. */
+    TR_MOST_WHOLE_ROWS_FROM_DRAM = 32,
+    TR_L1_WAY_BYTES = 4 * KIB,
+    TR_MOST_ROWS_IN_A_SET = 10,
+
     /* From HUGE_MIB of input on, a tile's width is the input's size over HUGE_TILES, up to a width that outlasts the
      * system's readahead. Each thread must still have many tiles, or the slots would be a large share of the input. */
     TR_HUGE_MIB = 2048,

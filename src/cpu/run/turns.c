@@ -13,6 +13,10 @@ static ptrdiff_t start_of_next(const tr_level *level, const tr_tile *tile, int64
 void tr_run_in_turns(const tr_level *level, tr_kernel kernel, const tr_kernel_loops *loops, const tr_tile *tile)
 {
     const tr_kernel_facts *facts = &tr_kernels[kernel];
+    if (level->whole_columns && loops->whole_columns && tile->width * facts->lane_bytes >= TR_CACHE_LINE_BYTES) {
+        loops->whole_columns(tile);
+        return;
+    }
     const int turn_bits = tr_floor_log2(level->turns);
     const int leaf_bits = tr_floor_log2(tr_leaves_per_turn(level));
     tr_tile set = *tile;
