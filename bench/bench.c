@@ -5,7 +5,7 @@
 
 #include "cases.h"
 #include "limit.h"
-#include "runtime/clock.h"
+#include "system/threads.h"
 
 enum { MOST_SAMPLES = 2001, BUDGET_NS = 8000000, ROUNDS = 3, LARGE_BYTES = 1 << 20 };
 

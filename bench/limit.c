@@ -5,8 +5,8 @@
 #include <tilereduce/tilereduce.h>
 
 #include "core/split.h"
-#include "runtime/clock.h"
 #include "runtime/pool.h"
+#include "system/threads.h"
 
 enum {
     LINE_BYTES = 64,

@@ -1,6 +1,5 @@
 #include "chunks.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "chunk_plan.h"
 #include "progress.h"
 #include "support/report.h"
+#include "system/command.h"
 
 /* The results of all the chunks that have the same range of each kept axis. */
 typedef struct tile {
@@ -253,7 +253,7 @@ bool cli_compute_in_chunks(const cli_job *job, cli_input *input, const cli_shape
     cli_run run;
     cli_first_run(&box, &run);
     if (run.bytes < bytes)
-        posix_fadvise(input->source.descriptor, 0, 0, POSIX_FADV_RANDOM);
+        tr_ask_for_no_readahead(input->source.descriptor);
     const bool done = input->open_ended ? read_open_ended(&r)
                                         : reserve_result(&r) && use_every_chunk(&r) && check_nothing_follows(&r);
     for (size_t i = 0; i < r.tile_count; i++) {

@@ -1,4 +1,3 @@
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "plan.h"
 #include "reduce.h"
 #include "support/report.h"
+#include "system/command.h"
 
 typedef struct subcommand {
     const char *name;
@@ -59,21 +59,10 @@ static int dispatch(int argc, char **argv)
     return CLI_OK;
 }
 
-/* At the usual 8 MiB each, the threads of a large machine would use up a `ulimit -v` that the work itself fits. */
-static void ask_for_small_stacks(void)
-{
-    enum { STACK_BYTES = 512 << 10 };
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    pthread_setattr_default_np(&attributes);
-    pthread_attr_destroy(&attributes);
-}
-
 int main(int argc, char **argv)
 {
     cli_start("tilereduce");
-    ask_for_small_stacks();
+    /* At the usual 8 MiB each, the threads of a large machine would use up a `ulimit -v` that the work itself fits. */
+    tr_ask_for_stacks_of(512 << 10);
     return cli_finish(dispatch(argc, argv));
 }

@@ -3,7 +3,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
+
+#include "system/command.h"
 
 enum {
     PIECE_BYTES = 16 << 20, /* a millisecond or so, in small pages */
@@ -45,20 +46,13 @@ static void share_out(const cli_input *input, int threads, piece_fn *visit)
         pthread_join(helpers[--count], NULL);
 }
 
-static long disk_waits(void)
-{
-    struct rusage usage = {0};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_majflt;
-}
-
 /* mincore would be quicker to say what is not cached, but it answers truly only about files that we may write. */
 static bool touch(char *piece)
 {
-    const long before = disk_waits();
+    const long before = tr_disk_waits();
     for (size_t at = 0; at < PIECE_BYTES; at += FAULT_AROUND_BYTES)
         (void)*(volatile char *)(piece + at);
-    return disk_waits() == before;
+    return tr_disk_waits() == before;
 }
 
 static bool drop(char *piece)

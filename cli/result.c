@@ -6,6 +6,7 @@
 
 #include "print.h"
 #include "support/report.h"
+#include "system/machine.h"
 
 /* A result this large is computed straight into its file, so that it too may exceed memory. */
 enum { MAPPED_BYTES = 64 << 20 };
@@ -29,7 +30,7 @@ static bool allocate(cli_result *result, size_t value_bytes)
     result->memory = mmap(NULL, result->memory_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (result->memory == MAP_FAILED)
         return CLI_FAIL("out of memory for a result of shape %s", cli_shape_text(&result->tensor.shape).text);
-    madvise(result->memory, result->memory_bytes, MADV_HUGEPAGE);
+    tr_ask_for_huge_pages(result->memory, result->memory_bytes);
     result->values = result->memory;
     return true;
 }

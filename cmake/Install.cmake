@@ -8,7 +8,9 @@ add_library(tilereduce::tilereduce ALIAS tilereduce_shared)
 add_library(tilereduce::static ALIAS tilereduce_static)
 
 install(TARGETS tilereduce_shared tilereduce_static EXPORT tilereduceTargets)
-install(TARGETS tilereduce_command)
+if(TARGET tilereduce_command)
+  install(TARGETS tilereduce_command)
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/tilereduce TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 
@@ -20,5 +22,8 @@ install(FILES ${CMAKE_CURRENT_LIST_DIR}/tilereduceConfig.cmake ${PROJECT_BINARY_
 
 # Paths start from the file's own folder, so that `cmake --install --prefix` and moving the tree both work.
 file(RELATIVE_PATH include_from_pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set(static_options_linux " -pthread -lm -ldl -Wl,-z,nodelete")
+set(static_options_plain " -pthread -lm")
+set(static_options "${static_options_${TILEREDUCE_SYSTEM}}")
 configure_file(${CMAKE_CURRENT_LIST_DIR}/tilereduce.pc.in tilereduce.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/tilereduce.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

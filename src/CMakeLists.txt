@@ -1,4 +1,11 @@
-find_package(Threads REQUIRED)
+set(system_folders ${TILEREDUCE_SYSTEM})
+if(NOT WIN32)
+  find_package(Threads REQUIRED)
+  list(APPEND system_folders posix)
+  set(system_libraries Threads::Threads m ${CMAKE_DL_LIBS})
+endif()
+list(TRANSFORM system_folders REPLACE ".+" "system/\\0/*.c")
+set_source_files_properties(system/plain/machine.c PROPERTIES COMPILE_DEFINITIONS _GNU_SOURCE) # for glibc's dladdr
 
 # Assertions guard the library's own invariants. They are active exactly when the tests are built.
 add_compile_options($<IF:$<BOOL:${TILEREDUCE_TESTS}>,-UNDEBUG,-DNDEBUG>)
@@ -41,8 +48,8 @@ foreach(isa IN LISTS isas)
   list(APPEND objects $<TARGET_OBJECTS:tilereduce_${isa}>)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/*/*.c insight/*.c runtime/*.c)
-list(FILTER sources EXCLUDE REGEX "/api/cuda[^/]*$|/cpu/kernels/[^/]*$")
+file(GLOB sources CONFIGURE_DEPENDS api/*.c ascend/*.c core/*.c cpu/*/*.c insight/*.c runtime/*.c ${system_folders})
+list(FILTER sources EXCLUDE REGEX "/api/cuda[^/]*$|/cpu/kernels/[^/]*$|/system/[a-z]+/command.c$")
 add_library(tilereduce_objects OBJECT ${sources})
 target_include_directories(tilereduce_objects PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR})
 list(APPEND objects $<TARGET_OBJECTS:tilereduce_objects>)
@@ -53,12 +60,14 @@ foreach(library tilereduce_shared tilereduce_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME tilereduce)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_link_libraries(${library} PRIVATE Threads::Threads m ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE ${system_libraries})
 endforeach()
 
 include(cuda/Cuda.cmake)
 
 # The workers run this code for as long as the process lives, so dlclose must leave it mapped, in a plug-in
-# that contains the static library too.
-target_link_options(tilereduce_shared PRIVATE LINKER:-z,nodelete)
-target_link_options(tilereduce_static INTERFACE LINKER:-z,nodelete)
+# that contains the static library too. Other systems see to that in tr_stay_loaded.
+if(TILEREDUCE_SYSTEM STREQUAL "linux")
+  target_link_options(tilereduce_shared PRIVATE LINKER:-z,nodelete)
+  target_link_options(tilereduce_static INTERFACE LINKER:-z,nodelete)
+endif()

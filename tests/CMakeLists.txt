@@ -1,5 +1,13 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+add_compile_definitions(_GNU_SOURCE)
+
+# A build by cmake/zig.cmake has no cmocka for its system, and only the tests that need little else.
+if(TILEREDUCE_TARGET)
+  add_library(PkgConfig::cmocka INTERFACE IMPORTED)
+  target_include_directories(PkgConfig::cmocka INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/systems)
+else()
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+endif()
 
 # The labels that the Makefile goes by:
 #   slow      left out of `make test`
@@ -22,12 +30,18 @@ function(tilereduce_test name)
 endfunction()
 
 add_subdirectory(engine)
+if(NOT WIN32)
+  add_subdirectory(planner)
+endif()
+add_subdirectory(systems)
+if(TILEREDUCE_TARGET)
+  return()
+endif()
 add_subdirectory(cuda)
 if(TILEREDUCE_CHECKER)
   add_subdirectory(checker)
 endif()
 add_subdirectory(install)
-add_subdirectory(planner)
 add_subdirectory(insight)
 add_subdirectory(faults)
 add_subdirectory(fuzz)

@@ -108,8 +108,8 @@ enum { FORMAT_COUNT = sizeof formats / sizeof *formats };
 
 const cli_format *cli_format_of_name(const char *path)
 {
-    const char *const extension = strrchr(basename(path), '.');
-    if (!extension)
+    const char *const extension = strrchr(path, '.');
+    if (!extension || strchr(extension, '/'))
         return NULL;
     const size_t length = strlen(extension);
     for (int i = 0; i < FORMAT_COUNT; i++)

@@ -12,6 +12,7 @@
 
 #include "support/report.h"
 #include "support/signals.h"
+#include "system/command.h"
 
 enum { MAX_LINKS = 40 };
 
@@ -130,8 +131,8 @@ static bool reserve(int descriptor, size_t size)
 {
     struct statvfs disk;
     const bool lacks_room = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks && size / disk.f_frsize > disk.f_bfree;
-    errno = lacks_room ? ENOSPC : posix_fallocate(descriptor, 0, (off_t)size);
-    return errno == 0;
+    errno = ENOSPC;
+    return !lacks_room && tr_size_file(descriptor, size);
 }
 
 void *cli_output_map(cli_output *output, size_t size)
@@ -149,7 +150,7 @@ void *cli_output_map(cli_output *output, size_t size)
 bool cli_output_finish(cli_output *output, bool keep)
 {
     /* The old contents go only once the new ones are on the disk. */
-    if (keep && output->replaces && fsync(output->descriptor) != 0)
+    if (keep && output->replaces && !tr_sync_file(output->descriptor))
         keep = cannot_write(output);
     if (close(output->descriptor) != 0 && keep)
         keep = cannot_write(output);

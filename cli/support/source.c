@@ -9,6 +9,8 @@
 
 #include "support/report.h"
 #include "support/signals.h"
+#include "system/command.h"
+#include "system/machine.h"
 
 enum { FIRST_CAPACITY = 1 << 16, PIPE_BYTES = 1 << 20, HUGE_PAGE_BYTES = 2 << 20 };
 
@@ -26,7 +28,7 @@ static bool map_file(cli_source *source)
     if (memory == MAP_FAILED)
         return cannot("map", source);
     /* What is not cached yet then arrives in huge pages, which this run and later ones map faster. */
-    madvise(memory, capacity, MADV_HUGEPAGE);
+    tr_ask_for_huge_pages(memory, capacity);
     if (source->memory)
         munmap(source->memory, source->capacity);
     source->memory = memory;
@@ -80,7 +82,7 @@ bool cli_source_open(const char *path, int64_t offset, cli_source *source)
         return cannot("open", source);
     /* A wider pipe means fewer switches between the writer and us. */
     if (S_ISFIFO(source->opened.st_mode))
-        fcntl(source->descriptor, F_SETPIPE_SZ, PIPE_BYTES);
+        tr_ask_for_pipe_of(source->descriptor, PIPE_BYTES);
     return S_ISREG(source->opened.st_mode) ? seek(source, offset) : discard(source, offset);
 }
 
@@ -90,12 +92,12 @@ static bool grow(cli_source *source, size_t wanted)
     const size_t doubled = 2 * source->capacity < wanted ? 2 * source->capacity : wanted;
     const size_t capacity = doubled > FIRST_CAPACITY ? doubled : FIRST_CAPACITY;
     char *const memory = source->memory
-                             ? mremap(source->memory, source->capacity, capacity, MREMAP_MAYMOVE)
+                             ? tr_grow_mapping(source->memory, source->capacity, capacity)
                              : mmap(NULL, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
         return CLI_FAIL("out of memory after %zu bytes of %s; save it to a file, which need not fit in memory",
                         source->size, source->name);
-    madvise(memory, capacity, MADV_HUGEPAGE);
+    tr_ask_for_huge_pages(memory, capacity);
     source->bytes = source->memory = memory;
     source->capacity = capacity;
     return true;
@@ -145,7 +147,9 @@ bool cli_source_check_unchanged(const cli_source *source)
     const struct stat *const then = &source->opened;
     if (now.st_size < then->st_size)
         return CLI_FAIL("%s was truncated while it was being read", source->name);
-    if (now.st_mtim.tv_sec != then->st_mtim.tv_sec || now.st_mtim.tv_nsec != then->st_mtim.tv_nsec)
+    const struct timespec before = tr_time_of_change(then);
+    const struct timespec after = tr_time_of_change(&now);
+    if (after.tv_sec != before.tv_sec || after.tv_nsec != before.tv_nsec)
         return CLI_FAIL("%s changed while it was being read", source->name);
     return true;
 }

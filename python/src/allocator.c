@@ -3,9 +3,8 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
+
+#include "system/machine.h"
 
 enum {
     /* JAX adopts memory with this alignment instead of copying it, and no vector store straddles two lines. */
@@ -36,17 +35,10 @@ static _Atomic(block *) spare;
 /* The small blocks that were freed last. One is reused only for its exact size. */
 static _Atomic(block *) small_spares[SMALL_SPARES];
 
-static void advise_whole_pages(void *data, size_t bytes, int advice)
-{
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t skipped = -(uintptr_t)data % page;
-    (void)madvise((char *)data + skipped, (bytes - skipped) / page * page, advice);
-}
-
 void ask_for_huge_pages(void *data, size_t bytes)
 {
     if (bytes >= HUGE_PAGES_FROM_BYTES)
-        advise_whole_pages(data, bytes, MADV_HUGEPAGE);
+        tr_ask_for_huge_pages(data, bytes);
 }
 
 static void free_block(block *b)
@@ -93,19 +85,11 @@ static void *allocate(void *Py_UNUSED(context), size_t bytes)
     return b + 1;
 }
 
-/* Such a cap counts a spare block even when the kernel has taken its pages. */
-static bool is_capped(int resource)
-{
-    struct rlimit cap;
-    return getrlimit(resource, &cap) != 0 || cap.rlim_cur != RLIM_INFINITY;
-}
-
 static void release(void *Py_UNUSED(context), void *data, size_t Py_UNUSED(bytes))
 {
     block *b = data ? (block *)data - 1 : NULL;
     const bool is_worth_keeping = b && b->capacity >= KEEP_SPARE_FROM_BYTES && b->capacity <= KEEP_SPARE_UP_TO_BYTES;
-    if (is_worth_keeping && !is_capped(RLIMIT_AS) && !is_capped(RLIMIT_DATA)) {
-        advise_whole_pages(b + 1, b->capacity, MADV_FREE);
+    if (is_worth_keeping && tr_lend_pages(b + 1, b->capacity)) {
         b = atomic_exchange(&spare, b);
     } else if (b && b->capacity <= SMALL_SPARE_UP_TO_BYTES) {
         b = keep_small(b);
@@ -163,7 +147,7 @@ PyObject *allocate_array(PyArray_Descr *descr, int rank, const npy_intp *shape, 
         return new_array(descr, rank, shape, bytes ? strides : NULL);
 
     static PyDataMem_Handler handler = {"tilereduce", 1, {NULL, allocate, allocate_zeroed, reallocate, release}};
-    static PyObject *capsule;
+    static PyObject *_Atomic capsule;
     if (!capsule)
         capsule = PyCapsule_New(&handler, "mem_handler", NULL);
     PyObject *previous = capsule ? PyDataMem_SetHandler(capsule) : NULL;

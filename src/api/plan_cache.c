@@ -1,10 +1,10 @@
 #include "api/plan_cache.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/status.h"
+#include "system/threads.h"
 
 enum { PLANS = 8, KEPT_BYTES_PER_THREAD = 4 << 20, KEY_WORDS = 8 + 5 * TR_MAX_RANK };
 
@@ -25,29 +25,36 @@ typedef struct cache {
     size_t workspace_bytes;
 } cache;
 
-static _Thread_local cache own;
-static pthread_key_t cleanup;
+static _Thread_local cache *own;
+static tr_exit_key cleanup;
 static bool cleanup_exists;
 
-static void empty_cache(void *argument)
+static void free_cache(void *argument)
 {
     cache *c = argument;
+    if (c == own)
+        own = NULL;
     for (int i = 0; i < PLANS; i++)
         free(c->entries[i]);
     free(c->workspace);
-    *c = (cache){0};
+    free(c);
 }
 
 static void create_cleanup(void)
 {
-    cleanup_exists = pthread_key_create(&cleanup, empty_cache) == 0;
+    cleanup_exists = tr_create_exit_key(&cleanup, free_cache);
 }
 
-static bool arrange_cleanup(cache *c)
+/* Returns a cache that is freed when the calling thread ends, or NULL. */
+static cache *create_cache(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_cleanup);
-    return cleanup_exists && pthread_setspecific(cleanup, c) == 0;
+    static tr_once once = TR_ONCE_INIT;
+    tr_run_once(&once, create_cleanup);
+    cache *c = cleanup_exists ? calloc(1, sizeof *c) : NULL;
+    if (c && tr_set_exit_key(cleanup, c))
+        return c;
+    free(c);
+    return NULL;
 }
 
 static void append(key *k, const int64_t *words, int count)
@@ -107,14 +114,16 @@ static entry *bring_to_front(cache *c, int place)
 tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, const tr_machine *machine, tr_goal goal,
                          const tr_plan **plan, void **workspace)
 {
-    cache *c = &own;
+    if (!own)
+        own = create_cache();
+    cache *c = own;
+    if (!c)
+        return TR_FAIL(TR_OUT_OF_MEMORY, "no memory, or no thread-local key left, to keep this thread's plans");
     key k;
     make_key(&k, request, problem, machine, goal);
     const int place = find(c, &k);
     entry **oldest = &c->entries[PLANS - 1];
     if (place == PLANS && !*oldest) {
-        if (!arrange_cleanup(c))
-            return TR_FAIL(TR_OUT_OF_MEMORY, "no memory, or no pthread key left, to keep this thread's plans");
         *oldest = malloc(sizeof **oldest);
         if (!*oldest)
             return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for a plan of %zu bytes", sizeof **oldest);
@@ -142,8 +151,8 @@ tr_status tr_borrow_plan(const tr_request *request, const tr_problem *problem, c
 void tr_return_plan(const tr_plan *plan)
 {
     if (tr_cpu_workspace_bytes(plan) > (size_t)plan->threads * KEPT_BYTES_PER_THREAD) {
-        free(own.workspace);
-        own.workspace = NULL;
-        own.workspace_bytes = 0;
+        free(own->workspace);
+        own->workspace = NULL;
+        own->workspace_bytes = 0;
     }
 }

@@ -1,19 +1,18 @@
 #include "api/settings.h"
 
 #include <ctype.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include <tilereduce/insight.h>
 
 #include "core/arithmetic.h"
 #include "core/status.h"
 #include "cpu/plan/isa.h"
-#include "runtime/cores.h"
+#include "system/machine.h"
+#include "system/threads.h"
 
 enum { VALUE_BYTES = 48, MAX_ISAS = 3 };
 
@@ -72,10 +71,7 @@ static void read_defaults(void)
     read_variable("TILEREDUCE_ISA", defaults.isa_text);
     defaults.isa = *defaults.isa_text ? find_isa(defaults.isa_text) : defaults.usable[0];
 
-#ifdef _SC_LEVEL1_DCACHE_SIZE
-    defaults.caches =
-        (tr_caches){sysconf(_SC_LEVEL1_DCACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), sysconf(_SC_LEVEL3_CACHE_SIZE)};
-#endif
+    defaults.caches = (tr_caches){tr_cache_bytes(1), tr_cache_bytes(2), tr_cache_bytes(3)};
     defaults.cores = (int)tr_min(tr_usable_cores(), TR_MAX_THREADS);
     read_variable("TILEREDUCE_NUM_THREADS", defaults.threads_text);
     char *rest = NULL;
@@ -88,8 +84,8 @@ static void read_defaults(void)
 
 static void load_defaults(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_defaults);
+    static tr_once once = TR_ONCE_INIT;
+    tr_run_once(&once, read_defaults);
 }
 
 static tr_status refuse_isa(const char *origin, const char *name)

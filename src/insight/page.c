@@ -1,36 +1,55 @@
 #include "insight/page.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <locale.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/status.h"
+#include "system/threads.h"
+
+enum { FIRST_CAPACITY = 256 };
+
+struct tr_page {
+    tr_writer_fn *writer;
+    const void *subject;
+    char *text; /* NULL once memory has run out */
+    size_t length, capacity;
+};
+
+void tr_print(tr_page *page, const char *format, ...)
+{
+    while (page->text) {
+        va_list values;
+        va_start(values, format);
+        const int added = vsnprintf(page->text + page->length, page->capacity - page->length, format, values);
+        va_end(values);
+        if (added >= 0 && page->length + (size_t)added < page->capacity) {
+            page->length += (size_t)added;
+            return;
+        }
+        page->capacity *= 2;
+        char *larger = added >= 0 ? realloc(page->text, page->capacity) : NULL;
+        if (!larger)
+            free(page->text);
+        page->text = larger;
+    }
+}
+
+static void run_writer(void *argument)
+{
+    tr_page *page = argument;
+    page->text = calloc(page->capacity, 1);
+    page->writer(page, page->subject);
+}
 
 tr_status tr_write_page(tr_writer_fn *writer, const void *subject, char **text)
 {
     if (!text)
         return TR_FAIL(TR_INVALID_ARGUMENT, "the place for the text is NULL");
-    *text = NULL;
-    size_t size = 0;
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
-    FILE *page = plain ? open_memstream(text, &size) : NULL;
-    bool written = false;
-    if (page) {
-        const locale_t before = uselocale(plain);
-        errno = 0;
-        writer(page, subject);
-        uselocale(before);
-        written = !ferror(page) && errno != ENOMEM; /* glibc drops what it has no room for, and sets no flag */
-        written = fclose(page) == 0 && written && *text;
-    }
-    if (plain)
-        freelocale(plain);
-    if (written)
-        return TR_OK;
-    free(*text);
-    *text = NULL;
-    return TR_FAIL(TR_OUT_OF_MEMORY, "no memory for the text");
+    tr_page page = {writer, subject, .capacity = FIRST_CAPACITY};
+    *text = tr_in_c_locale(run_writer, &page) ? page.text : NULL;
+    return *text ? TR_OK : TR_FAIL(TR_OUT_OF_MEMORY, "no memory for the text");
 }
 
 tr_phrase tr_count_phrase(int64_t count, const char *noun)

@@ -2,11 +2,13 @@
 #ifndef TR_INSIGHT_PAGE_H
 #define TR_INSIGHT_PAGE_H
 
-#include <stdio.h>
-
 #include <tilereduce/tilereduce.h>
 
-typedef void tr_writer_fn(FILE *page, const void *subject);
+typedef struct tr_page tr_page;
+typedef void tr_writer_fn(tr_page *page, const void *subject);
+
+/* Adds to the page. If memory runs out, tr_write_page fails in the end. */
+__attribute__((format(printf, 2, 3))) void tr_print(tr_page *page, const char *format, ...);
 
 /* Sets `text` to what `writer` prints, or to NULL on failure. Decimal points are points in every locale. */
 tr_status tr_write_page(tr_writer_fn *writer, const void *subject, char **text);

@@ -16,22 +16,22 @@ typedef struct subject {
     const tr_explanation *figures;
 } subject;
 
-static void write_request(FILE *page, const void *context)
+static void write_request(tr_page *page, const void *context)
 {
     const subject *s = context;
     const tr_request *request = s->request;
-    fprintf(page, "%s%s of %s (", request->weight_dtype ? "weighted " : "", tr_op_name(request->op),
-            tr_dtype_name(request->dtype));
+    tr_print(page, "%s%s of %s (", request->weight_dtype ? "weighted " : "", tr_op_name(request->op),
+             tr_dtype_name(request->dtype));
     for (int axis = 0; axis < request->rank; axis++)
-        fprintf(page, "%s%" PRId64, axis ? ", " : "", request->shape[axis]);
+        tr_print(page, "%s%" PRId64, axis ? ", " : "", request->shape[axis]);
     const int count = __builtin_popcountll(s->problem->reduced);
-    fprintf(page, "%s) over %s", request->rank == 1 ? "," : "", count == 0 ? "no axes" : count == 1 ? "axis" : "axes");
+    tr_print(page, "%s) over %s", request->rank == 1 ? "," : "", count == 0 ? "no axes" : count == 1 ? "axis" : "axes");
     for (int axis = 0, written = 0; axis < request->rank; axis++)
         if (tr_has_axis(s->problem->reduced, axis))
-            fprintf(page, "%s %d", written++ ? "," : "", axis);
+            tr_print(page, "%s %d", written++ ? "," : "", axis);
 }
 
-static void write_pattern(FILE *page, const subject *s)
+static void write_pattern(tr_page *page, const subject *s)
 {
     const tr_request *request = s->request;
     const bool ordered = s->plan->pass_count > 0 && tr_has_trait(tr_last_pass(s->plan), TR_ORDERED);
@@ -39,54 +39,55 @@ static void write_pattern(FILE *page, const subject *s)
     const int count = tr_axes_in_memory_order(request->rank, request->shape, request->strides, order);
     tr_pattern pattern;
     tr_merge_axes(request->shape, s->problem->reduced, order, count, ordered, &pattern);
-    fprintf(page, "\nPattern    In memory order, the axes merge into %s, kept (A) or reduced (R)%s",
-            tr_count_phrase(pattern.count, "run").text, pattern.count ? ":" : ".");
+    tr_print(page, "\nPattern    In memory order, the axes merge into %s, kept (A) or reduced (R)%s",
+             tr_count_phrase(pattern.count, "run").text, pattern.count ? ":" : ".");
     for (int i = 0; i < pattern.count; i++)
-        fprintf(page, MORE "  %d  %c %12" PRId64, i, pattern.runs[i].reduced ? 'R' : 'A', pattern.runs[i].size);
+        tr_print(page, MORE "  %d  %c %12" PRId64, i, pattern.runs[i].reduced ? 'R' : 'A', pattern.runs[i].size);
     if (s->plan->results != s->problem->kept_count || s->plan->reduced_count != s->problem->reduced_count)
-        fprintf(page, MORE "The input is broadcast, so it takes only %s of %s.",
-                tr_count_phrase(s->plan->results, "result").text,
-                tr_count_phrase(s->plan->reduced_count, "element").text);
+        tr_print(page, MORE "The input is broadcast, so it takes only %s of %s.",
+                 tr_count_phrase(s->plan->results, "result").text,
+                 tr_count_phrase(s->plan->reduced_count, "element").text);
 }
 
-static void write_template(FILE *page, const subject *s)
+static void write_template(tr_page *page, const subject *s)
 {
     const tr_explanation *figures = s->figures;
     if (figures->combine_tasks > 0)
-        fprintf(page,
-                "\nTemplate   Group, because A alone makes too few tasks. Tasks share out R too, and store partial" MORE
-                "results in slots of their own. Then %s them in the fixed order.",
-                figures->combine_tasks <= tr_plan_rounds(s->plan) ? "one thread combines" : "several threads combine");
+        tr_print(
+            page,
+            "\nTemplate   Group, because A alone makes too few tasks. Tasks share out R too, and store partial" MORE
+            "results in slots of their own. Then %s them in the fixed order.",
+            figures->combine_tasks <= tr_plan_rounds(s->plan) ? "one thread combines" : "several threads combine");
     else if (figures->tasks == 1)
-        fputs("\nTemplate   Base, in one task.", page);
+        tr_print(page, "\nTemplate   Base, in one task.");
     else
-        fputs("\nTemplate   Base: tasks share out A, and each finalizes its own results.", page);
+        tr_print(page, "\nTemplate   Base: tasks share out A, and each finalizes its own results.");
 }
 
-static void write_level(FILE *page, const tr_planned_pass *planned, int index)
+static void write_level(tr_page *page, const tr_planned_pass *planned, int index)
 {
     const tr_level *level = &planned->levels[index];
     const int64_t blocks = level->outputs / (level->subblocks * level->width);
-    fprintf(page, MORE "  %-15s %s of ", tr_kernels[level->kernel].name, tr_count_phrase(blocks, "block").text);
+    tr_print(page, MORE "  %-15s %s of ", tr_kernels[level->kernel].name, tr_count_phrase(blocks, "block").text);
     if (level->fold)
-        fprintf(page, "%" PRId64 ", each folded to %" PRId64 " by shuffles", level->block, level->width);
+        tr_print(page, "%" PRId64 ", each folded to %" PRId64 " by shuffles", level->block, level->width);
     else if (level->along_rows)
-        fprintf(page, "%" PRId64 ", each merged to 1 in registers", level->block);
+        tr_print(page, "%" PRId64 ", each merged to 1 in registers", level->block);
     else
-        fprintf(page, "%s by %" PRId64, tr_count_phrase(tr_ceil_div(level->block, level->width), "row").text,
-                level->width);
+        tr_print(page, "%s by %" PRId64, tr_count_phrase(tr_ceil_div(level->block, level->width), "row").text,
+                 level->width);
     if (level->whole_columns)
-        fputs(", all read side by side", page);
+        tr_print(page, ", all read side by side");
     else if (level->turns > 1)
-        fprintf(page, ", in %" PRId64 " turns", level->turns);
+        tr_print(page, ", in %" PRId64 " turns", level->turns);
     if (level->subblocks > 1 || (!level->fold && level->tile_width < level->width))
-        fprintf(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->subblock, level->width),
-                level->tile_width);
+        tr_print(page, ", in tiles of %" PRId64 " by %" PRId64, tr_ceil_div(level->subblock, level->width),
+                 level->tile_width);
     if (tr_shared(planned, index))
-        fputs(", to slots", page);
+        tr_print(page, ", to slots");
 }
 
-static void write_kernels(FILE *page, const subject *s)
+static void write_kernels(tr_page *page, const subject *s)
 {
     for (int i = 0; i < s->plan->pass_count; i++) {
         const tr_planned_pass *planned = &s->plan->passes[i];
@@ -97,16 +98,16 @@ static void write_kernels(FILE *page, const subject *s)
                               : planned->pass.staging.length                     ? "cast or masked by tiles"
                                                                                  : "packed by tiles";
         if (i == 0)
-            fprintf(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
+            tr_print(page, "\nKernels    The input is %s. Each level reduces every block to one row:", reading);
         else
-            fprintf(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pass_count, planned->pass.purpose,
-                    reading);
+            tr_print(page, MORE "For pass %d of %d (%s) it is %s:", i + 1, s->plan->pass_count, planned->pass.purpose,
+                     reading);
         for (int level = 0; level < planned->level_count; level++)
             write_level(page, planned, level);
     }
 }
 
-static void write_cores(FILE *page, const subject *s)
+static void write_cores(tr_page *page, const subject *s)
 {
     static const char *const dealing[] = {[TR_BLOCK] = "each thread has one range of tasks",
                                           [TR_CYCLIC] = "tasks are dealt to the threads in turn",
@@ -114,32 +115,32 @@ static void write_cores(FILE *page, const subject *s)
                                           [TR_STEAL] = "each thread starts on its own range, then helps slower ones"};
     const tr_explanation *figures = s->figures;
     const double bytes = (double)(s->plan->results * s->plan->reduced_count) * (double)tr_dtype_size(s->request->dtype);
-    fprintf(page, "\nTasks      %s of %s%s", tr_count_phrase(figures->tasks, "task").text,
-            figures->tasks > 1 ? "about " : "",
-            tr_bytes_phrase(bytes * tr_plan_rounds(s->plan) / (double)figures->tasks).text);
+    tr_print(page, "\nTasks      %s of %s%s", tr_count_phrase(figures->tasks, "task").text,
+             figures->tasks > 1 ? "about " : "",
+             tr_bytes_phrase(bytes * tr_plan_rounds(s->plan) / (double)figures->tasks).text);
     if (figures->combine_tasks > 0)
-        fprintf(page, ", then %" PRId64 " to combine, in which no thread reads over %s", figures->combine_tasks,
-                tr_bytes_phrase((double)figures->combine_bytes).text);
-    fprintf(page, ".\nThreads    %d of %d, with a balance of %.2f.", figures->threads, figures->cores,
-            figures->balance);
+        tr_print(page, ", then %" PRId64 " to combine, in which no thread reads over %s", figures->combine_tasks,
+                 tr_bytes_phrase((double)figures->combine_bytes).text);
+    tr_print(page, ".\nThreads    %d of %d, with a balance of %.2f.", figures->threads, figures->cores,
+             figures->balance);
     if (s->plan->threads < figures->cores)
-        fprintf(page, " A thread pays only with %s of work or more.", tr_bytes_phrase(TR_BYTES_PER_THREAD).text);
+        tr_print(page, " A thread pays only with %s of work or more.", tr_bytes_phrase(TR_BYTES_PER_THREAD).text);
     if (figures->threads > 1 && !s->plan->worth_waking)
-        fputs(MORE "So little work wakes sleeping threads only if the calls come in quick succession.", page);
+        tr_print(page, MORE "So little work wakes sleeping threads only if the calls come in quick succession.");
     if (figures->threads > 1)
-        fprintf(page, "\nSchedule   %s: %s.", tr_schedule_name(figures->schedule), dealing[figures->schedule]);
-    fprintf(page, "\nWorkspace  %zu bytes: %td of scratch for each thread, and %zu of slots.\n",
-            figures->workspace_bytes, s->plan->worker_bytes, figures->shared_bytes);
+        tr_print(page, "\nSchedule   %s: %s.", tr_schedule_name(figures->schedule), dealing[figures->schedule]);
+    tr_print(page, "\nWorkspace  %zu bytes: %td of scratch for each thread, and %zu of slots.\n",
+             figures->workspace_bytes, s->plan->worker_bytes, figures->shared_bytes);
 }
 
-static void write_plan(FILE *page, const void *context)
+static void write_plan(tr_page *page, const void *context)
 {
     const subject *s = context;
     write_request(page, s);
-    fprintf(page, "\nchip cpu: %s with the %s instruction set\n", tr_count_phrase(s->figures->cores, "core").text,
-            s->figures->isa);
+    tr_print(page, "\nchip cpu: %s with the %s instruction set\n", tr_count_phrase(s->figures->cores, "core").text,
+             s->figures->isa);
     if (s->plan->results == 0) {
-        fputs("\nTemplate   Empty, because a kept axis has size 0. There is nothing to compute.\n", page);
+        tr_print(page, "\nTemplate   Empty, because a kept axis has size 0. There is nothing to compute.\n");
         return;
     }
     write_pattern(page, s);

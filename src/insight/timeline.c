@@ -99,27 +99,27 @@ static char symbol_of(const cell *c)
     return ' ';
 }
 
-static void write_chart(FILE *page, const void *context)
+static void write_chart(tr_page *page, const void *context)
 {
     const chart *c = context;
     if (c->count == 0) {
-        fputs("No task was recorded.\n", page);
+        tr_print(page, "No task was recorded.\n");
         return;
     }
-    fprintf(page, "worker 0%*s  busy   tasks  stolen\n", c->columns + 1, tr_time_phrase(c->total_ns).text);
+    tr_print(page, "worker 0%*s  busy   tasks  stolen\n", c->columns + 1, tr_time_phrase(c->total_ns).text);
     double busy_ns = 0;
     for (int worker = 0; worker < c->workers; worker++) {
         const row *r = &c->rows[worker];
-        fprintf(page, "%6d |", worker);
+        tr_print(page, "%6d |", worker);
         for (int column = 0; column < c->columns; column++)
-            fputc(symbol_of(&c->cells[worker * c->columns + column]), page);
-        fprintf(page, "| %4.0f%% %7" PRId64 " %7" PRId64 "\n", 100 * (double)r->busy_ns / (double)c->total_ns, r->tasks,
-                r->stolen);
+            tr_print(page, "%c", symbol_of(&c->cells[worker * c->columns + column]));
+        tr_print(page, "| %4.0f%% %7" PRId64 " %7" PRId64 "\n", 100 * (double)r->busy_ns / (double)c->total_ns,
+                 r->tasks, r->stolen);
         busy_ns += (double)r->busy_ns;
     }
-    fputs("       # own task  s stolen  c combine  - start  . wait\n", page);
-    fprintf(page, "%s, busy %.0f%%, imbalance %.2f (busiest over mean)\n", tr_count_phrase(c->phases, "phase").text,
-            100 * busy_ns / (double)c->total_ns / c->workers, c->mean_ns > 0 ? c->busiest_ns / c->mean_ns : 1);
+    tr_print(page, "       # own task  s stolen  c combine  - start  . wait\n");
+    tr_print(page, "%s, busy %.0f%%, imbalance %.2f (busiest over mean)\n", tr_count_phrase(c->phases, "phase").text,
+             100 * busy_ns / (double)c->total_ns / c->workers, c->mean_ns > 0 ? c->busiest_ns / c->mean_ns : 1);
 }
 
 static void measure(chart *c)

@@ -1,22 +1,18 @@
 #include "runtime/pool.h"
 
-#include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 
 #include <tilereduce/tilereduce.h>
 
 #include "core/split.h"
-#include "runtime/clock.h"
 #include "runtime/fp_state.h"
-#include "runtime/openmp.h"
 #include "runtime/sleeper.h"
-#include "runtime/thread.h"
+#include "system/machine.h"
 
 enum {
     CACHE_LINE = 128, /* or the pair that a prefetcher fetches together */
-    CHILDREN = 4,     /* that each thread wakes: posting an alarm takes a fraction of the time that waking does */
+    CHILDREN = 4,     /* that each thread wakes: ringing an alarm takes a fraction of the time that waking does */
     TASK_BITS = 20
 };
 
@@ -31,6 +27,7 @@ typedef struct worker {
     _Atomic tr_schedule schedule;
     _Atomic uint32_t woke_children_for; /* a job's number */
     const tr_job *job;
+    bool has_alarm;
     _Alignas(CACHE_LINE) tr_sleeper sleeper;
 } worker;
 
@@ -85,7 +82,7 @@ static void run_task(const tr_job *job, int64_t task, int index, int owner, int 
     if (job->events)
         job->events[task] = (tr_event){.worker = index,
                                        .owner = owner,
-                                       .core = sched_getcpu(),
+                                       .core = tr_current_core(),
                                        .threads = threads,
                                        .task = task,
                                        .start_ns = start,
@@ -165,35 +162,30 @@ static void forget_workers(void)
 
 static void set_up(void)
 {
-    pool.survives_fork = pthread_atfork(NULL, NULL, forget_workers) == 0;
+    tr_stay_loaded();
+    pool.survives_fork = tr_after_fork(forget_workers);
 }
 
-/* The worker inherits the caller's affinity if `cores` is NULL, or if the system refuses them. */
-static bool start_worker(worker *w, const tr_affinity *cores)
+/* An alarm outlives a failure to start its worker, so that trying again makes no second one. */
+static bool prepare_alarm(worker *w)
 {
-    pthread_t thread;
-    if (sem_init(&w->sleeper.alarm, 0, 0) != 0 || !tr_start_thread(&thread, worker_main, w))
-        return false;
-    if (cores)
-        pthread_setaffinity_np(thread, sizeof cores->sets, cores->sets);
-    pthread_detach(thread);
-    return true;
+    w->has_alarm = w->has_alarm || tr_init_alarm(&w->sleeper.alarm);
+    return w->has_alarm;
 }
 
 void tr_pool_reserve(int threads)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static tr_once once = TR_ONCE_INIT;
     if (threads - 1 <= atomic_load_explicit(&pool.size, memory_order_relaxed))
         return;
-    pthread_once(&once, set_up);
+    tr_run_once(&once, set_up);
     if (!pool.survives_fork || atomic_exchange(&pool.held, true))
         return;
 
-    tr_affinity places;
-    const tr_affinity *cores = tr_openmp_cores(&places) ? &places : NULL;
     int size = atomic_load(&pool.size);
-    if (size > 0 || sem_init(&pool.workers[0].sleeper.alarm, 0, 0) == 0)
-        while (size < threads - 1 && start_worker(&pool.workers[size + 1], cores))
+    if (prepare_alarm(&pool.workers[0]))
+        while (size < threads - 1 && prepare_alarm(&pool.workers[size + 1]) &&
+               tr_start_worker(worker_main, &pool.workers[size + 1]))
             atomic_store(&pool.size, ++size);
     atomic_store(&pool.held, false);
 }
@@ -228,8 +220,7 @@ static void deal(const tr_job *job, int threads, int index)
 static void share(const tr_job *job, int threads)
 {
     /* The workers use the caller's stack, so it must not end before they do. */
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    const int cancel_state = tr_hold_cancellation();
     pool.jobs = pool.jobs % ((1U << (64 - 2 * TASK_BITS)) - 1) + 1;
     atomic_store_explicit(&pool.unfinished, job->tasks, memory_order_relaxed);
     /* A worker that sees its queue must find the caller's filled, and those of the workers that it wakes. */
@@ -241,7 +232,7 @@ static void share(const tr_job *job, int threads)
     if (!tr_spin(all_finished, NULL))
         while (!all_finished(NULL))
             tr_doze(&pool.workers[0].sleeper, all_finished, NULL);
-    pthread_setcancelstate(cancel_state, &cancel_state);
+    tr_release_cancellation(cancel_state);
 }
 
 void tr_pool_run(const tr_job *job)

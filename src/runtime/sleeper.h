@@ -2,12 +2,10 @@
 #ifndef TR_RUNTIME_SLEEPER_H
 #define TR_RUNTIME_SLEEPER_H
 
-#include <sched.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "runtime/clock.h"
+#include "system/threads.h"
 
 enum {
     TR_SPIN_NS = 100000, /* several times the cost of a sleep and a wake-up */
@@ -16,7 +14,7 @@ enum {
 
 typedef struct tr_sleeper {
     atomic_bool asleep;
-    sem_t alarm;
+    tr_alarm alarm;
 } tr_sleeper;
 
 static inline void tr_relax(void)
@@ -28,7 +26,7 @@ static inline void tr_relax(void)
 #endif
 }
 
-/* If this returns true, the alarm must be posted. The waker and the sleeper both exchange the flag, so whichever comes
+/* If this returns true, the alarm must be rung. The waker and the sleeper both exchange the flag, so whichever comes
  * second sees what the other wrote before: either the sleeper finds its work, or the waker finds it asleep. */
 static inline bool tr_claim(tr_sleeper *s)
 {
@@ -38,7 +36,7 @@ static inline bool tr_claim(tr_sleeper *s)
 static inline void tr_wake(tr_sleeper *s)
 {
     if (tr_claim(s))
-        sem_post(&s->alarm);
+        tr_ring(&s->alarm);
 }
 
 /* Returns false if `ready` is still not true after TR_SPIN_NS. */
@@ -54,7 +52,7 @@ static inline bool tr_spin(bool (*ready)(const void *), const void *context)
         if (now - start >= TR_SPIN_NS)
             return false;
         if (now - start > TR_YIELD_AFTER_NS)
-            sched_yield();
+            tr_yield();
     }
     return true;
 }
@@ -65,8 +63,7 @@ static inline void tr_doze(tr_sleeper *s, bool (*ready)(const void *), const voi
     atomic_exchange(&s->asleep, true);
     if (ready(context) && tr_claim(s))
         return;
-    while (sem_wait(&s->alarm) != 0)
-        continue;
+    tr_wait_for(&s->alarm);
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "core/arithmetic.h"
 #include "core/status.h"
-#include "runtime/clock.h"
+#include "system/threads.h"
 
 struct tr_trace {
     tr_event *events;

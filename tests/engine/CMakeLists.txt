@@ -8,17 +8,20 @@ foreach(name random shapes values api threads chunks states caches paths weights
   tilereduce_test(engine_${name} test_${name}.c $<TARGET_OBJECTS:engine_support>)
 endforeach()
 target_link_libraries(test_engine_threads PRIVATE Threads::Threads)
-target_link_options(test_engine_api PRIVATE LINKER:--wrap=malloc)
 
 add_test(NAME engine_layers COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/src -P
                                     ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
 
-tilereduce_test(engine_huge test_huge.c)
+if(NOT WIN32)
+  target_link_options(test_engine_api PRIVATE LINKER:--wrap=malloc)
+  tilereduce_test(engine_huge test_huge.c)
+  set_tests_properties(engine_huge PROPERTIES LABELS slow)
+endif()
 add_test(NAME engine_random_long COMMAND test_engine_random 4 100000000)
-set_tests_properties(engine_huge engine_random_long PROPERTIES LABELS slow)
+set_tests_properties(engine_random_long PROPERTIES LABELS slow)
 set_tests_properties(engine_random engine_chunks engine_threads engine_groups PROPERTIES LABELS threads)
 
-if(TILEREDUCE_SANITIZE OR CMAKE_CROSSCOMPILING)
+if(TILEREDUCE_SANITIZE OR CMAKE_CROSSCOMPILING_EMULATOR)
   target_compile_definitions(test_engine_threads PRIVATE FOREIGN_RUNTIME)
 endif()
 

@@ -2,21 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "runtime/cores.h"
 #include "trial.h"
-
-/* The linker sends the library's allocations here. */
-static int allocations;
-void *__real_malloc(size_t bytes); // NOLINT(bugprone-reserved-identifier,cert-*)
-void *__wrap_malloc(size_t bytes); // NOLINT(bugprone-reserved-identifier,cert-*)
-void *__wrap_malloc(size_t bytes)  // NOLINT(bugprone-reserved-identifier,cert-*)
-{
-    allocations++;
-    return __real_malloc(bytes);
-}
 
 static const int64_t shape[] = {2, 3};
 static const float input[] = {1, 2, 3, 4, 5, 6};
@@ -103,6 +90,18 @@ static void remembered_plans_are_told_apart(void **state)
     }
 }
 
+/* The linker for Windows cannot wrap a function of the C library. */
+#ifndef _WIN32
+/* The linker sends the library's allocations here. */
+static int allocations;
+void *__real_malloc(size_t bytes); // NOLINT(bugprone-reserved-identifier,cert-*)
+void *__wrap_malloc(size_t bytes); // NOLINT(bugprone-reserved-identifier,cert-*)
+void *__wrap_malloc(size_t bytes)  // NOLINT(bugprone-reserved-identifier,cert-*)
+{
+    allocations++;
+    return __real_malloc(bytes);
+}
+
 static void note_progress(void *context, int64_t done, int64_t total)
 {
     int64_t *reports = context;
@@ -138,6 +137,7 @@ static void a_plan_runs_again_without_allocating(void **state)
     free(workspace);
     tr_plan_free(plan);
 }
+#endif
 
 static void the_workspace_does_not_grow_with_the_input(void **state)
 {
@@ -180,37 +180,6 @@ static void settings_change_and_return(void **state)
     assert_true(tr_set_isa(NULL) == TR_OK && strcmp(tr_get_isa(), isa) == 0);
 }
 
-static void write_file(const char *path, const char *text)
-{
-    FILE *file = fopen(path, "w");
-    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
-}
-
-static void container_quotas_limit_the_cores(void **state)
-{
-    (void)state;
-    char root[] = "quota-XXXXXX";
-    assert_true(mkdtemp(root) && chdir(root) == 0);
-    assert_true(mkdir("pod", 0700) == 0 && mkdir("pod/job", 0700) == 0 && mkdir("cpu", 0700) == 0);
-    write_file("groups", "3:cpuset:/\n0::/pod/job\n");
-    write_file("pod/job/cpu.max", "max 100000\n");
-    write_file("cpu/cpu.cfs_period_us", "100000\n");
-    write_file("cpu/cpu.cfs_quota_us", "500000\n");
-    assert_int_equal(tr_quota_cores("groups", "."), 0);
-    write_file("pod/cpu.max", "250000 100000\n");
-    assert_int_equal(tr_quota_cores("groups", "."), 3);
-    write_file("groups", "2:cpu,cpuacct:/not/mounted/here\n");
-    assert_int_equal(tr_quota_cores("groups", "."), 5);
-    write_file("cpu/cpu.cfs_quota_us", "-1\n");
-    assert_int_equal(tr_quota_cores("groups", "."), 0);
-
-    static const char *const made[] = {"groups", "pod/job/cpu.max",      "pod/cpu.max",           "pod/job",
-                                       "pod",    "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us", "cpu"};
-    for (size_t i = 0; i < sizeof made / sizeof *made; i++)
-        assert_int_equal(remove(made[i]), 0);
-    assert_true(chdir("..") == 0 && rmdir(root) == 0);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -219,10 +188,11 @@ int main(void)
         cmocka_unit_test(bad_options_are_named),
 
         cmocka_unit_test(remembered_plans_are_told_apart),
+#ifndef _WIN32
         cmocka_unit_test(a_plan_runs_again_without_allocating),
+#endif
         cmocka_unit_test(the_workspace_does_not_grow_with_the_input),
         cmocka_unit_test(settings_change_and_return),
-        cmocka_unit_test(container_quotas_limit_the_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include <tilereduce/grouped.h>
 
@@ -483,7 +482,7 @@ static void a_late_bad_label_leaves_the_output_alone(void **state)
                                     .strides = (const int64_t[]){0, sizeof(float)},
                                     .threads = 1 + i % 5};
         guarded output = guarded_create((size_t)(count * width) * sizeof(float), true);
-        assert_int_equal(mprotect(output.mapping, output.mapped, PROT_NONE), 0);
+        guarded_close(&output);
         assert_int_equal(
             tr_grouped(&request, &(tr_groups){.labels = labels, TR_INT32, count}, zeros, NULL, output.data),
             TR_INVALID_ARGUMENT);

@@ -1,8 +1,6 @@
 /* The library as a guest: concurrent callers, forks and idle workers. */
-#include <dirent.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "trial.h"
@@ -34,27 +32,6 @@ static bool sums_are_right(int64_t rows, int threads)
     for (int column = 0; right && column < COLUMNS; column++)
         right = sums[column] == rows * (rows - 1) / 2 + rows * column;
     return right;
-}
-
-static int running_threads(void)
-{
-    DIR *tasks = opendir("/proc/self/task");
-    assert_non_null(tasks);
-    int count = 0;
-    for (const struct dirent *entry = NULL; (entry = readdir(tasks));) // NOLINT(concurrency-mt-unsafe)
-        count += entry->d_name[0] != '.';
-    closedir(tasks);
-    return count;
-}
-
-static void only_large_inputs_start_threads(void **state)
-{
-    (void)state;
-    const int before = running_threads();
-    assert_true(sums_are_right(10, 4));
-    assert_int_equal(running_threads(), before);
-    assert_true(sums_are_right(ROWS, 4));
-    assert_true(running_threads() >= before + 3);
 }
 
 static void workers_wake_from_sleep(void **state)
@@ -97,6 +74,32 @@ static void many_callers_at_once(void **state)
     with_callers(8, NULL);
 }
 
+/* These tests count threads in /proc. */
+#ifdef __linux__
+#include <dirent.h>
+#include <sys/wait.h>
+
+static int running_threads(void)
+{
+    DIR *tasks = opendir("/proc/self/task");
+    assert_non_null(tasks);
+    int count = 0;
+    for (const struct dirent *entry = NULL; (entry = readdir(tasks));) // NOLINT(concurrency-mt-unsafe)
+        count += entry->d_name[0] != '.';
+    closedir(tasks);
+    return count;
+}
+
+static void only_large_inputs_start_threads(void **state)
+{
+    (void)state;
+    const int before = running_threads();
+    assert_true(sums_are_right(10, 4));
+    assert_int_equal(running_threads(), before);
+    assert_true(sums_are_right(ROWS, 4));
+    assert_true(running_threads() >= before + 3);
+}
+
 static void fork_repeatedly(void)
 {
     for (int i = 0; i < 20; i++) {
@@ -120,14 +123,17 @@ static void a_child_forked_during_a_reduction_has_its_own_workers(void **state)
 #endif
     with_callers(1, fork_repeatedly);
 }
+#endif
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+#ifdef __linux__
         cmocka_unit_test(only_large_inputs_start_threads),
+        cmocka_unit_test(a_child_forked_during_a_reduction_has_its_own_workers),
+#endif
         cmocka_unit_test(workers_wake_from_sleep),
         cmocka_unit_test(many_callers_at_once),
-        cmocka_unit_test(a_child_forked_during_a_reduction_has_its_own_workers),
     };
     return cmocka_run_group_tests(tests, fill_matrix, NULL);
 }

@@ -5,31 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "reference.h"
 
 enum { UNTOUCHED = 0x5a };
-
-guarded guarded_create(size_t bytes, bool at_end)
-{
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    const size_t inner = (bytes / page + 1) * page;
-    guarded g = {.mapped = inner + 2 * page, .bytes = bytes};
-    g.mapping = mmap(NULL, g.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_true(g.mapping != MAP_FAILED);
-    assert_int_equal(mprotect(g.mapping + page, inner, PROT_READ | PROT_WRITE), 0);
-    g.data = g.mapping + page + (at_end ? inner - bytes : 0);
-    return g;
-}
-
-void guarded_free(guarded *g)
-{
-    if (g->mapping)
-        munmap(g->mapping, g->mapped);
-    g->mapping = NULL;
-}
 
 static int64_t count_of(int rank, const int64_t *shape)
 {

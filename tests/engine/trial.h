@@ -9,16 +9,8 @@
 
 #include <cmocka.h>
 
+#include "guarded.h"
 #include "values.h"
-
-/* Memory with an unreadable page on each side, which the bytes in use touch on one side or the other. */
-typedef struct guarded {
-    char *mapping, *data;
-    size_t mapped, bytes;
-} guarded;
-
-guarded guarded_create(size_t bytes, bool at_end);
-void guarded_free(guarded *g);
 
 typedef struct tensor {
     int64_t strides[TR_MAX_RANK];

@@ -1,14 +1,18 @@
-/* The cores that the library counts, and those that it lets its workers use. Each test runs in a child, since the count
- * is taken once. */
+/* The cores that the library counts, and those that it lets its workers use. Tests of the count run in a child, since
+ * it is taken once. */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "job.h"
-#include "runtime/cores.h"
+#include "system/linux/quota.h"
+#include "system/machine.h"
 
 enum { NO_SECCOMP = 77 };
 
@@ -71,11 +75,43 @@ static void no_thread_has_its_affinity_set(void **state)
     assert_int_equal(status, 0);
 }
 
+static void write_file(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "w");
+    assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
+}
+
+static void container_quotas_limit_the_cores(void **state)
+{
+    (void)state;
+    char root[] = "quota-XXXXXX";
+    assert_true(mkdtemp(root) && chdir(root) == 0);
+    assert_true(mkdir("pod", 0700) == 0 && mkdir("pod/job", 0700) == 0 && mkdir("cpu", 0700) == 0);
+    write_file("groups", "3:cpuset:/\n0::/pod/job\n");
+    write_file("pod/job/cpu.max", "max 100000\n");
+    write_file("cpu/cpu.cfs_period_us", "100000\n");
+    write_file("cpu/cpu.cfs_quota_us", "500000\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 0);
+    write_file("pod/cpu.max", "250000 100000\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 3);
+    write_file("groups", "2:cpu,cpuacct:/not/mounted/here\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 5);
+    write_file("cpu/cpu.cfs_quota_us", "-1\n");
+    assert_int_equal(tr_quota_cores("groups", "."), 0);
+
+    static const char *const made[] = {"groups", "pod/job/cpu.max",      "pod/cpu.max",           "pod/job",
+                                       "pod",    "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us", "cpu"};
+    for (size_t i = 0; i < sizeof made / sizeof *made; i++)
+        assert_int_equal(remove(made[i]), 0);
+    assert_true(chdir("..") == 0 && rmdir(root) == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mask_counts_on_a_machine_of_any_size),
         cmocka_unit_test(no_thread_has_its_affinity_set),
+        cmocka_unit_test(container_quotas_limit_the_cores),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,10 +1,10 @@
 /* A worker that gets no core after its alarm keeps no other worker asleep. */
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "runtime/pool.h"
 #include "support.h"
+#include "system/threads.h"
 
 enum { THREADS = 24, NAP_US = 50 };
 enum { AWAKE, ASLEEP, ASLEEP_BEFORE_JOB };
@@ -14,18 +14,15 @@ static atomic_int stalled_worker;
 static atomic_int states[THREADS];
 
 /* The linker sends the workers' sleeps here. */
-int __real_sem_wait(sem_t *alarm);
-int __wrap_sem_wait(sem_t *alarm);
-int __wrap_sem_wait(sem_t *alarm)
+void __real_tr_wait_for(tr_alarm *alarm);
+void __wrap_tr_wait_for(tr_alarm *alarm);
+void __wrap_tr_wait_for(tr_alarm *alarm)
 {
-    if (own_index == 0)
-        return __real_sem_wait(alarm);
     states[own_index] = ASLEEP;
-    const int result = __real_sem_wait(alarm);
+    __real_tr_wait_for(alarm);
     states[own_index] = AWAKE;
-    while (own_index == stalled_worker)
+    while (own_index > 0 && own_index == stalled_worker)
         usleep(NAP_US);
-    return result;
 }
 
 static void learn_index(void *context, int worker, int64_t task)

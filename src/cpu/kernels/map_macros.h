@@ -64,14 +64,19 @@
         name##_loop(target, source, count, a);                                                                         \
     }
 
-/* Gives a map the name by which isa_table.c finds it. */
-#define EXPORT_MAP(name) extern tr_map_fn ISA_NAME(tr_map_##name) __attribute__((alias(#name)));
+/* Gives a map the name by which isa_table.c finds it. An alias would do, but macOS has none. */
+#define EXPORT_MAP(name)                                                                                               \
+    void ISA_NAME(tr_map_##name)(char *restrict target, const char *restrict source, int64_t count,                    \
+                                 const tr_map_args *args)                                                              \
+    {                                                                                                                  \
+        name(target, source, count, args);                                                                             \
+    }
 
 /* Element `i` of a plane of the source, and of the target. A caller's partial state may lie at any address. */
 #define PLANE(type, plane) (((const unaligned_##type *)(source + (plane)*a.plane_stride))[i])
 #define TARGET(type, plane) (((unaligned_##type *)(target + (plane)*a.target_plane_stride))[i])
-#define UNALIGNED(type) typedef type unaligned_##type __attribute__((aligned(1), may_alias));
-#define UNALIGNED_INTEGERS(bits) UNALIGNED(int##bits##_t) UNALIGNED(uint##bits##_t)
+#define UNALIGNED_TYPE(type) typedef type unaligned_##type __attribute__((aligned(1), may_alias));
+#define UNALIGNED_INTEGERS(bits) UNALIGNED_TYPE(int##bits##_t) UNALIGNED_TYPE(uint##bits##_t)
 
 #define COUNT (a.counts ? a.counts[i] : a.count)
 #define DIVISOR (a.divisors ? a.divisors[i] : a.divisor)
@@ -80,7 +85,7 @@
 #define FOR_EACH_SIZE(MAPS) MAPS(8) MAPS(16) MAPS(32) MAPS(64)
 
 FOR_EACH_SIZE(UNALIGNED_INTEGERS)
-UNALIGNED(float)
-UNALIGNED(double)
+UNALIGNED_TYPE(float)
+UNALIGNED_TYPE(double)
 
 #endif

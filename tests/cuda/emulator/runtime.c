@@ -7,7 +7,7 @@
 
 #include "cuda/tuning.h"
 #include "emulator.h"
-#include "runtime/clock.h"
+#include "system/threads.h"
 
 enum { MOST_ALLOCATIONS = 64, DEVICES = 2, DEFAULT_SHARED_BYTES = 48 << 10 };
 

@@ -4,10 +4,10 @@
  * pins the program's own thread to the first. GNU's does so when it is loaded, as by `import torch`; LLVM's and Intel's
  * when they are first used. That thread's affinity then says nothing about the cores of the process, and workers that
  * inherited it would all share one core. */
-#ifndef TR_RUNTIME_OPENMP_H
-#define TR_RUNTIME_OPENMP_H
+#ifndef TR_SYSTEM_LINUX_OPENMP_H
+#define TR_SYSTEM_LINUX_OPENMP_H
 
-#include "runtime/affinity.h"
+#include "system/linux/affinity.h"
 
 /* If an OpenMP runtime has pinned the calling thread, stores the cores of all its places and returns true. Always false
  * under TILEREDUCE_KEEP_AFFINITY. */

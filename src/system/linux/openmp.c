@@ -1,4 +1,4 @@
-#include "runtime/openmp.h"
+#include "system/linux/openmp.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -6,7 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "runtime/thread.h"
+#include "system/posix/start.h"
+#include "system/threads.h"
 
 /* Python wheels each bring a runtime of their own, so a process may have several. */
 enum { MAX_RUNTIMES = 16 };
@@ -47,7 +48,8 @@ static int note_runtime(struct dl_phdr_info *library, size_t size, void *context
 {
     (void)size;
     runtime_paths *found = context;
-    if (strstr(basename(library->dlpi_name), "omp") && (found->paths[found->count] = strdup(library->dlpi_name)))
+    const char *slash = strrchr(library->dlpi_name, '/');
+    if (strstr(slash ? slash : library->dlpi_name, "omp") && (found->paths[found->count] = strdup(library->dlpi_name)))
         found->count++;
     return found->count == MAX_RUNTIMES;
 }
@@ -125,8 +127,7 @@ bool tr_openmp_cores(tr_affinity *cores)
         return false;
 
     /* The thread that asks writes to this stack, so this one must not be cancelled while it waits. */
-    int cancel_state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    const int cancel_state = tr_hold_cancellation();
     runtime_paths found = {0};
     dl_iterate_phdr(note_runtime, &found);
     for (int i = 0; i < found.count; i++) {
@@ -137,6 +138,6 @@ bool tr_openmp_cores(tr_affinity *cores)
         }
         free(found.paths[i]);
     }
-    pthread_setcancelstate(cancel_state, &cancel_state);
+    tr_release_cancellation(cancel_state);
     return q.pinned_caller;
 }

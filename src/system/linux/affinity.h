@@ -1,6 +1,6 @@
 /* An affinity mask with room for every core that Linux can have. */
-#ifndef TR_RUNTIME_AFFINITY_H
-#define TR_RUNTIME_AFFINITY_H
+#ifndef TR_SYSTEM_LINUX_AFFINITY_H
+#define TR_SYSTEM_LINUX_AFFINITY_H
 
 #include <sched.h>
 #include <stdbool.h>

@@ -1,14 +1,12 @@
-#include "runtime/cores.h"
+#include "system/linux/quota.h"
 
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/arithmetic.h"
-#include "runtime/openmp.h"
 
 enum { PATH_BYTES = 1024 };
 
@@ -73,13 +71,4 @@ int tr_quota_cores(const char *membership, const char *root)
     }
     (void)fclose(file);
     return cores == INT_MAX ? 0 : (int)cores;
-}
-
-int tr_usable_cores(void)
-{
-    tr_affinity allowed;
-    const bool known = tr_openmp_cores(&allowed) || tr_get_affinity(0, &allowed);
-    const int64_t cores = known ? tr_count_cores(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
-    const int quota = tr_quota_cores("/proc/self/cgroup", "/sys/fs/cgroup");
-    return (int)tr_max(1, quota > 0 ? tr_min(cores, quota) : cores);
 }

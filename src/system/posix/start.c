@@ -1,4 +1,4 @@
-#include "runtime/thread.h"
+#include "system/posix/start.h"
 
 #include <signal.h>
 

@@ -1,0 +1,2 @@
+add_executable(print_digests print_digests.c)
+target_link_libraries(print_digests PRIVATE tilereduce_shared)
