@@ -1,4 +1,21 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy ${SKBUILD_SABI_COMPONENT})
+
+# One module serves every Python from 3.11 on, but a free-threaded one has no stable ABI.
+if(Python_SOABI MATCHES "[0-9]t")
+  set(abi_tag .${Python_SOABI})
+  set(abi_definition $<$<BOOL:${WIN32}>:Py_GIL_DISABLED=1>)
+elseif(SKBUILD_SABI_COMPONENT)
+  set(abi_option USE_SABI 3.11)
+else()
+  set(abi_definition Py_LIMITED_API=0x030B0000)
+endif()
+if(WIN32)
+  set(suffix ${abi_tag}.pyd)
+elseif(abi_tag)
+  set(suffix ${abi_tag}.so)
+else()
+  set(suffix .abi3.so)
+endif()
 
 # The build tree holds a working package: PYTHONPATH=build/python imports it.
 set(package_dir ${CMAKE_CURRENT_BINARY_DIR}/tilereduce)
@@ -6,18 +23,19 @@ file(MAKE_DIRECTORY ${package_dir})
 file(GLOB package_files CONFIGURE_DEPENDS tilereduce/*.py tilereduce/*.pyi tilereduce/py.typed)
 foreach(file ${package_files})
   get_filename_component(name ${file} NAME)
-  file(CREATE_LINK ${file} ${package_dir}/${name} SYMBOLIC)
+  file(CREATE_LINK ${file} ${package_dir}/${name} SYMBOLIC COPY_ON_ERROR)
 endforeach()
 
 add_custom_target(tilereduce_python)
 
-# tilereduce_extension(name source...) makes the stable-ABI module tilereduce.<name>.
+# tilereduce_extension(name source...) makes the module tilereduce.<name>.
 function(tilereduce_extension name)
   set(target tilereduce_python${name})
-  Python_add_library(${target} MODULE ${ARGN})
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package_dir})
-  target_compile_definitions(${target} PRIVATE Py_LIMITED_API=0x030B0000 NPY_TARGET_VERSION=NPY_2_0_API_VERSION
+  Python_add_library(${target} MODULE ${abi_option} ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX ${suffix} LIBRARY_OUTPUT_DIRECTORY ${package_dir})
+  target_compile_definitions(${target} PRIVATE ${abi_definition} NPY_TARGET_VERSION=NPY_2_0_API_VERSION
                                                NPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${target} PRIVATE tilereduce_static Python::NumPy)
   # Another copy of the library in the process must not capture the module's calls.
   target_link_options(${target} PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
@@ -27,8 +45,6 @@ endfunction()
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/*.c)
 tilereduce_extension(_core ${core_sources})
-# Many packages have a file named _core.abi3.so. threadpoolctl tells ours from theirs by this symbol.
-target_link_options(tilereduce_python_core PRIVATE LINKER:--defsym=tilereduce_core_module=PyInit__core)
 # The stubs are read from the extension, so the build's Python must be able to load it.
 if(NOT CMAKE_CROSSCOMPILING AND NOT TILEREDUCE_SANITIZE)
   add_custom_command(TARGET tilereduce_python_core POST_BUILD
@@ -37,7 +53,7 @@ if(NOT CMAKE_CROSSCOMPILING AND NOT TILEREDUCE_SANITIZE)
 endif()
 tilereduce_extension(_ascend ascend/module.c)
 
-if(SKBUILD)
+if(SKBUILD AND TARGET tilereduce_command)
   add_dependencies(tilereduce_python tilereduce_command)
   install(PROGRAMS $<TARGET_FILE:tilereduce_command> DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 endif()

@@ -147,19 +147,24 @@ static verdict serve_array(gate *g, const arguments *given, PyObject **result)
 }
 
 /* Whether a value is a list or tuple that seems to hold numbers or plain arrays, such as the frames of a stack. */
-static bool is_list_of_numbers(PyObject *value)
+static bool is_list_of_numbers(PyObject *list)
 {
-    for (int depth = 0; depth < TR_MAX_RANK; depth++) {
-        if (PyList_CheckExact(value) && PyList_Size(value) > 0)
-            value = PyList_GetItem(value, 0);
-        else if (PyTuple_CheckExact(value) && PyTuple_Size(value) > 0)
-            value = PyTuple_GetItem(value, 0);
-        else
-            return depth > 0 && (PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
-                                 (PyArray_CheckExact(value) && is_served_type(PyArray_DESCR((PyArrayObject *)value))) ||
-                                 PyArray_IsScalar(value, Floating) || PyArray_IsScalar(value, Integer));
+    PyObject *value = Py_NewRef(list);
+    for (int depth = 0; depth < TR_MAX_RANK && (PyList_CheckExact(value) || PyTuple_CheckExact(value)); depth++) {
+        PyObject *first = PySequence_GetItem(value, 0);
+        Py_DECREF(value);
+        if (!first) {
+            PyErr_Clear();
+            return false;
+        }
+        value = first;
     }
-    return false;
+    const bool is_numeric =
+        value != list && (PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
+                          (PyArray_CheckExact(value) && is_served_type(PyArray_DESCR((PyArrayObject *)value))) ||
+                          PyArray_IsScalar(value, Floating) || PyArray_IsScalar(value, Integer));
+    Py_DECREF(value);
+    return is_numeric;
 }
 
 static verdict serve(gate *g, PyObject *const *values, PyObject **result)

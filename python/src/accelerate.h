@@ -60,12 +60,14 @@ typedef struct numpy_function {
 } numpy_function;
 
 /* Bools, integers and floats of up to 64 bits. NumPy's results keep the metadata of a type, and the difference between
- * long long and long, which ours do not. */
+ * two C integers of one size, which ours do not. */
 static inline bool is_served_type(PyArray_Descr *descr)
 {
     const int type = descr->type_num;
-    return (type <= NPY_ULONG || type == NPY_FLOAT || type == NPY_DOUBLE || type == NPY_HALF) && type >= NPY_BOOL &&
-           !PyDataType_METADATA(descr) && !PyDataType_HASFIELDS(descr);
+    const bool is_integer = (type >= NPY_BOOL && type <= NPY_UINT16) || type == NPY_INT32 || type == NPY_UINT32 ||
+                            type == NPY_INT64 || type == NPY_UINT64;
+    return (is_integer || type == NPY_FLOAT || type == NPY_DOUBLE || type == NPY_HALF) && !PyDataType_METADATA(descr) &&
+           !PyDataType_HASFIELDS(descr);
 }
 
 /* Whether NumPy's function means the same by every argument as ours. `a` must be an array of a served type. */

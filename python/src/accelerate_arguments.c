@@ -14,33 +14,23 @@ static bool is_number(PyObject *value)
     return PyFloat_CheckExact(value) || PyLong_CheckExact(value);
 }
 
-static bool holds_only(PyObject *sequence, bool (*is_allowed)(PyObject *))
-{
-    const bool is_list = PyList_CheckExact(sequence);
-    const Py_ssize_t count = is_list ? PyList_Size(sequence) : PyTuple_Size(sequence);
-    for (Py_ssize_t i = 0; i < count; i++)
-        if (!is_allowed(is_list ? PyList_GetItem(sequence, i) : PyTuple_GetItem(sequence, i)))
-            return false;
-    return count > 0;
-}
-
 static bool is_served_axis(const numpy_function *function, PyObject *axis)
 {
-    return is_integer(axis) ||
-           (PyTuple_CheckExact(axis) && !(function->habits & ONE_AXIS) && holds_only(axis, is_integer));
+    return is_integer(axis) || (PyTuple_CheckExact(axis) && !(function->habits & ONE_AXIS) && PyTuple_Size(axis) > 0 &&
+                                holds_only(axis, is_integer));
 }
 
 /* NumPy's versions disagree on whether a q that is a np.float64 widens the result. */
 static bool is_served_q(PyObject *q, PyArrayObject *input)
 {
     if (PyList_CheckExact(q) || PyTuple_CheckExact(q))
-        return holds_only(q, is_number);
+        return PySequence_Size(q) > 0 && holds_only(q, is_number);
     if (!PyArray_CheckExact(q))
         return is_number(q) || (Py_IS_TYPE(q, &PyDoubleArrType_Type) && PyArray_TYPE(input) != NPY_FLOAT &&
                                 PyArray_TYPE(input) != NPY_HALF);
     PyArrayObject *array = (PyArrayObject *)q;
     return PyArray_NDIM(array) == 1 && PyArray_SIZE(array) > 0 &&
-           (PyArray_TYPE(array) == NPY_DOUBLE || PyArray_TYPE(array) == NPY_LONG);
+           (PyArray_TYPE(array) == NPY_DOUBLE || PyArray_TYPE(array) == NPY_INT64);
 }
 
 static bool is_end(PyObject *q)

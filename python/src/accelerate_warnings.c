@@ -67,31 +67,44 @@ verdict judge_result(const numpy_function *function, const arguments *given, PyO
     return found == SERVED ? judge_infinities(given->of[ARG_A]) : found;
 }
 
+static verdict judge_underflow_mode(void)
+{
+    PyObject *modes = PyObject_CallMethod(numpy_module, "geterr", NULL);
+    PyObject *mode = modes ? PyMapping_GetItemString(modes, "under") : NULL;
+    const verdict found = !mode                                                   ? FAILED
+                          : PyUnicode_CompareWithASCIIString(mode, "ignore") == 0 ? SERVED
+                                                                                  : WATCHES_UNDERFLOW;
+    Py_XDECREF(mode);
+    Py_XDECREF(modes);
+    return found;
+}
+
 verdict judge_errstate(PyObject *get_errstate)
 {
     /* The settings are immutable, so the verdict on the latest ones is kept. They are None until something sets them.
      */
+    static atomic_bool is_busy;
     static PyObject *latest;
     static verdict latest_verdict;
     PyObject *settings = PyObject_CallFunctionObjArgs(get_errstate, Py_None, NULL);
     if (!settings)
         return FAILED;
-    if (settings == Py_None || settings == latest) {
-        Py_DECREF(settings);
-        return settings == Py_None ? SERVED : latest_verdict;
+    verdict found = SERVED;
+    bool is_known = settings == Py_None;
+    if (!is_known && try_to_enter(&is_busy)) {
+        is_known = settings == latest;
+        found = latest_verdict;
+        leave(&is_busy);
     }
-    PyObject *modes = PyObject_CallMethod(numpy_module, "geterr", NULL);
-    PyObject *mode = modes ? PyMapping_GetItemString(modes, "under") : NULL;
-    Py_XDECREF(modes);
-    if (!mode) {
-        Py_DECREF(settings);
-        return FAILED;
+    if (!is_known)
+        found = judge_underflow_mode();
+    if (!is_known && found != FAILED && try_to_enter(&is_busy)) {
+        PyObject *earlier = latest;
+        latest = settings;
+        latest_verdict = found;
+        leave(&is_busy);
+        settings = earlier;
     }
-    const verdict found = PyUnicode_CompareWithASCIIString(mode, "ignore") == 0 ? SERVED : WATCHES_UNDERFLOW;
-    PyObject *earlier = latest;
-    latest = settings;
-    latest_verdict = found;
-    Py_XDECREF(earlier);
-    Py_DECREF(mode);
+    Py_XDECREF(settings);
     return found;
 }

@@ -32,13 +32,28 @@ PyObject *call_module(const char *module, const char *function, const char *form
 
 PyObject *call_glue(const char *function, PyObject *first, PyObject *second)
 {
-    static PyObject *glue;
+    static PyObject *_Atomic glue;
     if (!glue)
         glue = PyImport_ImportModule("tilereduce._glue");
     PyObject *callable = glue ? PyObject_GetAttrString(glue, function) : NULL;
     PyObject *result = callable ? PyObject_CallFunctionObjArgs(callable, first, second, NULL) : NULL;
     Py_XDECREF(callable);
     return result;
+}
+
+/* Each item is held while it is looked at, since another thread may change a list. */
+bool holds_only(PyObject *sequence, bool (*is_allowed)(PyObject *))
+{
+    const Py_ssize_t count = PySequence_Size(sequence);
+    bool allowed = true;
+    for (Py_ssize_t i = 0; allowed && i < count; i++) {
+        PyObject *item = PySequence_GetItem(sequence, i);
+        if (!item)
+            PyErr_Clear();
+        allowed = item && is_allowed(item);
+        Py_XDECREF(item);
+    }
+    return allowed;
 }
 
 void append(PyObject **text, const char *separator, const char *piece)

@@ -74,6 +74,20 @@ static bool outgrows_float64(composition *c, PyObject *array, PyObject *centres)
     return any && PyObject_IsTrue(any) == 1;
 }
 
+/* Two floats whose sum is a number. Some systems have no one float that holds every 64-bit integer. */
+typedef struct halves {
+    PyObject *high, *low;
+} halves;
+
+static halves halves_of(composition *c, PyObject *numbers)
+{
+    if (!is_long_integer(type_of_array(numbers)))
+        return (halves){apply(c, "asarray", "(Os){}", numbers, "longdouble"), hold(c, PyFloat_FromDouble(0))};
+    PyObject *low = apply(c, "bitwise_and", "(Oi){}", numbers, 0xffff);
+    return (halves){apply(c, "asarray", "(Os){}", apply(c, "subtract", "(OO){}", numbers, low), "float64"),
+                    apply(c, "asarray", "(Os){}", low, "float64")};
+}
+
 PyObject *deviations(composition *c, PyObject *array, PyObject *centres)
 {
     centres = apply(c, "asarray", "(O){}", centres);
@@ -83,9 +97,10 @@ PyObject *deviations(composition *c, PyObject *array, PyObject *centres)
     PyObject *wide = hold_descr(c, TR_FLOAT64, is_complex);
     if (is_complex || !outgrows_float64(c, array, centres))
         return apply(c, "subtract", "(OO){sO}", array, centres, "dtype", wide);
-    /* A long double holds every 64-bit integer. */
-    centres = apply(c, "asarray", "(Os){}", centres, "longdouble");
-    return cast(c, apply(c, "subtract", "(OO){}", array, centres), wide);
+    const halves elements = halves_of(c, array);
+    const halves subtracted = halves_of(c, centres);
+    PyObject *high = apply(c, "subtract", "(OO){}", elements.high, subtracted.high);
+    return cast(c, apply(c, "add", "(OO){}", high, apply(c, "subtract", "(OO){}", elements.low, subtracted.low)), wide);
 }
 
 PyObject *call_deviations(PyObject *Py_UNUSED(module), PyObject *args)

@@ -30,23 +30,16 @@ static PyObject *fall_back(const callee *called, const arguments *given)
     return keywords ? call_module(module, "reduce", "sN", called->signature->name, keywords) : NULL;
 }
 
-/* NumPy would drop the masks of a list of masked arrays. Cannot fail. */
-static bool holds_subclass(PyObject *sequence, Py_ssize_t count, PyObject *(*item_at)(PyObject *, Py_ssize_t))
+/* NumPy would drop the masks of a list of masked arrays. */
+static bool is_no_subclass(PyObject *item)
 {
-    for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject *item = item_at(sequence, i);
-        if (!PyFloat_CheckExact(item) && !PyLong_CheckExact(item) && !PyArray_CheckExact(item) && PyArray_Check(item))
-            return true;
-    }
-    return false;
+    return PyFloat_CheckExact(item) || PyLong_CheckExact(item) || PyArray_CheckExact(item) || !PyArray_Check(item);
 }
 
 static bool is_plain_data(PyObject *value)
 {
-    if (PyList_CheckExact(value))
-        return !holds_subclass(value, PyList_Size(value), PyList_GetItem);
-    if (PyTuple_CheckExact(value))
-        return !holds_subclass(value, PyTuple_Size(value), PyTuple_GetItem);
+    if (PyList_CheckExact(value) || PyTuple_CheckExact(value))
+        return holds_only(value, is_no_subclass);
     return PyFloat_CheckExact(value) || PyLong_CheckExact(value) || PyBool_Check(value) ||
            PyArray_CheckAnyScalarExact(value);
 }

@@ -7,7 +7,7 @@ static element_type builtin_types[NPY_NTYPES_LEGACY] = {
     [NPY_CFLOAT] = {TR_FLOAT32, true}, [NPY_CDOUBLE] = {TR_FLOAT64, true}};
 
 /* By tr_dtype. A type from another module, such as ml_dtypes, is imported only when one that might be it appears. */
-static PyArray_Descr **descrs;
+static PyArray_Descr *_Atomic *descrs;
 
 static bool is_builtin(tr_dtype dtype)
 {
@@ -19,8 +19,9 @@ static PyArray_Descr *load_descr(tr_dtype dtype)
 {
     if (!descrs[dtype]) {
         PyObject *type = import_from(tr_describe_dtype(dtype)->numpy_module, tr_dtype_name(dtype));
-        if (type)
-            PyArray_DescrConverter(type, &descrs[dtype]);
+        PyArray_Descr *descr = NULL;
+        if (type && PyArray_DescrConverter(type, &descr))
+            descrs[dtype] = descr;
         Py_XDECREF(type);
     }
     return descrs[dtype];
@@ -41,7 +42,7 @@ bool init_elements(void)
             return false;
         /* One type may have two numbers, as int64 is both long and long long. */
         for (int number = 0; number < NPY_NTYPES_LEGACY; number++)
-            if (PyTypeNum_ISNUMBER(number) && PyArray_EquivTypenums(number, descrs[dtype]->type_num))
+            if (PyTypeNum_ISNUMBER(number) && PyArray_EquivTypenums(number, load_descr(dtype)->type_num))
                 builtin_types[number].part = dtype;
     }
     return true;
@@ -56,7 +57,7 @@ element_type element_type_of(PyArray_Descr *descr)
             continue;
         if (!load_descr(dtype))
             PyErr_Clear();
-        else if (descrs[dtype]->typeobj == descr->typeobj)
+        else if (load_descr(dtype)->typeobj == descr->typeobj)
             return (element_type){dtype, false};
     }
     return (element_type){TR_NO_DTYPE, false};

@@ -71,8 +71,12 @@ static void keep_plan(familiar_call *known, const operator_info *info, PyArrayOb
     tr_plan_free(known->plan);
     PyMem_Free(known->workspace);
     Py_XDECREF((PyObject *)known->result);
-    *known = (familiar_call){
-        *f, *f, 0, plan, workspace, tr_plan_workspace_bytes(plan), descr_of((element_type){result.dtype, false})};
+    known->planned = *f;
+    known->calls_in_a_row = 0;
+    known->plan = plan;
+    known->workspace = workspace;
+    known->workspace_bytes = tr_plan_workspace_bytes(plan);
+    known->result = descr_of((element_type){result.dtype, false});
 }
 
 /* Where a slice has only NaNs, a nan form gives NaN or the index -1. The usual path must then warn or raise. */
@@ -121,16 +125,18 @@ bool answer_familiar_call(familiar_call *known, const operator_info *info, const
 {
     PyArrayObject *input = (PyArrayObject *)given->of[ARG_A];
     call_form f;
-    if (!read_form(given, &f))
+    if (!read_form(given, &f) || !try_to_enter(&known->is_busy))
         return false;
-    if (is_same(&f, &known->planned)) {
+    const bool is_planned = is_same(&f, &known->planned);
+    if (is_planned) {
         known->calls_in_a_row = 0;
         *result = run_plan(known, info, input);
-        return *result || PyErr_Occurred();
+    } else {
+        known->calls_in_a_row = is_same(&f, &known->latest) ? (known->calls_in_a_row + 1) % CALLS_TO_KEEP_A_PLAN : 0;
+        known->latest = f;
+        if (known->calls_in_a_row + 1 == CALLS_TO_KEEP_A_PLAN)
+            keep_plan(known, info, input);
     }
-    known->calls_in_a_row = is_same(&f, &known->latest) ? (known->calls_in_a_row + 1) % CALLS_TO_KEEP_A_PLAN : 0;
-    known->latest = f;
-    if (known->calls_in_a_row + 1 == CALLS_TO_KEEP_A_PLAN)
-        keep_plan(known, info, input);
-    return false;
+    leave(&known->is_busy);
+    return is_planned && (*result || PyErr_Occurred());
 }

@@ -13,6 +13,7 @@ typedef struct call_form {
 } call_form;
 
 typedef struct familiar_call {
+    atomic_bool is_busy;
     call_form latest, planned;
     int calls_in_a_row;
     tr_plan *plan;

@@ -76,6 +76,9 @@ static PyMethodDef methods[] = {
     {0},
 };
 
+/* Many packages have an extension named _core. threadpoolctl tells ours from theirs by this symbol. */
+Py_EXPORTED_SYMBOL const char tilereduce_core_module = 0;
+
 PyMODINIT_FUNC PyInit__core(void)
 {
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "tilereduce._core", .m_size = -1,
@@ -87,5 +90,9 @@ PyMODINIT_FUNC PyInit__core(void)
     if (module && (!add_operators(module) || !add_families(module) || !add_tables(module) || !add_insight(module) ||
                    !add_accumulator(module) || PyModule_AddStringConstant(module, "__version__", TR_VERSION) < 0))
         Py_CLEAR(module);
+#ifdef Py_GIL_DISABLED
+    if (module)
+        PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
+#endif
     return module;
 }

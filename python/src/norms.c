@@ -19,9 +19,8 @@ static PyObject *find_scales(composition *c, PyObject *magnitudes, double order,
     return apply(c, "clip", "(Odd){}", reduce_with(c, order > 0 ? TR_MAX : TR_MIN, magnitudes, &slices), least, most);
 }
 
-/* The state of a norm of any order: the sum so far of (magnitude / scale) ^ order. It is updated as a long double,
- * whose 11 or more extra bits keep the roundings of a long run of updates out of a float64 result. It is stored as two
- * doubles, as a long double has other bytes on other machines. */
+/* The state of a norm of any order: the sum so far of (magnitude / scale) ^ order. It is two doubles, which keep
+ * the roundings of a long run of updates out of a float64 result. */
 typedef struct scaled_sum {
     double sum, remainder;
     double scale; /* 0 before the first chunk */
@@ -35,10 +34,14 @@ static scaled_sum add_scaled_sums(scaled_sum a, scaled_sum b, double order)
     const scaled_sum leading = b_leads ? b : a;
     const scaled_sum other = b_leads ? a : b;
     const long double factor = powl((long double)other.scale / leading.scale, order);
-    const long double sum =
-        ((long double)leading.sum + leading.remainder) + ((long double)other.sum + other.remainder) * factor;
-    const double rounded = (double)sum;
-    return (scaled_sum){rounded, isfinite(rounded) ? (double)(sum - rounded) : 0, leading.scale};
+    const long double added = ((long double)other.sum + other.remainder) * factor;
+    const long double sum = leading.sum + added;
+    if (!isfinite((double)sum))
+        return (scaled_sum){(double)sum, 0, leading.scale};
+    const long double taken = sum - leading.sum;
+    const long double lost = (leading.sum - (sum - taken)) + (added - taken) + leading.remainder;
+    const double rounded = (double)(sum + lost);
+    return (scaled_sum){rounded, (double)((sum - rounded) + lost), leading.scale};
 }
 
 /* Adds a chunk's sums and scales to the next state, merges a later state into it, or replaces them with its own. */

@@ -5,7 +5,7 @@
 
 /* Set once the glue has met PyTorch. */
 static struct {
-    PyTypeObject *type;
+    PyTypeObject *_Atomic type; /* set last, so a thread that sees it sees the rest */
     const dl_exchange_api *api; /* NULL if this PyTorch has no C exchange table, which saves 2 microseconds a call */
     PyObject *forward_ad;
     PyObject *watchers;   /* a tuple of functions, each of which is true while something intercepts PyTorch's calls */
@@ -187,10 +187,12 @@ static PyObject *torch_allocators(PyArray_Descr *descr)
     PyObject *pair = PyDict_GetItemWithError(torch.allocators, (PyObject *)descr);
     if (pair || PyErr_Occurred())
         return pair;
-    pair = call_module("tilereduce._torch", "allocators", "(O)", descr);
-    const bool stored = pair && PyDict_SetItem(torch.allocators, (PyObject *)descr, pair) == 0;
+    /* Another thread may have stored a pair meanwhile, and be using it. */
+    PyObject *made = call_module("tilereduce._torch", "allocators", "(O)", descr);
+    pair = made ? PyObject_CallMethod(torch.allocators, "setdefault", "OO", descr, made) : NULL;
+    Py_XDECREF(made);
     Py_XDECREF(pair);
-    return stored ? pair : NULL;
+    return pair;
 }
 
 static PyObject *new_torch_tensor(PyArray_Descr *descr, int rank, const npy_intp *shape, const npy_intp *strides)

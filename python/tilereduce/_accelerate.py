@@ -20,7 +20,8 @@ _LIBRARIES = {"numpy": "numpy", "xarray": "xarray", "xarray.computation.rolling"
 _lock = threading.RLock()
 _switches: list["Switch"] = []
 _patches: dict[str, list[Patch]] = {}  # by library; none if its seams have moved
-os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
+if sys.platform != "win32":
+    os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def _apply() -> None:

@@ -6,6 +6,7 @@ it sets KMP_DUPLICATE_LIB_OK, which turns off a safety check of Intel's OpenMP i
 
 import contextlib
 import importlib
+import os
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -22,7 +23,7 @@ def register(threadpoolctl: Any) -> None:
 
     class Controller(threadpoolctl.LibController):  # type: ignore[misc]
         user_api = internal_api = "tilereduce"
-        filename_prefixes = ("_core.abi3",)
+        filename_prefixes = (os.path.basename(_core.__file__),)
         check_symbols = ("tilereduce_core_module",)
 
         def get_version(self) -> str:

@@ -235,7 +235,8 @@ def test_calls_leak_no_references():
             with pytest.raises(ValueError, match="shape"):
                 tr.sum(x, 1, out=out, where=mask)
         gc.collect()
-        sys._clear_type_cache()  # It holds the names of attributes that were looked up, a varying number of them.
+        # The type cache holds the names of attributes that were looked up, a varying number of them.
+        (sys._clear_internal_caches if sys.version_info >= (3, 13) else sys._clear_type_cache)()
         return [sys.getrefcount(value) for value in watched], sys.getallocatedblocks()
 
     work()

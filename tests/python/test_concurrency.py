@@ -1,8 +1,10 @@
 import sys
+import sysconfig
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 import tilereduce
 from support import assert_same, run_python
@@ -23,6 +25,7 @@ def test_eight_threads_at_once():
         list(pool.map(work, range(8)))
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no fork")
 def test_a_forked_child_while_another_thread_reduces():
     code = """
         import os, signal, threading
@@ -57,3 +60,60 @@ def test_the_gil_is_released_on_a_large_input():
     finally:
         sys.setswitchinterval(interval)
         other.join()
+
+
+def side_by_side(work, threads=4):
+    barrier = threading.Barrier(threads)
+
+    def start(i):
+        barrier.wait()
+        work(i)
+
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(start, range(threads)))
+
+
+@pytest.mark.skipif(not sysconfig.get_config_var("Py_GIL_DISABLED"), reason="this Python has a GIL")
+def test_importing_leaves_the_gil_off():
+    assert run_python("import sys, tilereduce, tilereduce.ascend; print(sys._is_gil_enabled())") == "False"
+
+
+def test_threads_repeat_small_calls_of_other_shapes():
+    """An operator keeps one plan for a repeated small call, which each thread here keeps replacing."""
+
+    def work(i):
+        for turn in range(200):
+            x = np.full((3 + (i + turn) % 3, 40), i + 1.0)
+            for _ in range(60):
+                assert tilereduce.sum(x, axis=0)[turn % 40] == len(x) * (i + 1)
+
+    side_by_side(work)
+
+
+def test_threads_have_their_own_errstate_under_the_switch():
+    tiny = np.full(50_000, 1e-30, np.float32)
+
+    def work(i):
+        for _ in range(200):
+            with np.errstate(under="raise" if i % 2 else "ignore"):
+                if i % 2:
+                    with pytest.raises(FloatingPointError):
+                        np.var(tiny[:20_000] * np.arange(20_000, dtype=np.float32))
+                else:
+                    assert np.max(tiny) == tiny[0]
+
+    with tilereduce.accelerate():
+        side_by_side(work)
+
+
+def test_a_list_that_another_thread_changes():
+    values = [float(i) for i in range(100)]
+
+    def work(i):
+        for turn in range(3000):
+            if i == 0:
+                values[:] = [float(turn + k) - turn for k in range(100)]
+            else:
+                assert tilereduce.sum(values) == 4950
+
+    side_by_side(work, threads=2)
