@@ -18,6 +18,8 @@ MAKEFLAGS += --no-print-directory
 comma := ,
 bin := $(abspath $(VENV))/bin
 every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python -DTILEREDUCE_CUDA=$(CUDA)
+# The tests of the package that need only NumPy, pytest and hypothesis. The wheels run the same.
+any_system := $(addprefix tests/python/test_,order.py against_numpy.py concurrency.py)
 c_files = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
 
 # Each takes the name of a build, then more arguments for its tool. ctest may also take variables to set, and ends
@@ -29,8 +31,8 @@ ctest = cd build/$1 && $3 ctest -j $(JOBS) --output-on-failure --no-tests=error 
 pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest \
   -n $(JOBS) --dist loadfile -r fEs $2
 
-.PHONY: all demo check test test-release test-asan test-full test-slow test-tsan test-neon test-clang fuzz lint format \
-  clean
+.PHONY: all demo check test test-release test-asan test-full test-slow test-tsan test-neon test-clang \
+  test-systems test-macos test-plain test-windows test-musl test-free-threaded fuzz lint format clean
 
 all:
 	cmake -B $(BUILD)
@@ -71,7 +73,7 @@ test-asan: $(VENV)/test.installed
 	$(call pytest,asan,tests/cli tests/checker/test_check_command.py)
 
 test-full: SANITIZE_AVX512 = ON
-test-full: test test-slow test-tsan test-neon test-clang fuzz
+test-full: test test-slow test-tsan test-neon test-clang test-systems fuzz
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed
 	.ci/install mpi
@@ -96,6 +98,44 @@ test-clang: $(VENV)/test.installed
 	export CC=clang CXX=clang++ && $(call compile,clang,$(every_part) -DTILEREDUCE_WERROR=ON)
 	$(call ctest,clang,-LE slow)
 	$(call pytest,clang,tests $(addprefix --ignore=tests/,docs python/test_dask.py python/test_race.py))
+
+test-systems: test-macos test-plain test-windows test-musl test-free-threaded
+
+# zig takes the name of a build and its target. same_bits takes the name of a build, and what runs its programs.
+zig = $(call compile,$1,--toolchain cmake/zig.cmake -DTILEREDUCE_TARGET=$2 -DPython_EXECUTABLE=$(bin)/python)
+same_bits = $(call configure,release,$(every_part)) && cmake --build build/release -j $(JOBS) --target print_digests && \
+  build/release/print_digests > build/$1/expected.txt && $2 build/$1/print_digests$3 | tr -d '\r' | diff build/$1/expected.txt -
+
+test-macos: $(VENV)/zig.installed
+	$(call zig,macos,aarch64-macos)
+
+# The calls that macOS would make, on Linux.
+test-plain: $(VENV)/test.installed
+	$(call compile,plain,$(every_part) -DTILEREDUCE_PLAIN_POSIX=ON -DTILEREDUCE_SIMD=OFF -DTILEREDUCE_CUDA=OFF)
+	$(call ctest,plain,-LE 'slow|any_isa',TILEREDUCE_TEST_ONE_IN=$(ONE_IN))
+	$(call pytest,plain,-m 'not slow and not linux' tests/cli $(any_system))
+
+test-windows: export WINEPREFIX = $(CURDIR)/build/wine
+test-windows: export WINEDEBUG = -all
+test-windows: $(VENV)/test.installed $(VENV)/zig.installed
+	.ci/install wine
+	$(call zig,windows,x86_64-windows-gnu)
+	wineboot --init
+	$(call ctest,windows,-LE slow)
+	$(call same_bits,windows,wine,.exe)
+
+test-musl: $(VENV)/test.installed $(VENV)/zig.installed
+	.ci/install musl
+	$(call zig,musl,x86_64-linux-musl)
+	$(call ctest,musl,-LE slow)
+	$(call same_bits,musl)
+
+test-free-threaded:
+	command -v python3.14t || test -x build/python3.14t/bin/python3.14t || \
+	  micromamba create --quiet --yes --prefix $(CURDIR)/build/python3.14t --channel conda-forge python-freethreading=3.14 pip
+	PATH=$$PATH:$(CURDIR)/build/python3.14t/bin python3.14t -m venv --clear build/free-threaded
+	build/free-threaded/bin/pip install --quiet . pytest hypothesis
+	PYTHONPATH= build/free-threaded/bin/pytest -r fEs $(any_system)
 
 fuzz:
 	.ci/install test clang

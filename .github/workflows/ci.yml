@@ -31,9 +31,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, windows-2025]
     runs-on: ${{ matrix.runner }}
-    timeout-minutes: 45
+    timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@v6
         with:
@@ -43,7 +46,7 @@ jobs:
           python-version: "3.13"
       - run: pip install build cibuildwheel==4.4.0
       - run: python -m build --sdist
-      - name: Build, audit and test the wheel, from the source archive
+      - name: Build, audit and test the wheels, from the source archive
         run: cibuildwheel --output-dir dist dist/*.tar.gz
       - uses: actions/upload-artifact@v6
         with:
