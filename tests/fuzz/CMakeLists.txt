@@ -1,11 +1,11 @@
 set(TILEREDUCE_FUZZ_SECONDS "" CACHE STRING "With clang: adds the target `fuzz`, which runs each fuzzer this long")
 
-add_library(fuzz_requests OBJECT requests.c)
+add_library(fuzz_requests OBJECT buffers.c requests.c)
 target_link_libraries(fuzz_requests PUBLIC tilereduce_cli PkgConfig::cmocka)
 target_include_directories(fuzz_requests PUBLIC ${PROJECT_SOURCE_DIR}/src)
 
 # Every test build compiles the fuzzers, so that warnings and clang-tidy cover them.
-set(fuzzers input options request cpu_plan cuda_plan ascend_plan quantile scan)
+set(fuzzers input options request cpu_plan cuda_plan ascend_plan quantile scan groups states)
 foreach(name IN LISTS fuzzers)
   add_library(fuzzer_${name} OBJECT fuzz_${name}.c)
   target_link_libraries(fuzzer_${name} PRIVATE fuzz_requests)
@@ -19,7 +19,7 @@ endif()
 # build's own, and are checked if it sets TILEREDUCE_SANITIZE.
 set(instrument -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -g1)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/cli/*.c)
-list(FILTER sources EXCLUDE REGEX "/(kernels/.*|api/cuda|cuda/runtime|cli/main)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(kernels/.*|api/cuda|cuda/runtime|cli/main)\\.c$|/system/(plain|windows)/")
 add_library(instrumented STATIC EXCLUDE_FROM_ALL ${sources})
 set_target_properties(instrumented PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(instrumented PRIVATE ${PROJECT_SOURCE_DIR}/src)

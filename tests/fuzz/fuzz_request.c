@@ -3,54 +3,10 @@
 #include <string.h>
 
 #include "../engine/reference.h"
+#include "buffers.h"
 #include "requests.h"
 
-enum { MAX_ELEMENTS = 1 << 16, MAX_SPAN_BYTES = 1 << 20, MAX_THREADS = 4, UNTOUCHED = 0x5a };
-
-typedef struct buffer {
-    int64_t strides[TR_MAX_RANK + 1];
-    char *memory, *origin;
-    int64_t bytes;
-} buffer;
-
-/* The product of the sizes that are not 0. */
-static int64_t extent_of(int rank, const int64_t *shape)
-{
-    int64_t extent = 1;
-    for (int axis = 0; axis < rank; axis++)
-        extent *= shape[axis] ? shape[axis] : 1;
-    return extent;
-}
-
-static void set_strides(int rank, const int64_t *shape, const int64_t *given, size_t size, int64_t *strides)
-{
-    for (int axis = 0; axis < rank; axis++)
-        strides[axis] = given ? given[axis] : (int64_t)size * extent_of(rank - axis - 1, shape + axis + 1);
-}
-
-static bool allocate(buffer *b, int rank, const int64_t *shape, size_t size)
-{
-    int64_t below = 0;
-    int64_t above = (int64_t)size;
-    for (int axis = 0; axis < rank; axis++) {
-        if (shape[axis] == 0)
-            return (b->origin = b->memory = malloc(0)); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
-        const int64_t reach = (shape[axis] - 1) * b->strides[axis];
-        *(reach < 0 ? &below : &above) += llabs(reach);
-    }
-    b->bytes = below + above;
-    b->memory = b->bytes <= MAX_SPAN_BYTES ? calloc((size_t)b->bytes, 1) : NULL;
-    b->origin = b->memory ? b->memory + below : NULL;
-    return b->memory;
-}
-
-/* The rest of the fuzzer's bytes, over and over. */
-static void fill(const buffer *b, const choices *c)
-{
-    const int64_t length = c->end - c->next;
-    for (int64_t at = 0; length > 0 && at < b->bytes; at += length)
-        memcpy(b->memory + at, c->next, (size_t)(length < b->bytes - at ? length : b->bytes - at));
-}
+enum { MAX_ELEMENTS = 1 << 16, MAX_THREADS = 4, UNTOUCHED = 0x5a };
 
 /* The results as one tensor, whose first axis tells a pair apart. */
 typedef struct results {
@@ -138,27 +94,15 @@ static void run_weighted(tr_request r, const buffer *input, const buffer *weight
 
 static void execute(const tr_request *r, const tr_result_info *info, const choices *c)
 {
-    buffer input = {0};
-    buffer mask = {0};
-    buffer weights = {0};
+    operands given = {0};
     results out;
-    set_strides(r->rank, r->shape, r->strides, tr_dtype_size(r->dtype), input.strides);
-    set_strides(r->rank, r->shape, r->mask_strides, 1, mask.strides);
-    set_strides(r->rank, r->shape, r->weight_strides, tr_dtype_size(r->weight_dtype), weights.strides);
-    if (allocate_results(&out, r, info) && allocate(&input, r->rank, r->shape, tr_dtype_size(r->dtype)) &&
-        (!r->mask_strides || allocate(&mask, r->rank, r->shape, 1)) &&
-        (!r->weight_dtype || allocate(&weights, r->rank, r->shape, tr_dtype_size(r->weight_dtype)))) {
-        fill(&input, c);
-        fill(&mask, c);
-        fill(&weights, c);
+    if (allocate_results(&out, r, info) && make_operands(r, c, &given)) {
         if (r->weight_dtype)
-            run_weighted(*r, &input, &weights, &mask, &out);
+            run_weighted(*r, &given.input, &given.weights, &given.mask, &out);
         else
-            run_and_compare(r, &input, &mask, &out);
+            run_and_compare(r, &given.input, &given.mask, &out);
     }
-    free(input.memory);
-    free(mask.memory);
-    free(weights.memory);
+    free_operands(&given);
     free(out.buffer.memory);
 }
 
