@@ -1,5 +1,5 @@
-/* Any grouped request, with any labels: it is refused with the output untouched, or gives the bits of the portable kernels
- * on one thread. That goes for operators, for quantiles, and for two states that are merged. */
+/* Any grouped request, with any labels: it is refused with the output untouched, or gives the bits of the portable
+ * kernels on one thread. That goes for operators, for quantiles, and for two states that are merged. */
 #include <string.h>
 
 #include <tilereduce/grouped.h>
@@ -56,7 +56,8 @@ static char *choose_labels(choices *c, const tr_request *r, const tr_groups *gro
     const int64_t wild = choose_rarely(c) ? choose_below(c, 256) * count / 256 : -1;
     char *const labels = malloc((size_t)count * size); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
     for (int64_t i = 0; i < count; i++) {
-        uint64_t label = i == wild ? choose_bytes(c, 8) : (uint64_t)(lowest + i / run * step % (groups->count + !groups->count));
+        uint64_t label =
+            i == wild ? choose_bytes(c, 8) : (uint64_t)(lowest + i / run * step % (groups->count + !groups->count));
         label = groups->byte_swapped ? __builtin_bswap64(label) >> (64 - 8 * size) : label;
         memcpy(labels + (size_t)i * size, &label, size);
     }

@@ -48,7 +48,8 @@ static void merge_damaged(const job *j, int updates, const char *later, choices 
     const size_t bytes = choose_rarely(c) ? choose_bytes(c, 4) % j->state_bytes : j->state_bytes;
     char *const damaged = copy_of(later, bytes);
     for (int i = choose_below(c, 12); i > 0 && bytes > 0; i--)
-        damaged[(choose_rarely(c) ? choose_bytes(c, 4) : (size_t)choose_below(c, NEAR_THE_HEADER)) % bytes] = (char)choose_bytes(c, 1);
+        damaged[(choose_rarely(c) ? choose_bytes(c, 4) : (size_t)choose_below(c, NEAR_THE_HEADER)) % bytes] =
+            (char)choose_bytes(c, 1);
     free(results_of_merge(j, updates, damaged, bytes));
     free(damaged);
 }
