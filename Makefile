@@ -113,7 +113,7 @@ test-macos: $(VENV)/zig.installed
 test-plain: $(VENV)/test.installed
 	$(call compile,plain,$(every_part) -DTILEREDUCE_PLAIN_POSIX=ON -DTILEREDUCE_SIMD=OFF -DTILEREDUCE_CUDA=OFF)
 	$(call ctest,plain,-LE 'slow|any_isa',TILEREDUCE_TEST_ONE_IN=$(ONE_IN))
-	$(call pytest,plain,-m 'not slow and not linux' tests/cli $(any_system))
+	$(call pytest,plain,tests/cli $(any_system))
 
 test-windows: export WINEPREFIX = $(CURDIR)/build/wine
 test-windows: export WINEDEBUG = -all

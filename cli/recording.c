@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -55,7 +56,7 @@ bool cli_recording_check(const cli_recording *recording, const char *input, cons
     if (path && collides(path, output, STDOUT_FILENO))
         return CLI_FAIL("--trace: the result also goes to '%s'; choose another file", path);
     const cli_format *const format = path ? cli_format_of_name(path) : NULL;
-    if (format && !strcasestr(".json .txt", strrchr(path, '.')))
+    if (format && strcasecmp(strrchr(path, '.'), ".json") != 0 && strcasecmp(strrchr(path, '.'), ".txt") != 0)
         return CLI_FAIL("--trace: '%s' promises %s, but a trace is JSON; end the name in .json", path, format->name);
     return true;
 }
