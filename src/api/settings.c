@@ -14,7 +14,7 @@
 #include "system/machine.h"
 #include "system/threads.h"
 
-enum { VALUE_BYTES = 48, MAX_ISAS = 3 };
+enum { VALUE_BYTES = 48 };
 
 static atomic_int chosen_threads;
 static _Atomic tr_schedule chosen_schedule;
@@ -27,7 +27,7 @@ static struct {
     const tr_isa *isa;
     int cores;
     tr_caches caches;
-    const tr_isa *usable[MAX_ISAS + 1];
+    const tr_isa *usable[TR_MAX_ISAS + 1];
 } defaults;
 
 static int openmp_threads; /* 0 if OMP_NUM_THREADS gives no count */
@@ -66,8 +66,7 @@ static const tr_isa *find_isa(const char *name)
 
 static void read_defaults(void)
 {
-    for (int i = 0; i < MAX_ISAS; i++)
-        defaults.usable[i] = tr_usable_isa(i);
+    tr_find_usable_isas(defaults.usable);
     read_variable("TILEREDUCE_ISA", defaults.isa_text);
     defaults.isa = *defaults.isa_text ? find_isa(defaults.isa_text) : defaults.usable[0];
 

@@ -50,9 +50,10 @@ bool use_isa(int index)
     static int count;
     const bool is_first_call = count == 0;
     for (size_t i = 0; is_first_call && i < sizeof all / sizeof *all; i++) {
-        if (tr_set_isa(all[i]) == TR_OK)
+        const tr_status status = tr_set_isa(all[i]);
+        if (status == TR_OK)
             usable[count++] = all[i];
-        else
+        else if (status == TR_UNSUPPORTED)
             printf("skipped %s: this build or CPU lacks it\n", all[i]);
     }
     return index < count && tr_set_isa(usable[index]) == TR_OK;

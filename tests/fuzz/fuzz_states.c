@@ -22,7 +22,7 @@ static char *copy_of(const char *bytes, size_t size)
 
 static char *state_after(const job *j, int updates)
 {
-    char *const state = calloc(j->state_bytes, 1);
+    char *const state = calloc(j->state_bytes, 1); // NOLINT(clang-analyzer-optin.portability.UnixAPI)
     REQUIRE(succeeded(tr_partial_start(&j->request, state, j->state_bytes)));
     for (int i = 0; i < updates; i++)
         REQUIRE(succeeded(tr_partial_update(&j->request, &j->chunk, state, j->state_bytes)));

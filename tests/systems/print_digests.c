@@ -1,5 +1,5 @@
 /* Prints a digest of the results of every operator and family, on the same data wherever it runs. Two builds give the
- * same bits if they print the same lines. */
+ * same bits, and find the same instruction set, if they print the same lines. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -91,6 +91,7 @@ static bool print_digest(int family, tr_op op, tr_dtype dtype)
 
 int main(void)
 {
+    puts(tr_get_isa());
     for (int i = 0; i < COUNT; i++)
         weights[i] = (float)(scrambled((uint64_t)i) % 1000 + 1) / 7;
     for (int i = 0; i < COLUMNS; i++)

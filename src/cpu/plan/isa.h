@@ -3,7 +3,9 @@
 
 #include "cpu/kernels/kernels.h"
 
-/* The instruction sets that this CPU runs, best first, then NULL. */
-const tr_isa *tr_usable_isa(int index);
+enum { TR_MAX_ISAS = 3 };
+
+/* Lists the instruction sets that this CPU runs, best first, then NULL. */
+void tr_find_usable_isas(const tr_isa *usable[TR_MAX_ISAS + 1]);
 
 #endif
