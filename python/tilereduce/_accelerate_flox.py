@@ -19,6 +19,7 @@ from tilereduce._accelerate_xarray_arrays import (
     check,
     check_ddof,
     compute_groups,
+    is_lazy,
     serving,
 )
 
@@ -55,6 +56,10 @@ def _labels(array: Any, by: tuple[Any, ...], expected_groups: Any, axis: Any) ->
     return np.where(functools.reduce(np.minimum, by) < 0, -1, combined)
 
 
+def _empty_groups(labels: Any, shape: tuple[int, ...]) -> Any:
+    return np.bincount(labels[labels >= 0], minlength=math.prod(shape)) == 0
+
+
 def _options(name: str, finalize_kwargs: Any) -> dict[str, Any]:
     options = dict(finalize_kwargs or {})
     if name != "quantile":
@@ -71,16 +76,20 @@ def _reduce(array: Any, *by: Any, func: Any, expected_groups: Any, fill_value: A
     own_method = "blockwise" if func in QUANTILES and rest["method"] == "blockwise" else None
     is_chosen = rest["method"] != own_method or any(rest[key] is not None for key in ("dtype", "engine", "reindex"))
     fills_nan = type(fill_value) is float and math.isnan(fill_value)
-    if is_chosen or np.any(rest["isbin"]) or not isinstance(min_count, int | None) or fills_nan != bool(min_count):
+    if is_chosen or np.any(rest["isbin"]) or not isinstance(min_count, int | None):
         raise PassOn(OTHER_ARGUMENT)
     name = func.removeprefix("nan")
+    # With a min_count of 0, a group that has no members gives NaN, and one that has only NaNs gives the identity.
+    fills_only_empty = fills_nan and min_count == 0 and name in ("sum", "prod")
+    if fills_only_empty and is_lazy(array):  # There, flox gives NaN or the identity, depending on the chunks.
+        raise PassOn("a sum or product of a Dask array with an empty group")
+    if fills_nan != bool(min_count) and not fills_only_empty:
+        raise PassOn(OTHER_ARGUMENT)
     if array.dtype.kind != "f" and (fills_nan or name != func):
         raise PassOn(OTHER_TYPE)
 
     labels, shape = _labels(array, by, expected_groups, rest["axis"]), tuple(map(len, expected_groups))
-    if not fills_nan and (
-        fill_value is not None or np.count_nonzero(np.bincount(labels[labels >= 0])) < math.prod(shape)
-    ):
+    if not fills_nan and (fill_value is not None or _empty_groups(labels, shape).any()):
         raise PassOn("a fill value other than NaN")
     axes = tuple(range(array.ndim - labels.ndim, array.ndim))
     reduce = functools.partial(compute_groups, array, labels, axes, math.prod(shape))
@@ -88,6 +97,8 @@ def _reduce(array: Any, *by: Any, func: Any, expected_groups: Any, fill_value: A
     if min_count and (min_count > 1 or name not in _NEED_ELEMENTS):
         counts = result if func == "count" else reduce("nancount")
         result = blank(result.astype(np.result_type(result.dtype, np.nan)), counts < min_count)
+    if fills_only_empty:
+        result = blank(result, _empty_groups(labels, shape))
     return result.reshape(result.shape[:-1] + shape), *expected_groups
 
 

@@ -189,7 +189,6 @@ GROUPINGS = {
     "missing labels": lambda x: x.groupby(x.phase.where(x.phase > 0)).mean(),
     "a gap": lambda x: x.drop_isel(time=range(20, 45)).resample(time="7D").mean(),
     "a gap, counted": lambda x: x.drop_isel(time=range(20, 45)).resample(time="7D").count(),
-    "a gap, added": lambda x: x.drop_isel(time=range(20, 45)).resample(time="7D").sum(),
 }
 
 
@@ -199,6 +198,22 @@ def test_kinds_of_groups(helpers, lazy, grouping):
     array = maps(lazy=lazy)
     for data in (array, xr.Dataset({"sst": array, "turned": array.T}, attrs={"title": "a model"})):
         compare(GROUPINGS[grouping], data, group_seam(helpers))
+
+
+WITH_EMPTY_GROUPS = {
+    "a gap": lambda x: x.drop_isel(time=range(20, 45)).resample(time="7D"),
+    "bins": lambda x: x.groupby_bins("lat", [-30, -25, 0, 90]),
+}
+
+
+@in_memory_and_lazy
+@pytest.mark.parametrize("grouping", WITH_EMPTY_GROUPS)
+@pytest.mark.parametrize(("name", "keywords"), [("sum", {}), ("sum", {"skipna": False}), ("prod", {})])
+def test_sums_and_products_of_empty_groups(helpers, lazy, grouping, name, keywords):
+    array, statistic = maps(lazy=lazy), methodcaller(name, **keywords)
+    reason = "an empty group" if lazy and "flox" in helpers else None
+    for data in (array, xr.Dataset({"sst": array, "turned": array.T}, attrs={"title": "a model"})):
+        compare(lambda x: statistic(WITH_EMPTY_GROUPS[grouping](x)), data, group_seam(helpers), reason)
 
 
 @pytest.mark.parametrize("dtype", ["?", "u1", "i4"])
