@@ -6,6 +6,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 WERROR ?= OFF
 FUZZ_SECONDS ?= 15
 CUDA ?= OFF
+AVX512 ?= ON
 VENV ?= .venv
 # TSan and qemu run some twenty times slower, so they take one in this many of the engine's cases.
 ONE_IN ?= 6
@@ -17,7 +18,8 @@ MAKEFLAGS += --no-print-directory
 
 comma := ,
 bin := $(abspath $(VENV))/bin
-every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python -DTILEREDUCE_CUDA=$(CUDA)
+every_part := -DTILEREDUCE_BENCH=ON -DTILEREDUCE_PYTHON=ON -DPython_EXECUTABLE=$(bin)/python -DTILEREDUCE_CUDA=$(CUDA) \
+  -DTILEREDUCE_AVX512=$(AVX512)
 # The tests of the package that need only NumPy, pytest and hypothesis. The wheels run the same.
 any_system := $(addprefix tests/python/test_,order.py against_numpy.py concurrency.py)
 c_files = $(shell git ls-files '*.c' '*.h' '*.cpp' '*.hpp' '*.cu' '*.cuh')
@@ -28,11 +30,13 @@ configure = cmake -G Ninja -B build/$1 -DTILEREDUCE_TESTS=ON -DTILEREDUCE_WERROR
 compile = $(call configure,$1,$2) && cmake --build build/$1 -j $(JOBS)
 ctest = cd build/$1 && $3 ctest -j $(JOBS) --output-on-failure --no-tests=error $2 && \
   sed -n '/skipped/p' Testing/Temporary/LastTest.log | sort -u
+tidy = $(call configure,$1,$(every_part)) && \
+  run-clang-tidy -quiet -j $(JOBS) -p build/$1 -extra-arg=-Wno-unknown-warning-option $2
 pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest \
   -n $(JOBS) --dist loadfile -r fEs $2
 
 .PHONY: all demo check test test-release test-asan test-full test-slow test-tsan test-neon test-clang \
-  test-systems test-macos test-plain test-windows test-musl test-free-threaded fuzz lint format clean
+  test-systems test-macos test-plain test-windows test-musl test-free-threaded fuzz lint analyze format clean
 
 all:
 	cmake -B $(BUILD)
@@ -46,9 +50,9 @@ demo: all
 
 # CUDA=ON adds the CUDA back end to lint and the tests. They need no GPU, and take nvcc from PyPI if there is none.
 ifeq ($(CUDA),ON)
-lint test-release test-slow test-clang: $(VENV)/cuda.installed
+lint analyze test-release test-slow test-clang: $(VENV)/cuda.installed
 ifeq ($(shell command -v nvcc || command -v /usr/local/cuda/bin/nvcc),)
-lint test-release test-slow test-clang: $(VENV)/nvcc.installed
+lint analyze test-release test-slow test-clang: $(VENV)/nvcc.installed
 export CUDA_HOME = $(shell echo $(abspath $(VENV))/lib/*/site-packages/nvidia/cu13)
 endif
 endif
@@ -73,7 +77,7 @@ test-asan: $(VENV)/test.installed
 	$(call pytest,asan,tests/cli tests/checker/test_check_command.py)
 
 test-full: SANITIZE_AVX512 = ON
-test-full: test test-slow test-tsan test-neon test-clang test-systems fuzz
+test-full: test test-slow test-tsan test-neon test-clang test-systems fuzz analyze
 
 test-slow: $(VENV)/test.installed $(VENV)/bench.installed
 	.ci/install mpi
@@ -147,8 +151,11 @@ lint: $(VENV)/test.installed $(VENV)/lint.installed
 	$(bin)/ruff check .
 	$(bin)/ruff format --check .
 	$(bin)/mypy
-	$(call configure,release,$(every_part))
-	run-clang-tidy -quiet -j $(JOBS) -p build/release -extra-arg=-Wno-unknown-warning-option
+	$(call tidy,release,-checks='-clang-analyzer-*')
+
+# clang-tidy with its static analyzer, which takes three times as long as all its other checks.
+analyze: $(VENV)/test.installed $(VENV)/lint.installed
+	$(call tidy,release)
 
 format: $(VENV)/lint.installed
 	clang-format -i $(c_files)
