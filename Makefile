@@ -35,7 +35,7 @@ tidy = $(call configure,$1,$(every_part)) && \
 pytest = TILEREDUCE_BUILD=$(CURDIR)/build/$1 PYTHONPATH=$(CURDIR)/build/$1/python $(bin)/python -m pytest \
   -n $(JOBS) --dist loadfile -r fEs $2
 
-.PHONY: all demo check test test-release test-asan test-full test-slow test-tsan test-neon test-clang \
+.PHONY: all demo check test test-release test-asan test-full test-slow test-tsan test-pool test-neon test-clang \
   test-systems test-macos test-plain test-windows test-musl test-free-threaded fuzz lint analyze format clean
 
 all:
@@ -91,6 +91,12 @@ test-tsan:
 	.ci/install test
 	$(call compile,tsan,-DTILEREDUCE_SANITIZE=thread -DTILEREDUCE_SIMD=OFF)
 	$(call ctest,tsan,-L threads -LE slow,TILEREDUCE_TEST_ONE_IN=$(ONE_IN))
+
+# The part of test-tsan that tests the thread pool itself.
+test-pool:
+	.ci/install test
+	$(call compile,pool,-DTILEREDUCE_SANITIZE=thread -DTILEREDUCE_SIMD=OFF -DTILEREDUCE_CHECKER=OFF)
+	$(call ctest,pool,-L threads -LE slow -R '^(engine_threads|insight_|faults_)',TILEREDUCE_TEST_ONE_IN=$(ONE_IN))
 
 test-neon:
 	.ci/install test neon
