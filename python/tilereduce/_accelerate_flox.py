@@ -81,7 +81,8 @@ def _reduce(array: Any, *by: Any, func: Any, expected_groups: Any, fill_value: A
     name = func.removeprefix("nan")
     # With a min_count of 0, a group that has no members gives NaN, and one that has only NaNs gives the identity.
     fills_only_empty = fills_nan and min_count == 0 and name in ("sum", "prod")
-    if fills_only_empty and is_lazy(array):  # There, flox gives NaN or the identity, depending on the chunks.
+    # On Dask, flox gives an empty group NaN or the identity, depending on the chunks.
+    if fills_only_empty and is_lazy(array):
         raise PassOn("a sum or product of a Dask array with an empty group")
     if fills_nan != bool(min_count) and not fills_only_empty:
         raise PassOn(OTHER_ARGUMENT)

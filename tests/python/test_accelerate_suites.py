@@ -40,8 +40,8 @@ XARRAY_DIFFERENCES = {
     "test_groupby.TestDataArrayGroupBy.test_groupby_reduce_keep_attrs[*]": "wants the same bits from mean and np.mean",
     "test_variable.TestVariable.test_reduce_use_bottleneck[bottleneck]": "checks that Bottleneck is called",
 }
-# These fail whether the switch is on or off: the first two without pyarrow, and the last for bool and int8 with
-# Bottleneck 1.6.1.
+# xarray's tests that fail with the switch off too: two groups that need pyarrow, and, with Bottleneck 1.6.1, about
+# half of one rolling test's bool and int8 cases.
 XARRAY_LEFT_OUT = (
     "not test_to_dask_dataframe and not test_repr"
     " and not (test_rolling_bottleneck_dask_dtype_matches_numpy and not int64)"
